@@ -1,0 +1,54 @@
+"""The three ways that a compile leaves the planned path, and every reason that is counted."""
+
+BYPASS_REASONS = {
+    "no-source": "links, or asks the compiler about itself",
+    "no-object": "preprocesses, checks syntax, or emits assembly or IR",
+    "opt-level": "not -O2 or -O3",
+    "size-objective": "optimises for size, which has no model",
+    "instrumented": "sanitizers, coverage or profiling",
+    "language": "an input is not C or C++",
+    "stream": "reads or writes something that is not a plain file",
+    "side-files": "writes reports or files that describe the back end's work",
+    "precompiled": "uses precompiled headers or modules",
+    "compiler-internals": "passes options to LLVM, the front end or the assembler, or loads a plugin",
+    "unknown-option": "has an option that ccwrap does not know",
+    "response-file": "a response file cannot be read",
+    "environment": "a variable or configuration file changes clang's behaviour",
+    "unsupported-version": "clang is not version 19 or 22",
+    "no-opt": "there is no opt of clang's version",
+    "too-large": "the file is over the size limit",
+}
+
+FALLBACK_REASONS = {
+    "no-scratch": "no temporary folder could be made",
+    "no-dump": "clang did not write its IR",
+    "model": "the model could not be loaded or run",
+    "unreadable-ir": "a function's IR could not be read",
+    "opt": "opt failed",
+    "codegen": "code generation from the planned IR failed",
+    "link": "linking the planned objects failed",
+    "timeout": "a step passed its time limit",
+    "io": "a file could not be read or written",
+    "internal": "a fault in ccwrap",
+}
+
+
+class UserError(Exception):
+    """Something that the user must mend. The message names the cause and the next step."""
+
+
+class Detour(Exception):
+    """The user gets what clang makes of the original command."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(f"{reason}: {detail}" if detail else reason)
+        self.reason = reason
+        self.detail = detail
+
+
+class Bypass(Detour):
+    """The command is not one that ccwrap plans. The reason is a key of BYPASS_REASONS."""
+
+
+class Fallback(Detour):
+    """A step of ours failed. The reason is a key of FALLBACK_REASONS."""

@@ -1,0 +1,24 @@
+"""Where this copy of ccwrap keeps its files, and what tells it from another copy."""
+
+from __future__ import annotations
+
+import os
+
+from ccwrap import files
+
+PACKAGE = os.path.dirname(os.path.abspath(__file__))
+# A wheel carries models/ and toolchain/ inside the package; a checkout has them beside it.
+_DATA = os.path.join(PACKAGE, "data") if os.path.isdir(PACKAGE + "/data") else os.path.dirname(PACKAGE)
+MODELS = os.path.join(_DATA, "models")
+TOOLCHAIN = os.path.join(_DATA, "toolchain")
+_DECIDING = ("", "cache", "driver", "predict", "program", "transform")
+
+
+def identity(models: str) -> str:
+    """Changes with any code or model that can change an object."""
+    parts = []
+    for folder in [*(os.path.join(PACKAGE, name) for name in _DECIDING), models]:
+        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            if name.endswith((".py", ".onnx")):
+                parts += [name, files.signature(os.path.join(folder, name))]
+    return files.digest(*parts)

@@ -1,0 +1,1 @@
+"""Paired timing with an output check."""

@@ -1,0 +1,143 @@
+"""The Plan: small, validated data that models and the lock file produce and `transform` applies."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ccwrap.spelling import unknown
+
+VERSION = 1
+MAX_TILE_DIMENSIONS = 6
+_POWERS = (1, 2, 4, 8, 16, 32, 64)
+_LOOP_NUMBERS = range(100_000)
+
+
+class PlanError(ValueError):
+    """A plan's data is out of range or of the wrong shape."""
+
+
+def _check(name: str, value: object, allowed: range | tuple[int, ...]) -> None:
+    if type(value) is not int or value not in allowed:
+        if isinstance(allowed, range):
+            raise PlanError(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}")
+        raise PlanError(f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}")
+
+
+def _numbers(data: Any) -> tuple[int, ...]:
+    return tuple(data) if isinstance(data, list) else (data,)
+
+
+def _table(name: str, data: object, keys: tuple[str, ...]) -> Mapping[str, Any]:
+    if not isinstance(data, Mapping):
+        raise PlanError(f"{name} must be a table, not {data!r}")
+    for key in data:
+        if key not in keys:
+            raise PlanError(unknown("key", key, keys))
+    return data
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """Polly reschedules the function's loop nests, tiles them and strip-mines a parallel loop."""
+
+    sizes: tuple[int, ...]  # outermost first; the last serves all deeper loops
+    strip: int = 1  # 1 strip-mines nothing
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.sizes) <= MAX_TILE_DIMENSIONS:
+            raise PlanError(f"tile must have 1 to {MAX_TILE_DIMENSIONS} sizes, not {len(self.sizes)}")
+        for size in self.sizes:
+            _check("tile", size, range(1, 4097))
+        _check("strip", self.strip, _POWERS)
+
+    def __str__(self) -> str:
+        text = "tile " + "x".join(map(str, self.sizes))
+        return text if self.strip == 1 else f"{text}, strip {self.strip}"
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Factors for one innermost loop. None leaves a factor to LLVM, and 1 turns it off."""
+
+    unroll: int | None = None
+    interleave: int | None = None
+    width: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, allowed in ("unroll", range(1, 33)), ("interleave", _POWERS[:5]), ("width", _POWERS):
+            if getattr(self, name) is not None:
+                _check(name, getattr(self, name), allowed)
+
+    def to_data(self) -> dict[str, int]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.to_data().items())
+
+
+@dataclass(frozen=True)
+class FunctionPlan:
+    """What to do to one function. Loops are numbered from 0 in the order of their headers."""
+
+    tiling: Tiling | None = None
+    loops: Mapping[int, Hint] = field(default_factory=dict)
+    nests: tuple[int, ...] = ()  # the loops that are tiled, each with all inside it; empty for every nest
+
+    def __bool__(self) -> bool:
+        return bool(self.tiling or self.loops)
+
+    def __str__(self) -> str:
+        where = f" at loop {', '.join(map(str, self.nests))}" if self.nests else ""
+        parts = [f"{self.tiling}{where}"] if self.tiling else []
+        parts += [f"loop {number}: {hint}" for number, hint in sorted(self.loops.items())]
+        return "; ".join(parts) or "no plan"
+
+    def to_data(self) -> dict[str, Any]:
+        data: dict[str, Any] = {}
+        if self.tiling:
+            data.update(tile=list(self.tiling.sizes), strip=self.tiling.strip)
+        if self.nests:
+            data["nests"] = list(self.nests)
+        if self.loops:
+            data["loops"] = [{"loop": n, **hint.to_data()} for n, hint in sorted(self.loops.items())]
+        return data
+
+    @classmethod
+    def from_data(cls, raw: object) -> FunctionPlan:
+        data = _table("a plan", raw, FUNCTION_KEYS)
+        tiling = None
+        if "tile" in data:
+            tiling = Tiling(_numbers(data["tile"]), data.get("strip", 1))
+        elif "strip" in data or "nests" in data:
+            raise PlanError("strip and nests need tile")
+        nests = _numbers(data.get("nests", []))
+        for nest in nests:
+            _check("nests", nest, _LOOP_NUMBERS)
+        if not isinstance(data.get("loops", []), list):
+            raise PlanError("loops must be a list, such as [{ loop = 0, unroll = 4 }]")
+        loops: dict[int, Hint] = {}
+        for entry in data.get("loops", []):
+            factors = dict(_table("a loop", entry, ("loop", "unroll", "interleave", "width")))
+            number = factors.pop("loop", None)
+            _check("loop", number, _LOOP_NUMBERS)
+            if number in loops:
+                raise PlanError(f"loop {number} is given twice")
+            if not factors:
+                raise PlanError(f"loop {number} needs unroll, interleave or width")
+            loops[number] = Hint(**factors)
+        return cls(tiling, loops, tuple(sorted(set(nests))))
+
+
+FUNCTION_KEYS = ("tile", "strip", "nests", "loops")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to do to one module: a plan for each function that gets one, by linkage name."""
+
+    functions: Mapping[str, FunctionPlan] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return any(self.functions.values())

@@ -1,0 +1,1 @@
+"""Read IR: functions, hashes, loops and graphs. Training and inference share this code."""

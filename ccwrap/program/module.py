@@ -1,0 +1,211 @@
+"""A module's IR as text, split into functions.
+
+Edits are made on the text, because clang 19 cannot read what llvmlite writes. A text scan is also
+about twenty times faster than llvmlite, which therefore reads only the functions that need a graph.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from ccwrap import files
+from ccwrap.program.flow import ControlFlow
+
+NAME = r'(?:"[^"]*"|[-\w.$]+)'
+_DEFINE = re.compile(rf"define [^@\n]*@({NAME})\(")
+_GROUP = re.compile(r'"[^"]*"| #(\d+)')
+_DEBUG = re.compile(r"^ +#dbg_.*\n|^ +(?:tail )?call void @llvm\.experimental\.noalias\.scope\.decl.*\n", re.M)
+_ATTACHMENTS = re.compile(r", ![\w.]+ !\d+(?:, ![\w.]+ !\d+)*$", re.M)
+_CALL_GROUP = re.compile(r"\) #\d+")
+_PREDECESSORS = re.compile(r": +; preds = .*")
+_GLOBAL = re.compile(rf"@({NAME})")
+_TYPE = re.compile(r'%(?:"[^"]*"|[a-zA-Z_][-\w.$]*)')
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _plain(name: str) -> str:
+    """A linkage name without IR's quotes and escapes."""
+    if not name.startswith('"'):
+        return name
+    raw = re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), encode(name[1:-1]))
+    return decode(raw).lstrip("\x01")
+
+
+@dataclass(frozen=True)
+class Function:
+    """One definition. `start` and `end` locate `text` in the module's."""
+
+    module: Module
+    name: str
+    start: int
+    end: int
+
+    @cached_property
+    def text(self) -> str:
+        return self.module.text[self.start : self.end]
+
+    @cached_property
+    def header(self) -> str:
+        return self.module.text[self.start : self.module.text.index("\n", self.start)]
+
+    @cached_property
+    def group(self) -> re.Match[str] | None:
+        """The header's reference to an attribute group."""
+        return next((match for match in _GROUP.finditer(self.header) if match[1]), None)
+
+    @cached_property
+    def attributes(self) -> str:
+        return self.module.attribute_groups[self.group[1]] if self.group else ""
+
+    def has(self, attribute: str) -> bool:
+        return attribute in self.attributes.split()
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """The instruction-set features that are on."""
+        match = re.search(r'"target-features"="([^"]*)"', self.attributes)
+        return frozenset(name[1:] for name in (match[1].split(",") if match else ()) if name[:1] == "+")
+
+    @cached_property
+    def flow(self) -> ControlFlow:
+        return ControlFlow(self.text)
+
+    @cached_property
+    def size(self) -> int:
+        """Lines of instructions; debug records do not count."""
+        text = self.text
+        return text.count("\n  ") - text.count("\n    ")
+
+    @cached_property
+    def standalone(self) -> str:
+        """A module of this function alone, free of all that its code does not depend on.
+
+        Debug information, metadata, attribute numbers and the names of its own module's symbols are
+        gone, so the text is the same with and without -g and in any checkout.
+        """
+        module = self.module
+        body = _DEBUG.sub("", self.text[len(self.header) :])
+        body = _PREDECESSORS.sub(":", _CALL_GROUP.sub(")", _ATTACHMENTS.sub("", body)))
+        declared: dict[str, str] = {}
+        lines = []
+
+        def declare(match: re.Match[str]) -> str:
+            name = match[1]
+            if name not in declared:
+                declaration = module.declarations.get(name)
+                declared[name] = name if declaration else f"ccwrap.{len(declared)}"
+                if declaration and name.startswith("llvm."):
+                    lines.append(declaration)
+                else:
+                    kind = "constant" if name in module.constants else "global"
+                    lines.append(f"@{declared[name]} = external {kind} i8")
+            return "@" + declared[name]
+
+        lines.append(f"define {self._signature()} {{{_GLOBAL.sub(declare, body)}")
+        text = "\n".join(lines)
+        types: dict[str, str] = {}
+        pending = _TYPE.findall(text)
+        for name in pending:
+            if name not in types and name in module.types:
+                types[name] = f"%type.{len(types)}"
+                pending += _TYPE.findall(module.types[name])
+        if types:
+            text = "".join(f"{name} = type {module.types[name]}\n" for name in types) + text
+            text = _TYPE.sub(lambda match: types.get(match[0], match[0]), text)
+        return f'target datalayout = "{module.layout}"\n{text}'
+
+    def _signature(self) -> str:
+        match = _DEFINE.match(self.header)
+        assert match
+        depth, end = 1, match.end()
+        while depth:
+            if self.header[end] == '"':
+                end = self.header.index('"', end + 1)
+            depth += {"(": 1, ")": -1}.get(self.header[end], 0)
+            end += 1
+        result = re.search(r"^  ret (void|[{<\[].*?[}>\]]+(?= )|\S+?(?= ))", self.text, re.M)
+        return f"{result[1] if result else 'void'} @ccwrap.function({self.header[match.end() : end]}"
+
+    @cached_property
+    def hash(self) -> str:
+        return files.digest(encode(self.standalone))[:16]
+
+    @cached_property
+    def has_loop_pragma(self) -> bool:
+        """Whether the user gave any of its loops a hint, OpenMP's `simd` included."""
+        hinted = self.module.hinted_loops
+        return bool(hinted) and any(node in hinted for node in re.findall(r"!llvm\.loop !(\d+)", self.text))
+
+
+class Module:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.functions: dict[str, Function] = {}
+        end = 0
+        while (start := text.find("\ndefine ", end) + 1) and (match := _DEFINE.match(text, start)):
+            end = text.index("\n}\n", start) + 2
+            name = _plain(match[1])
+            self.functions[name] = Function(self, name, start, end)
+        self._head = text[: min((f.start for f in self.functions.values()), default=0)]
+        self._tail = text[end:]
+
+    def _target(self, name: str) -> str:
+        match = re.search(rf'\ntarget {name} = "(.*)"', self._head or self.text)
+        return match[1] if match else ""
+
+    @cached_property
+    def layout(self) -> str:
+        return self._target("datalayout")
+
+    @cached_property
+    def architecture(self) -> str:
+        return self._target("triple").partition("-")[0]
+
+    @cached_property
+    def attribute_groups(self) -> dict[str, str]:
+        return dict(re.findall(r"\nattributes #(\d+) = \{ (.*) \}", self._tail))
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        return dict(re.findall(rf"\n(%{NAME}) = type (.*)", self._head))
+
+    @cached_property
+    def constants(self) -> frozenset[str]:
+        return frozenset(re.findall(rf"\n@({NAME}) = (?:[\w()]+ )*?constant ", self._head))
+
+    @cached_property
+    def declarations(self) -> dict[str, str]:
+        found = re.finditer(rf"\ndeclare (?:![\w.]+ !\d+ )*([^@\n]*@({NAME})\(.*\))", self.text)
+        return {match[2]: "declare " + match[1] for match in found}
+
+    @cached_property
+    def loop_nodes(self) -> dict[str, list[str]]:
+        """Each loop's metadata node, with its operands after the reference to itself."""
+        found = re.findall(r"\n!(\d+) = distinct !\{!\1(?:, (.*))?\}", self._tail)
+        return {number: operands.split(", ") if operands else [] for number, operands in found}
+
+    @cached_property
+    def hinted_loops(self) -> frozenset[str]:
+        # `peeled.count` and `unswitch` are LLVM's own notes. `unroll.disable` may be one too, but it
+        # cannot be told from `#pragma nounroll` or -fno-unroll-loops, so it counts as the user's.
+        pattern = r'\n(!\d+) = !\{!"llvm\.loop\.(?!mustprogress|peeled|unswitch|estimated_trip_count)'
+        hints = set(re.findall(pattern, self._tail))
+        return frozenset(n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints)
+
+    def edited(self, replacements: dict[str, str], appended: list[str]) -> Module:
+        """A module with the text of some functions replaced, and lines added at its end."""
+        pieces, position = [], 0
+        for name, function in self.functions.items():
+            if name in replacements:
+                pieces += [self.text[position : function.start], replacements[name]]
+                position = function.end
+        return Module("".join([*pieces, self.text[position:], *(line + "\n" for line in appended)]))

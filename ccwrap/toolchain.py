@@ -1,0 +1,97 @@
+"""Find clang and its opt. What a probe learns is remembered until one of their files changes."""
+
+from __future__ import annotations
+
+import os
+
+from ccwrap import files
+from ccwrap.errors import UserError
+
+SUPPORTED = (19, 22)
+INSTALL = "install clang 19 or 22 with its LLVM tools (Debian: apt install clang-19 llvm-19)"
+
+
+class Toolchain:
+    """One clang. `opt` is empty when none of its version was found."""
+
+    def __init__(self, clang: str, facts: list[str]) -> None:
+        self.clang = clang
+        self.version, self.opt = facts[:2]
+        self.major = int(self.version.split(".")[0])
+        self.has_polly = facts[2] == "polly"
+        self.has_config_file = facts[3] == "config"
+        self.identity = files.digest(*facts)
+
+
+def is_ccwrap(path: str) -> bool:
+    """Whether this is a launcher or shim of any copy of ccwrap, under whatever name."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(512)
+    except OSError:
+        return False
+    return head.startswith(b"#!") and any(
+        word.strip(b"\"'").rpartition(b"/")[2] in (b"ccwrap", b"ccwrap++") for word in head.split()
+    )
+
+
+def is_ccache(path: str) -> bool:
+    return os.path.basename(os.path.realpath(path)) == "ccache"
+
+
+def which(name: str, through_ccache: bool = False) -> str | None:
+    """The first program of this name that is not ccwrap itself, nor ccache unless that is allowed."""
+    folders = [""] if "/" in name else [folder or "." for folder in os.get_exec_path()]
+    for folder in folders:
+        path = os.path.join(folder, name)
+        usable = os.access(path, os.X_OK) and os.path.isfile(path) and not is_ccwrap(path)
+        if usable and (through_ccache or not is_ccache(path)):
+            return path
+    return None
+
+
+def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
+    """The compiler called `name`, or with no name the first supported clang, or failing that any."""
+    base = "clang++" if cxx else "clang"
+    others = [major for major in range(30, 10, -1) if major not in SUPPORTED]
+    names = [name] if name else [base, *(f"{base}-{major}" for major in (*SUPPORTED, *others))]
+    tried, unsupported = [], None
+    for index, candidate in enumerate(names):
+        # A link in ccache's own folder stands for the next program of that name.
+        path = which(candidate) or (which(os.path.basename(candidate)) if is_ccache(candidate) else None)
+        facts = _facts(path, cache_dir, opt) if path else None
+        if path and facts:
+            toolchain = Toolchain(path, facts)
+            if toolchain.major in SUPPORTED:
+                return toolchain
+            unsupported = unsupported or toolchain
+        elif path:
+            tried.append(f"{path} (not clang)")
+        elif index <= len(SUPPORTED):
+            tried.append(f"{candidate} (not found)")
+    if unsupported:
+        return unsupported
+    variable = "CCWRAP_CXX" if cxx else "CCWRAP_CC"
+    raise UserError(f"no clang found; tried {', '.join(tried)}; {INSTALL}, or name one in {variable}")
+
+
+def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
+    """Version, opt, Polly, configuration, then each file that they depend on with its signature."""
+    key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(__file__))
+    memo = os.path.join(cache_dir, "toolchains", key)
+    try:
+        checksum, *facts = os.fsdecode(files.read(memo)).split("\0")
+        if checksum == files.digest(*facts) and facts[5::2] == [files.signature(p) for p in facts[4::2]]:
+            return facts
+    except OSError:
+        pass
+    from ccwrap.probe import probe
+
+    probed = probe(clang, opt, which)
+    if probed and probed[1]:  # a missing opt may be installed anywhere on PATH, so look again each time
+        try:
+            os.makedirs(os.path.dirname(memo), exist_ok=True)
+            files.publish(memo, os.fsencode("\0".join([files.digest(*probed), *probed])))
+        except OSError:
+            pass
+    return probed

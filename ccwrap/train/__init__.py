@@ -1,0 +1,1 @@
+"""Generate programs, measure labels, train and export. The only importer of torch."""

@@ -1,0 +1,23 @@
+"""One source, compiled once by clang and then under any number of plans."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ccwrap import files, job, processes
+from ccwrap.program.module import Module, decode
+from ccwrap.toolchain import Toolchain
+from ccwrap.transform.tools import Tools
+
+
+class Unit:
+    def __init__(self, toolchain: Toolchain, source: Path, flags: Sequence[str], timeout: float = 60) -> None:
+        with files.Scratch() as scratch:
+            argv = [toolchain.clang, *flags, "-c", str(source), "-o", scratch / "plain.o"]
+            env = {**os.environ, **job.log_environment(scratch / "log")}
+            processes.check([*argv, *job.dump_arguments(scratch / "ir")], 300, env=env)
+            self.plain = files.read(scratch / "plain.o")
+            self.module = Module(decode(files.read(job.read_dumps(scratch / "ir", False)[str(source)])))
+            self.tools = Tools(toolchain, job.Job(job.read_log(scratch / "log")[0]), timeout)

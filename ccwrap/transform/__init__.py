@@ -1,0 +1,1 @@
+"""Apply a Plan, and refuse what could change a result."""

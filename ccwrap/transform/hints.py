@@ -1,0 +1,64 @@
+"""Attach unroll, interleave and width hints to loops as metadata."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from ccwrap.plan import Hint, Plan
+from ccwrap.program.module import Module
+
+# Without this, a width hint lets the vectoriser reorder floating-point sums. It also overrides the
+# user's own pragmas, so it must never reach a function that has one.
+KEEP_ORDER = "-hints-allow-reordering=false"
+_LOOP_NODE = re.compile(r", !llvm\.loop !(\d+)")
+
+
+def _properties(hint: Hint) -> list[str]:
+    # Never `vectorize.enable`: it also lifts the limit on run-time checks.
+    found = []
+    if hint.unroll == 1:
+        found.append('!{!"llvm.loop.unroll.disable"}')
+    elif hint.unroll:
+        found.append(f'!{{!"llvm.loop.unroll.count", i32 {hint.unroll}}}')
+    if hint.interleave:
+        found.append(f'!{{!"llvm.loop.interleave.count", i32 {hint.interleave}}}')
+    if hint.width:
+        found.append(f'!{{!"llvm.loop.vectorize.width", i32 {hint.width}}}')
+    return found
+
+
+def attach(module: Module, plan: Plan) -> Module:
+    """Each hinted loop gets a node of its own, since inlined copies of a loop share theirs."""
+    last = re.compile(r"\n!(\d+) = ").findall(module.text)
+    numbers = itertools.count(1 + max(map(int, last), default=0))
+    replacements, nodes = {}, []
+    for name, function_plan in plan.functions.items():
+        flow = module.functions[name].flow
+        blocks = list(flow.blocks)
+        for loop_number, hint in sorted(function_plan.loops.items()):
+            node = next(numbers)
+            kept: list[str] = []
+            for latch in flow.loops[loop_number].latches:
+                body, brace, _ = blocks[latch].partition("\n}")
+                if old := _LOOP_NODE.search(body):
+                    kept = module.loop_nodes.get(old[1], [])
+                blocks[latch] = f"{_LOOP_NODE.sub('', body)}, !llvm.loop !{node}{brace}"
+            nodes.append(f"!{node} = distinct !{{{', '.join([f'!{node}', *kept, *_properties(hint)])}}}")
+        replacements[name] = "\n\n".join(blocks)
+    return module.edited(replacements, nodes)
+
+
+def withdraw(module: Module, plan: Plan) -> Module:
+    """Remove the planned functions' remaining vector hints, which a later optimiser would obey."""
+    vector = set(re.findall(r'\n(!\d+) = !\{!"llvm\.loop\.(?:vectorize|interleave)\.', module.text))
+    texts = (module.functions[name].text for name in plan.functions)
+    ours = {node for text in texts for node in _LOOP_NODE.findall(text)}
+
+    def without(line: re.Match[str]) -> str:
+        if line[1] not in ours:
+            return line[0]
+        kept = [operand for operand in module.loop_nodes[line[1]] if operand not in vector]
+        return f"\n!{line[1]} = distinct !{{{', '.join([f'!{line[1]}', *kept])}}}"
+
+    return Module(re.sub(r"\n!(\d+) = distinct !\{.*", without, module.text))

@@ -1,0 +1,61 @@
+"""Every reason not to apply a plan to a function, in words for `ccwrap explain`."""
+
+from __future__ import annotations
+
+from ccwrap.plan import FunctionPlan
+from ccwrap.program.module import Function
+
+# Budgets count work, so that a decision is the same on a slow machine and a fast one.
+MAX_FUNCTION_SIZE = 5000  # instructions
+MAX_NEST_SIZE = 400  # instructions in one tiled nest
+MAX_NEST_LOOPS = 8
+MAX_NEST_HEIGHT = 4
+MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its unroll and interleave factors
+
+
+def function_refusal(function: Function) -> str | None:
+    """Why no plan at all may touch the function. This reads only its text."""
+    for attribute in ("optnone", "minsize", "optsize", "strictfp", "naked"):
+        if function.has(attribute):
+            return f"it is marked {attribute}"
+    if function.size > MAX_FUNCTION_SIZE:
+        return f"it has over {MAX_FUNCTION_SIZE} instructions"
+    if function.has_loop_pragma:
+        return "a pragma or flag of yours already directs its loops"
+    if "blockaddress(" in function.text:
+        return "it takes the address of a label"
+    if not function.flow.loops:
+        return "it has no loop"
+    return None
+
+
+def loop_size(function: Function, number: int) -> int:
+    flow = function.flow
+    texts = [flow.blocks[block] for block in flow.loops[number].blocks]
+    return sum(text.count("\n  ") - text.count("\n    ") for text in texts)
+
+
+def nest_refusal(function: Function, number: int) -> str | None:
+    """Why the nest is beyond the budget for Polly, whose time grows steeply with a nest's size."""
+    nest = function.flow.loops[number]
+    loops = sum(nest in loop.nest for loop in function.flow.loops)
+    if loops > MAX_NEST_LOOPS or nest.height > MAX_NEST_HEIGHT or loop_size(function, number) > MAX_NEST_SIZE:
+        return f"the nest at loop {number} is too large to tile"
+    return None
+
+
+def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
+    """Why this plan does not fit the function. This reads only its text."""
+    loops = function.flow.loops
+    for number in (*plan.nests, *plan.loops):
+        if number >= len(loops):
+            return f"it has no loop {number}; its loops are 0 to {len(loops) - 1}"
+    for number, hint in plan.loops.items():
+        if loops[number].children:
+            return f"loop {number} is not an innermost loop"
+        if loop_size(function, number) * (hint.unroll or 1) * (hint.interleave or 1) > MAX_UNROLLED_SIZE:
+            return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
+    nests = function.flow.nests(plan.nests) if plan.tiling else []
+    if plan.tiling and not nests:
+        return "it has no nested loops to tile"
+    return next(filter(None, (nest_refusal(function, nest.number) for nest in nests)), None)

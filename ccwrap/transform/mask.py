@@ -1,0 +1,45 @@
+"""Hide functions from function passes with `optnone`, and restore their attributes afterwards."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from ccwrap.program.module import Module
+
+_ADDED = ("noinline", "optnone", '"polly.skip.fn"')
+_INCOMPATIBLE = ("alwaysinline", "minsize", "optsize", "optdebug")
+_NOTE = re.compile(r'"ccwrap\.mask"="([^"]*)"')
+_WORD = re.compile(r'(?:"[^"]*"|\([^)]*\)|[^\s"(])+')
+
+
+def only(module: Module, visible: Collection[str]) -> Module:
+    """Mask every function but these. A note in each attribute group records what it had before."""
+    first = 1 + max(map(int, module.attribute_groups), default=0)
+    groups: dict[str, int] = {}
+    replacements = {}
+    for name, function in module.functions.items():
+        # Clang gives every function that it emits a group. The rest are LLVM's own stubs, without loops.
+        if name not in visible and function.group:
+            number = groups.setdefault(function.attributes, first + len(groups))
+            start, end = function.group.span()
+            replacements[name] = f"{function.text[:start]} #{number}{function.text[end:]}"
+    lines = []
+    for attributes, number in groups.items():
+        words = _WORD.findall(attributes)
+        had = [word for word in words if word in _ADDED + _INCOMPATIBLE]
+        note = f'"ccwrap.mask"="{" ".join(had).encode().hex()}"'
+        kept = [word for word in words if word not in had]
+        lines.append(f"attributes #{number} = {{ {' '.join([*_ADDED, *kept, note])} }}")
+    return module.edited(replacements, lines)
+
+
+def restore(module: Module) -> Module:
+    def original(line: re.Match[str]) -> str:
+        note = _NOTE.search(line[2])
+        if not note:
+            return line[0]
+        kept = [word for word in _WORD.findall(line[2]) if word not in (*_ADDED, note[0])]
+        return f"{line[1]}{{ {' '.join([*kept, bytes.fromhex(note[1]).decode()])} }}"
+
+    return Module(re.sub(r"(\nattributes #\d+ = )\{ (.*) \}", original, module.text))

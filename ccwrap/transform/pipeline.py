@@ -1,0 +1,46 @@
+"""Cut clang's printed pass pipeline at the point where its IR was dumped."""
+
+from __future__ import annotations
+
+from ccwrap.errors import Fallback
+
+
+def split(passes: str) -> list[str]:
+    """The passes at the top level."""
+    pieces, depth, start = [], 0, 0
+    for position, character in enumerate(passes + ","):
+        depth += (character == "(") - (character == ")")
+        if character == "," and not depth:
+            pieces.append(passes[start:position])
+            start = position + 1
+    return pieces
+
+
+def _inside(adaptor: str) -> list[str]:
+    return split(adaptor[adaptor.index("(") + 1 : -1])
+
+
+def _first(passes: list[str], prefix: str) -> str:
+    for name in passes:
+        if name.startswith(prefix):
+            return name
+    raise Fallback("opt", f"clang's pipeline has no {prefix} pass")
+
+
+def _after_dump(printed: str) -> list[str]:
+    # Clang's own compile has already warned about pragmas that were not honoured.
+    passes = [name for name in split(printed.replace(",transform-warning", "")) if "Writer" not in name]
+    point = "recompute-globalsaa" if "recompute-globalsaa" in passes else _first(passes, "canonicalize-aliases")
+    return passes[passes.index(point) + 1 :]
+
+
+class Pipeline:
+    """`own` is the compile's pipeline, and `native` the one that it would have without LTO."""
+
+    def __init__(self, own: str, native: str) -> None:
+        self.rest = ",".join(_after_dump(own))
+        # The function passes from vectorising on.
+        self.late = _first(_after_dump(native), "function")
+        # Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again.
+        inliner = _inside(_first(_inside(_first(split(native), "cgscc")), "devirt"))
+        self.clean_up = ",".join(_inside(_first(inliner, "function<")))

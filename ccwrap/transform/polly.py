@@ -1,0 +1,64 @@
+"""Tile functions with Polly. Its options are global, so each distinct tiling takes one run of opt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from ccwrap.plan import FunctionPlan, Tiling
+from ccwrap.program.module import Function, Module
+from ccwrap.transform import mask
+from ccwrap.transform.tools import Tools
+
+_SCOP_PASSES = "simplify optree delicm simplify prune-unprofitable opt-isl codegen"
+_PASSES = {
+    19: f"polly-prepare,scop({','.join('polly-' + name for name in _SCOP_PASSES.split())})",
+    22: "polly",
+}
+_GENERATED_LOOP = re.compile(r"%polly\.indvar")
+# Polly cannot model this call, so no region of its own crosses one. The clean-up deletes it as dead.
+_FENCE = '  call void asm "", ""() nounwind willreturn memory(read)'
+
+
+def _options(tiling: Tiling) -> list[str]:
+    options = [
+        # Matching matrix products can take minutes on a plain triple loop with `int` indices.
+        "-polly-pattern-matching-based-opts=false",
+        # Otherwise an unroll hint makes Polly skip its own scheduling.
+        "-polly-pragma-based-opts=false",
+        f"-polly-tile-sizes={','.join(map(str, tiling.sizes))}",
+        f"-polly-default-tile-size={tiling.sizes[-1]}",
+    ]
+    if tiling.strip > 1:
+        options += ["-polly-vectorizer=stripmine", f"-polly-prevect-width={tiling.strip}"]
+    return options
+
+
+def _fenced(function: Function, plan: FunctionPlan) -> str:
+    """Confine Polly to the chosen nests.
+
+    Left alone it takes the largest region that it can, and gives up on all of it for one flaw, such
+    as the copy of a nest that -O3 makes for a zero trip count and turns into a memset.
+    """
+    flow = function.flow
+    inside = {block for loop in flow.nests(plan.nests) for block in loop.blocks}
+    blocks = list(flow.blocks)
+    for index, block in enumerate(blocks):
+        before, branch, after = block.rpartition("\n  br ")
+        if branch and index not in inside:
+            blocks[index] = f"{before}\n{_FENCE}{branch}{after}"
+    return "\n\n".join(blocks)
+
+
+def tile(tools: Tools, module: Module, tiling: Tiling, plans: Mapping[str, FunctionPlan]) -> tuple[Module, list[str]]:
+    """The module with these functions tiled, and those of them that Polly did not decline."""
+    passes = f"function({_PASSES[tools.toolchain.major]},{tools.pipeline.clean_up})"
+    names = list(plans)
+    while names:
+        fenced = module.edited({name: _fenced(module.functions[name], plans[name]) for name in names}, [])
+        tiled = tools.opt(mask.only(fenced, names), passes, _options(tiling))
+        done = [name for name in names if _GENERATED_LOOP.search(tiled.functions[name].text)]
+        if done == names:
+            return mask.restore(tiled), names
+        names = done  # again, so that the others keep clang's code and not the clean-up's
+    return module, []

@@ -1,0 +1,74 @@
+"""Run opt and clang's code generator as the user's own compile would have."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Sequence
+from functools import cached_property
+
+from ccwrap import processes
+from ccwrap.errors import Fallback
+from ccwrap.job import Job
+from ccwrap.program.module import Module, decode, encode
+from ccwrap.toolchain import Toolchain
+from ccwrap.transform.pipeline import Pipeline
+
+# A warning here was already given, with its caret, by clang's own compile, or is of our making.
+_QUIET = "-w"
+
+
+class Tools:
+    def __init__(self, toolchain: Toolchain, job: Job, timeout: float) -> None:
+        self.toolchain = toolchain
+        self.job = job
+        self.timeout = timeout
+
+    def run(self, reason: str, argv: Sequence[str], stdin: bytes = b"") -> bytes:
+        try:
+            done = processes.run(argv, self.timeout, stdin)
+        except subprocess.TimeoutExpired:
+            raise Fallback("timeout", f"{argv[0]} ran for over {self.timeout:g} s") from None
+        except OSError as error:
+            raise Fallback(reason, str(error)) from None
+        if done.returncode:
+            message = decode(done.stderr).strip().partition("\n")[0][:300]
+            raise Fallback(reason, f"{argv[0]} ended with status {done.returncode}: {message}")
+        return done.stdout
+
+    def _printed_pipeline(self, arguments: list[str]) -> str:
+        asked = [*arguments, "-mllvm", "-print-pipeline-passes", _QUIET, "-o", "-", "-x", "ir", "-"]
+        return decode(self.run("codegen", asked)).partition("\n")[0]
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """Clang prints the passes for these very flags, so -fno-vectorize and its kin are honoured."""
+        arguments = self.job.back_end()
+        own = self._printed_pipeline(arguments)
+        if not self.job.lto:
+            return Pipeline(own, own)
+        return Pipeline(own, self._printed_pipeline([a for a in arguments if not a.startswith("-flto")]))
+
+    def _opt(self, module: Module, passes: str, options: Sequence[str]) -> bytes:
+        argv = [self.toolchain.opt, f"-passes=require<profile-summary>,require<globals-aa>,{passes}"]
+        words = self.job.back_end()
+        for flag, value in zip(words, words[1:], strict=False):
+            if flag == "-mllvm":
+                argv.append(value)
+            elif flag == "-mrelocation-model":
+                argv.append(f"-relocation-model={value}")
+            elif flag == "-target-abi":
+                argv.append(f"-target-abi={value}")
+        return self.run("opt", [*argv, *options], encode(module.text))
+
+    def opt(self, module: Module, passes: str, options: Sequence[str] = ()) -> Module:
+        return Module(decode(self._opt(module, passes, [*options, "-S", "-preserve-ll-uselistorder"])))
+
+    def opt_to_bitcode(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
+        return self._opt(module, passes, options)
+
+    def generate(self, ir: bytes) -> bytes:
+        argv = [*self.job.back_end(), "-disable-llvm-passes", _QUIET, "-o", "-", "-x", "ir", "-"]
+        produced = self.run("codegen", argv, ir) if ir else b""
+        if not produced:
+            raise Fallback("codegen", "a step wrote nothing")
+        return produced
