@@ -18,34 +18,35 @@ _L2_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Costs:
-    """Nanoseconds for one event of each kind, fitted jointly to 900 programs timed on an AMD EPYC."""
+    """Nanoseconds for one event of each kind, fitted jointly to 1400 programs timed on an AMD EPYC."""
 
     scalar_operation: float = 0.081
     vector_byte: float = 0.0061
-    division: float = 0.1
-    root: float = 0.62
+    division: float = 0.079
+    root: float = 0.46
     call: float = 5.8
-    branch: float = 0.063
+    scalar_clamp: float = 0.41
+    branch: float = 0.11
     misprediction: float = 2.0
     cached_misprediction: float = 0.69
-    unrolled_operation: float = 0.041
-    chained_operation: float = 0.29
+    unrolled_operation: float = 0.036
+    chained_operation: float = 0.33
     chained_division: float = 7.7
-    integer_chain: float = 0.46
+    integer_chain: float = 0.4
     integer_vector_byte: float = 0.011
-    set_conflict: float = 0.36
-    page_conflict: float = 0.52
-    far_stream_stride: float = 0.12
+    set_conflict: float = 0.7
+    page_conflict: float = 0.69
+    far_stream_stride: float = 0.13
     loop_entry: float = 1.3
-    real_chain: float = 0.52
-    memory_chain: float = 1.1
-    stall: float = 1.0
-    streamed_byte: float = 0.0097
-    near_stride: float = 0.26
+    real_chain: float = 0.6
+    memory_chain: float = 0.96
+    stall: float = 0.87
+    streamed_byte: float = 0.0084
+    near_stride: float = 0.2
     far_stride: float = 0.52
-    conflict: float = 3.4
-    gather: float = 0.047
-    restored_byte: float = 0.017
+    conflict: float = 2.3
+    gather: float = 0.017
+    restored_byte: float = 0.02
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class _Counts:
     roots: int
     calls: int
     guesses: float
+    clamps: int
 
 
 def _guesses(bare: str) -> float:
@@ -69,11 +71,12 @@ def _count(text: str) -> _Counts:
     bare = rewrite(text, lambda _: "x")
     operators = r" (?:[-+*^&|<>?]|<<|>>|[=!]=)=? |(?i:min|max|abs|square|clamp)"
     return _Counts(
-        operations=len(re.findall(operators, bare)) + 2 * bare.count("clamp"),
+        operations=len(re.findall(operators, bare)) + 2 * len(re.findall(r"clamp| / \d+\b", bare)),
         divisions=len(re.findall(r" /=? (?!\d+\b(?!\.))", bare)) + 6 * len(re.findall(r" % \D", bare)),
         roots=bare.count("sqrt"),
         calls=len(re.findall(r"\b(?:exp|log|sin|cos|tanh)f?\(", bare)),
         guesses=_guesses(bare),
+        clamps=bare.count("clamp"),
     )
 
 
@@ -187,10 +190,15 @@ class Work:
             n * (c.roots * costs.root + c.calls * costs.call + c.guesses * guess) for c, n in counts
         )
         operations = 1 + len(used) + arithmetic
+        # An integer store may change the extents in a struct, so the loop reloads them and stays scalar.
+        reloads = self._b.style.passing == "struct" and not real and any(access.store for access in used)
+        serial = (
+            stalls + divisions * costs.division + sum(c.clamps * n for c, n in counts) * costs.scalar_clamp
+        )
         if unrolled:
-            own = operations * costs.unrolled_operation + divisions * costs.division + stalls
-        elif inner or stalls or chain or trips < 8 or not all(dense for _, dense in memory):
-            own = operations * costs.scalar_operation + divisions * costs.division + stalls
+            own = operations * costs.unrolled_operation + serial
+        elif inner or stalls or chain or reloads or trips < 8 or not all(dense for _, dense in memory):
+            own = operations * costs.scalar_operation + serial
         else:
             byte = costs.vector_byte if real else costs.integer_vector_byte
             width = max([3, *(scalar.size for scalar in scalars)])
