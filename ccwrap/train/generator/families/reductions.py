@@ -56,7 +56,8 @@ def _whole_reduction(b: Builder) -> Code:
         body.append(when(condition(b, scalar, inputs[0]), step) if b.chance(0.15) else block("", step))
     results = b.array(total, str(len(names)))
     return [
-        [f"{total} {name} = 0;" for name in names],
+        # From zero, a minimum of unsigned data would be optimised away.
+        [f"{total} {name} = 50;" for name in names],
         nest(b.shuffled(axes, 0.3), body),
         [f"{results(place)} = {name};" for place, name in enumerate(names)],
     ]
