@@ -195,9 +195,13 @@ class Work:
         serial = (
             stalls + divisions * costs.division + sum(c.clamps * n for c, n in counts) * costs.scalar_clamp
         )
+        # SSE2 has no 64-bit integer comparison.
+        wide = any(re.search(r"int64_t v = |_[iu]64\(", line.text) for line, _ in lines)
         if unrolled:
             own = operations * costs.unrolled_operation + serial
-        elif inner or stalls or chain or reloads or trips < 8 or not all(dense for _, dense in memory):
+        elif (
+            inner or stalls or chain or reloads or wide or trips < 8 or not all(dense for _, dense in memory)
+        ):
             own = operations * costs.scalar_operation + serial
         else:
             byte = costs.vector_byte if real else costs.integer_vector_byte
