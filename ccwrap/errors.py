@@ -24,6 +24,7 @@ FALLBACK_REASONS = {
     "no-dump": "clang did not write its IR",
     "model": "the model could not be loaded or run",
     "unreadable-ir": "a function's IR could not be read",
+    "plugin": "the pass plugin could not be built",
     "opt": "opt failed",
     "codegen": "code generation from the planned IR failed",
     "link": "linking the planned objects failed",

@@ -11,6 +11,7 @@ PACKAGE = os.path.dirname(os.path.abspath(__file__))
 _DATA = os.path.join(PACKAGE, "data") if os.path.isdir(PACKAGE + "/data") else os.path.dirname(PACKAGE)
 MODELS = os.path.join(_DATA, "models")
 TOOLCHAIN = os.path.join(_DATA, "toolchain")
+PLUGINS = os.path.join(_DATA, "build", "plugins")
 _DECIDING = ("", "cache", "driver", "predict", "program", "transform")
 
 

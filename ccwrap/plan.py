@@ -78,31 +78,69 @@ class Hint:
 
 
 @dataclass(frozen=True)
+class Jam:
+    """Run `factor` iterations of an outer loop together through its inner loops, each in its own order."""
+
+    factor: int
+    vector: bool = False  # as the lanes of vector instructions, and not as scalar copies
+
+    def __post_init__(self) -> None:
+        _check("factor", self.factor, _POWERS[1:6])
+        if type(self.vector) is not bool:
+            raise PlanError(f"vector must be true or false, not {self.vector!r}")
+
+    def __str__(self) -> str:
+        return f"jam {self.factor}{' in vectors' if self.vector else ''}"
+
+
+def _by_loop(data: Mapping[str, Any], name: str, keys: tuple[str, ...]) -> dict[int, dict[str, Any]]:
+    entries = data.get(name, [])
+    if not isinstance(entries, list):
+        raise PlanError(f"{name} must be a list, such as [{{ loop = 0, {keys[0]} = 4 }}]")
+    found: dict[int, dict[str, Any]] = {}
+    for entry in entries:
+        factors = dict(_table(f"an entry of {name}", entry, ("loop", *keys)))
+        number = factors.pop("loop", None)
+        _check("loop", number, _LOOP_NUMBERS)
+        if number in found:
+            raise PlanError(f"{name} has loop {number} twice")
+        if not factors:
+            raise PlanError(f"loop {number} needs one of {', '.join(keys)}")
+        found[number] = factors
+    return found
+
+
+FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops")
+
+
+@dataclass(frozen=True)
 class FunctionPlan:
     """What to do to one function. Loops are numbered from 0 in the order of their headers."""
 
     tiling: Tiling | None = None
     loops: Mapping[int, Hint] = field(default_factory=dict)
     nests: tuple[int, ...] = ()  # the loops that are tiled, each with all inside it; empty for every nest
+    jams: Mapping[int, Jam] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.tiling or self.loops)
+        return bool(self.tiling or self.loops or self.jams)
 
     def __str__(self) -> str:
         where = f" at loop {', '.join(map(str, self.nests))}" if self.nests else ""
         parts = [f"{self.tiling}{where}"] if self.tiling else []
-        parts += [f"loop {number}: {hint}" for number, hint in sorted(self.loops.items())]
+        for choices in self.jams, self.loops:
+            parts += [f"loop {number}: {choices[number]}" for number in sorted(choices)]
         return "; ".join(parts) or "no plan"
 
     def to_data(self) -> dict[str, Any]:
-        data: dict[str, Any] = {}
-        if self.tiling:
-            data.update(tile=list(self.tiling.sizes), strip=self.tiling.strip)
-        if self.nests:
-            data["nests"] = list(self.nests)
-        if self.loops:
-            data["loops"] = [{"loop": n, **hint.to_data()} for n, hint in sorted(self.loops.items())]
-        return data
+        data = {
+            "tile": self.tiling and list(self.tiling.sizes),
+            "strip": self.tiling and self.tiling.strip,
+            "nests": list(self.nests),
+            "jams": [{"loop": n, **asdict(jam)} for n, jam in sorted(self.jams.items())],
+            "loops": [{"loop": n, **hint.to_data()} for n, hint in sorted(self.loops.items())],
+        }
+        return {key: value for key, value in data.items() if value}
 
     @classmethod
     def from_data(cls, raw: object) -> FunctionPlan:
@@ -115,22 +153,14 @@ class FunctionPlan:
         nests = _numbers(data.get("nests", []))
         for nest in nests:
             _check("nests", nest, _LOOP_NUMBERS)
-        if not isinstance(data.get("loops", []), list):
-            raise PlanError("loops must be a list, such as [{ loop = 0, unroll = 4 }]")
-        loops: dict[int, Hint] = {}
-        for entry in data.get("loops", []):
-            factors = dict(_table("a loop", entry, ("loop", "unroll", "interleave", "width")))
-            number = factors.pop("loop", None)
-            _check("loop", number, _LOOP_NUMBERS)
-            if number in loops:
-                raise PlanError(f"loop {number} is given twice")
-            if not factors:
-                raise PlanError(f"loop {number} needs unroll, interleave or width")
-            loops[number] = Hint(**factors)
-        return cls(tiling, loops, tuple(sorted(set(nests))))
-
-
-FUNCTION_KEYS = ("tile", "strip", "nests", "loops")
+        hints = _by_loop(data, "loops", ("unroll", "interleave", "width"))
+        jams = _by_loop(data, "jams", ("factor", "vector"))
+        return cls(
+            tiling,
+            {number: Hint(**factors) for number, factors in hints.items()},
+            tuple(sorted(set(nests))),
+            {number: Jam(jam.get("factor", 0), jam.get("vector", False)) for number, jam in jams.items()},
+        )
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def _ask(*argv: str) -> str:
 def probe(clang: str, opt_setting: str, which: Callable[[str], str | None]) -> list[str] | None:
     """The facts that `toolchain.Toolchain` holds, or None when this is not clang."""
     banner = _ask(clang, "--version")
-    version = re.search(r"clang version ((\d+)[.\d]*)", banner)
+    version = re.search(r"(.*clang version (\d+)\..*)", banner)
     if not version:
         return None
     installed = re.search(r"^InstalledDir: (.*)$", banner, re.MULTILINE)

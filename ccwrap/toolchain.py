@@ -16,7 +16,8 @@ class Toolchain:
 
     def __init__(self, clang: str, facts: list[str]) -> None:
         self.clang = clang
-        self.version, self.opt = facts[:2]
+        self.banner, self.opt = facts[:2]
+        self.version = self.banner.partition("clang version ")[2].split()[0]
         self.major = int(self.version.split(".")[0])
         self.has_polly = facts[2] == "polly"
         self.has_config_file = facts[3] == "config"
@@ -76,7 +77,7 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
 
 
 def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
-    """Version, opt, Polly, configuration, then each file that they depend on with its signature."""
+    """Banner, opt, Polly, configuration, then each file that they depend on with its signature."""
     key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(__file__))
     memo = os.path.join(cache_dir, "toolchains", key)
     try:

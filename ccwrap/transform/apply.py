@@ -2,33 +2,48 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 from ccwrap.plan import FunctionPlan, Plan, Tiling
 from ccwrap.program.module import Module, encode
-from ccwrap.transform import hints, mask, polly
+from ccwrap.transform import hints, jam, mask, polly
 from ccwrap.transform.tools import Tools
 
 
 @dataclass(frozen=True)
 class Applied:
-    plan: Plan  # without the tilings that Polly declined
+    plan: Plan  # without what Polly and the plugin declined
+    declined: dict[str, list[str]]  # by function, what was left out and why
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
 
 
 def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
-    """The plan must have passed `legality.refusal`."""
+    """The plan must have passed the checks in `legality` and `rounding`."""
     functions = dict(plan.functions)
+    declined: dict[str, list[str]] = defaultdict(list)
     module = hints.attach(module, plan)
-    by_tiling: dict[Tiling, dict[str, FunctionPlan]] = {}
+
+    by_tiling: dict[Tiling, dict[str, FunctionPlan]] = defaultdict(dict)
     for name, function_plan in sorted(functions.items()):
         if function_plan.tiling:
-            by_tiling.setdefault(function_plan.tiling, {})[name] = function_plan
+            by_tiling[function_plan.tiling][name] = function_plan
     for tiling, plans in by_tiling.items():
         module, tiled = polly.tile(tools, module, tiling, plans)
-        functions.update({name: FunctionPlan(loops=plans[name].loops) for name in plans if name not in tiled})
+        for name in plans.keys() - tiled:
+            functions[name] = replace(plans[name], tiling=None, nests=())
+            declined[name].append(f"{tiling}: Polly cannot model the nest, or sees no gain")
+
+    if names := sorted(name for name in functions if functions[name].jams):
+        module, answers = jam.jam(tools, module, names)
+        for name in names:
+            asked = functions[name].jams
+            why = {loop: answers[name].get(loop, "the loop is gone") for loop in asked}
+            functions[name] = replace(functions[name], jams={n: asked[n] for n in asked if why[n] == jam.DONE})
+            declined[name] += [f"loop {n}: {asked[n]}: {why[n]}" for n in asked if why[n] != jam.DONE]
+
     done = Plan({name: function_plan for name, function_plan in functions.items() if function_plan})
-    return Applied(done, finish(tools, module, done) if done else b"")
+    return Applied(done, dict(declined), finish(tools, module, done) if done else b"")
 
 
 def finish(tools: Tools, module: Module, plan: Plan) -> bytes:

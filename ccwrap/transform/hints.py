@@ -1,4 +1,4 @@
-"""Attach unroll, interleave and width hints to loops as metadata."""
+"""Attach unroll, interleave and width hints, and requests to jam, to loops as metadata."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ def attach(module: Module, plan: Plan) -> Module:
     for name, function_plan in plan.functions.items():
         flow = module.functions[name].flow
         blocks = list(flow.blocks)
-        for loop_number, hint in sorted(function_plan.loops.items()):
+        wanted = {number: _properties(hint) for number, hint in function_plan.loops.items()}
+        for number, jam in function_plan.jams.items():
+            wanted[number] = [f'!{{!"ccwrap.jam", i32 {number}, i32 {jam.factor}, i1 {int(jam.vector)}}}']
+        for loop_number, properties in sorted(wanted.items()):
             node = next(numbers)
             kept: list[str] = []
             for latch in flow.loops[loop_number].latches:
@@ -44,7 +47,7 @@ def attach(module: Module, plan: Plan) -> Module:
                 if old := _LOOP_NODE.search(body):
                     kept = module.loop_nodes.get(old[1], [])
                 blocks[latch] = f"{_LOOP_NODE.sub('', body)}, !llvm.loop !{node}{brace}"
-            nodes.append(f"!{node} = distinct !{{{', '.join([f'!{node}', *kept, *_properties(hint)])}}}")
+            nodes.append(f"!{node} = distinct !{{{', '.join([f'!{node}', *kept, *properties])}}}")
         replacements[name] = "\n\n".join(blocks)
     return module.edited(replacements, nodes)
 

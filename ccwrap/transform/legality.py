@@ -10,7 +10,7 @@ MAX_FUNCTION_SIZE = 5000  # instructions
 MAX_NEST_SIZE = 400  # instructions in one tiled nest
 MAX_NEST_LOOPS = 8
 MAX_NEST_HEIGHT = 4
-MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its unroll and interleave factors
+MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its jam, or unroll and interleave, factors
 
 
 def function_refusal(function: Function) -> str | None:
@@ -47,7 +47,7 @@ def nest_refusal(function: Function, number: int) -> str | None:
 def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
     """Why this plan does not fit the function. This reads only its text."""
     loops = function.flow.loops
-    for number in (*plan.nests, *plan.loops):
+    for number in (*plan.nests, *plan.loops, *plan.jams):
         if number >= len(loops):
             return f"it has no loop {number}; its loops are 0 to {len(loops) - 1}"
     for number, hint in plan.loops.items():
@@ -56,6 +56,12 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
         if loop_size(function, number) * (hint.unroll or 1) * (hint.interleave or 1) > MAX_UNROLLED_SIZE:
             return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
     nests = function.flow.nests(plan.nests) if plan.tiling else []
+    for number, jam in plan.jams.items():
+        others = [*nests, *(loops[other] for other in plan.jams if other != number)]
+        if any(other in loops[number].nest or loops[number] in other.nest for other in others):
+            return f"loop {number} is jammed, and so cannot share a nest with another jam or a tiling"
+        if loop_size(function, number) * jam.factor > MAX_UNROLLED_SIZE:
+            return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
     if plan.tiling and not nests:
         return "it has no nested loops to tile"
     return next(filter(None, (nest_refusal(function, nest.number) for nest in nests)), None)

@@ -22,56 +22,93 @@ _COPIES = ("llvm.memcpy", "llvm.memmove")
 _LEFT_TO_OPTIMISER = re.compile(r" (fast|reassoc) ")
 
 
-def _bases(pointer: Value) -> set[Value | None]:
-    """The objects that an address may point into. None stands for all whose address was itself loaded."""
+def _field(address: Value) -> int | None:
+    """An address's offset in its object, or None when it varies."""
+    if address.opcode != "getelementptr":
+        return None if address.opcode in ("phi", "select") else 0
+    inner, indices = _field(address.operands[0]), [index.number for index in address.operands[1:]]
+    if inner is None or None in indices:
+        return None
+    return inner + address.offset + sum((i or 0) * s for i, s in zip(indices, address.scales, strict=False))
+
+
+def _bytes(address: Value, element: Value | None) -> set[int | None]:
+    offset = _field(address)
+    if offset is None or not element or not element.bits:
+        return {None}
+    return set(range(offset, offset + (element.bits + 7) // 8))
+
+
+def _bases(pointer: Value) -> set[object]:
+    """The objects that an address may point into. A loaded pointer is named by its field's offset."""
     seen, pending = set(), [pointer]
-    bases: set[Value | None] = set()
+    bases: set[object] = set()
     while pending:
         value = pending.pop()
         if value not in seen:
             seen.add(value)
             if value.opcode in ("getelementptr", "phi", "select", "freeze"):
                 pending += [operand for operand in value.operands if operand.kind == "pointer"]
+            elif value.opcode == "load":
+                bases.add(_field(value.operands[0]))
             else:
-                bases.add(value if value.opcode in ("argument", "global", "alloca") else None)
+                bases.add(None if value.opcode in ("constant", "inttoptr") else value)
     return bases
 
 
-def may_be_constant(instructions: list[Value]) -> set[Value]:
-    """The values that could become a constant in some copy of some iteration. It errs towards yes."""
+def _is_zero(value: Value) -> bool:
+    return value.opcode == "constant" and value.text in ("0", "0.000000e+00")
+
+
+def _closure(instructions: list[Value], constants: set[Value] | None) -> set[Value]:
+    """The values that could become a constant in some copy of some iteration. It errs towards yes.
+
+    Given that result as `constants`, the values among them that could be a constant other than 0.0.
+    """
     users = defaultdict(list)
     for value in instructions:
         for operand in value.operands:
             users[operand].append(value)
     found = {leaf for leaf in users if leaf.opcode == "constant" or leaf.text.startswith("constant ")}
+    if constants is not None:
+        found = {leaf for leaf in found if not (leaf.kind == "float" and _is_zero(leaf))}
     readers = [v for v in instructions if v.opcode == "load" or v.callee.startswith(_COPIES)]
-    written: set[Value | None] = set()  # objects from which a stored constant could reach a load
+    # For each object, the bytes from which a stored constant could reach a load. None stands for all.
+    written: dict[object, set[int | None]] = defaultdict(set)
 
-    def holds_constant(address: Value) -> bool:
-        return address in found or not written.isdisjoint(_bases(address))
+    def holds_constant(address: Value, element: Value | None) -> bool:
+        read = _bytes(address, element)
+        stored = (written[base] for base in _bases(address))
+        return address in found or any(some and (None in some | read or some & read) for some in stored)
 
     def becomes_constant(value: Value) -> bool:
         if value.opcode == "load":
-            return holds_constant(value.operands[0])
-        if value.opcode in ("phi", "select"):
-            choices = value.operands[1:] if value.opcode == "select" else value.operands
-            return any(choice in found for choice in choices)
+            return holds_constant(value.operands[0], value)
         arguments = value.operands[:-1] if value.opcode in ("call", "invoke") else value.operands
-        return value.opcode != "alloca" and bool(arguments) and all(operand in found for operand in arguments)
+        if value.opcode in ("phi", "select"):
+            return any(choice in found for choice in arguments[value.opcode == "select" :])
+        if constants is None:
+            return value.opcode != "alloca" and bool(arguments) and all(a in found for a in arguments)
+        keeps_zero = value.opcode in ("fadd", "fsub", "fmul", "fpext", "fptrunc") or "fmuladd" in value.callee
+        return value in constants and (not keeps_zero or any(a in found for a in arguments))
 
     def constant_destination(value: Value) -> Value | None:
         if value.opcode == "store":
             return value.operands[1] if value.operands[0] in found else None
-        copied = value.callee.startswith(_COPIES) and holds_constant(value.operands[1])
-        return value.operands[0] if copied or value.callee.startswith("llvm.memset") else None
+        if value.callee.startswith("llvm.memset"):
+            return None if constants is not None and _is_zero(value.operands[1]) else value.operands[0]
+        copied = value.callee.startswith(_COPIES) and holds_constant(value.operands[1], None)
+        return value.operands[0] if copied else None
 
     pending = list(instructions)
     while pending:
         value = pending.pop()
         if destination := constant_destination(value):
-            if not (bases := _bases(destination)) <= written:
-                written |= bases
-                pending += readers
+            stored = _bytes(destination, value.operands[0] if value.opcode == "store" else None)
+            for base in _bases(destination):
+                if not stored <= written[base]:
+                    written[base] |= stored
+                    pending += readers
         elif value not in found and becomes_constant(value):
             found.add(value)
             pending += users[value]
@@ -89,7 +126,8 @@ def refusal(function: Function, instructions: list[Value]) -> str | None:
     calls = [call for call in calls if not _LEFT_TO_OPTIMISER.search(call.text)]
     if not calls:
         return None
-    constants = may_be_constant(instructions)
+    constants = _closure(instructions, None)
+    nonzero = _closure(instructions, constants)
     fuses = bool(function.features & {"fma", "fma4"})
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]
@@ -97,7 +135,7 @@ def refusal(function: Function, instructions: list[Value]) -> str | None:
             if function.module.architecture != "x86_64":
                 return "on this target a multiply-add is fused or not according to the plan"
             # Folding fuses all three operands, and rounds a product of two constants by itself.
-            known = all(argument in constants for argument in (arguments[:2] if fuses else arguments))
+            known = all(argument in nonzero for argument in (arguments[:2] if fuses else arguments))
             if known and not any(map(_is_exact_factor, arguments[:2])):
                 return "a multiply-add of constants rounds differently when folded; try -ffp-contract=off"
         elif _EITHER_ZERO.match(name):

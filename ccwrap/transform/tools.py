@@ -9,6 +9,7 @@ from functools import cached_property
 from ccwrap import processes
 from ccwrap.errors import Fallback
 from ccwrap.job import Job
+from ccwrap.plugin import Plugin
 from ccwrap.program.module import Module, decode, encode
 from ccwrap.toolchain import Toolchain
 from ccwrap.transform.pipeline import Pipeline
@@ -22,6 +23,10 @@ class Tools:
         self.toolchain = toolchain
         self.job = job
         self.timeout = timeout
+
+    @cached_property
+    def plugin(self) -> Plugin:
+        return Plugin(self.toolchain)
 
     def run(self, reason: str, argv: Sequence[str], stdin: bytes = b"") -> bytes:
         try:

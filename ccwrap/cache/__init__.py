@@ -1,0 +1,1 @@
+"""Objects, plans and counters on disk. All of it is disposable."""

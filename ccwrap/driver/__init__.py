@@ -1,0 +1,1 @@
+"""Classify a command, run its steps, and decide bypass and fallback."""

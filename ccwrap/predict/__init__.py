@@ -1,0 +1,1 @@
+"""Choose plans: the model, abstention, the plan cache and the server."""
