@@ -20,7 +20,6 @@ BYPASS_REASONS = {
 }
 
 FALLBACK_REASONS = {
-    "no-scratch": "no temporary folder could be made",
     "no-dump": "clang did not write its IR",
     "model": "the model could not be loaded or run",
     "unreadable-ir": "a function's IR could not be read",

@@ -20,6 +20,18 @@ def identity(models: str) -> str:
     parts = []
     for folder in [*(os.path.join(PACKAGE, name) for name in _DECIDING), models]:
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-            if name.endswith((".py", ".onnx")):
+            if name.endswith((".py", ".onnx", ".json")):
                 parts += [name, files.signature(os.path.join(folder, name))]
     return files.digest(*parts)
+
+
+def limit_threads() -> None:
+    """Call before importing numpy: its idle thread pool costs CPU time, and would not survive a fork."""
+    before = os.environ.get("OPENBLAS_NUM_THREADS")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        import numpy  # noqa: F401
+    finally:
+        del os.environ["OPENBLAS_NUM_THREADS"]
+        if before is not None:
+            os.environ["OPENBLAS_NUM_THREADS"] = before

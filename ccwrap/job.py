@@ -11,11 +11,13 @@ FRONT_END_DUMP = "Annotation2MetadataPass-before.ll"
 _FRONT_END_PAIRS = frozenset(
     """-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot -internal-isystem
     -internal-externc-isystem -c-isystem -cxx-isystem -objc-isystem -objcxx-isystem -iprefix -iwithprefix
-    -iwithprefixbefore -dependency-file -MT -o -x -dumpdir""".split()
+    -iwithprefixbefore -include-pch -dependency-file -MT -o -x -dumpdir""".split()
 )
 _FRONT_END_FLAGS = ("-I", "-D", "-U", "-MP", "-MG", "-MV", "-sys-header-deps", "-module-file-deps")
-_PLACES = ("-fdebug-compilation-dir=", "-fcoverage-compilation-dir=", "-fdebug-prefix-map=")
-_PLACES += ("-fmacro-prefix-map=", "-fcoverage-prefix-map=")  # type: ignore[assignment]
+_PLACES = (
+    "-fdebug-compilation-dir=", "-fcoverage-compilation-dir=", "-fdebug-prefix-map=", "-fmacro-prefix-map=",
+    "-fcoverage-prefix-map=",
+)  # fmt: skip
 _LOOKS = ("-fcolor-diagnostics", "-fmessage-length=")
 _DUMPS = ("-print-before=", "-print-after=", "-ir-dump-directory=")
 

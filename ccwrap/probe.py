@@ -37,6 +37,8 @@ def probe(clang: str, opt_setting: str, which: Callable[[str], str | None]) -> l
     programs = [os.path.realpath(path) for path in (clang, os.path.join(folder, "clang"), opt) if path]
     libraries = re.findall(r"=> (\S*lib(?:LLVM|clang)\S*)", _ask("ldd", *programs))
     facts = [version[1], os.path.abspath(opt) if opt else "", "polly" if polly else "", "config" if config else ""]
-    for path in sorted({folder, *programs, *libraries}):
+    # A missing opt may turn up in any folder on PATH.
+    searched = [] if opt else [os.path.abspath(path) for path in (*os.get_exec_path(), opt_setting or folder) if path]
+    for path in sorted({folder, *programs, *libraries, *searched}):
         facts += [path, files.signature(path)]
     return facts

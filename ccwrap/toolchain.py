@@ -81,7 +81,7 @@ def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
     key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(__file__))
     memo = os.path.join(cache_dir, "toolchains", key)
     try:
-        checksum, *facts = os.fsdecode(files.read(memo)).split("\0")
+        checksum, *facts = os.fsdecode(files.read(memo) if cache_dir else b"").split("\0")
         if checksum == files.digest(*facts) and facts[5::2] == [files.signature(p) for p in facts[4::2]]:
             return facts
     except OSError:
@@ -89,7 +89,7 @@ def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
     from ccwrap.probe import probe
 
     probed = probe(clang, opt, which)
-    if probed and probed[1]:  # a missing opt may be installed anywhere on PATH, so look again each time
+    if probed and cache_dir:
         try:
             os.makedirs(os.path.dirname(memo), exist_ok=True)
             files.publish(memo, os.fsencode("\0".join([files.digest(*probed), *probed])))

@@ -20,7 +20,7 @@ from ccwrap.program import reader
 from ccwrap.program.module import Function
 from ccwrap.train import labels
 from ccwrap.train.generator import FAMILIES, Program, generate
-from ccwrap.train.unit import Unit
+from ccwrap.driver.unit import Unit
 from ccwrap.transform import legality, rounding
 from ccwrap.transform.apply import apply
 

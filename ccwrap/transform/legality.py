@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function
 
@@ -18,6 +20,8 @@ def function_refusal(function: Function) -> str | None:
     for attribute in ("optnone", "minsize", "optsize", "strictfp", "naked"):
         if function.has(attribute):
             return f"it is marked {attribute}"
+    if re.fullmatch(r"i\d86", function.module.architecture) and "sse2" not in function.features:
+        return "x87 arithmetic rounds wherever a register is spilled"
     if function.size > MAX_FUNCTION_SIZE:
         return f"it has over {MAX_FUNCTION_SIZE} instructions"
     if function.has_loop_pragma:

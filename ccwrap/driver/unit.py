@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ccwrap import files, job, processes
+from ccwrap.driver.command import Command
 from ccwrap.program.module import Module, decode
 from ccwrap.toolchain import Toolchain
 from ccwrap.transform.tools import Tools
@@ -17,7 +18,8 @@ class Unit:
         with files.Scratch() as scratch:
             argv = [toolchain.clang, *flags, "-c", str(source), "-o", scratch / "plain.o"]
             env = {**os.environ, **job.log_environment(scratch / "log")}
-            processes.check([*argv, *job.dump_arguments(scratch / "ir")], 300, env=env)
+            processes.check([*argv, *job.dump_arguments(scratch / "ir", Command([*flags]).thin_lto)], 300, env=env)
             self.plain = files.read(scratch / "plain.o")
-            self.module = Module(decode(files.read(job.read_dumps(scratch / "ir", False)[str(source)])))
+            (dump,) = job.read_dumps(scratch / "ir", front_end=False).values()
+            self.module = Module(decode(files.read(dump)))
             self.tools = Tools(toolchain, job.Job(job.read_log(scratch / "log")[0]), timeout)

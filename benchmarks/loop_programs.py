@@ -1,0 +1,108 @@
+"""Time the loop programs under ccwrap and its peers, against clang -O3, and print a Markdown table."""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import subprocess
+from pathlib import Path
+
+from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
+from ccwrap.driver.unit import Unit
+from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
+from ccwrap.plan import Hint, Jam, Plan
+from ccwrap.predict import choices
+from ccwrap.program import reader
+from ccwrap.transform import legality, rounding
+from ccwrap.transform.apply import apply
+
+PROGRAMS = sorted((Path(__file__).parent / "loops").glob("*/*.c"))
+FLAGS = ["-O3", "-fPIC", INCLUDE]
+TILED = "-polly -polly-vectorizer=stripmine -polly-prevect-width=16 -polly-pattern-matching-based-opts=false"
+PEER_TIMEOUT = 30
+PAIRS = 5
+COLUMNS = ("ccwrap", "no plugin", "-polly", "tiled", "gcc", "control")
+
+
+def _compile(box: Sandbox, column: str, source: Path) -> Path:
+    compiler = {
+        "ccwrap": [CCWRAP],
+        "no plugin": ["env", "CCWRAP_PLUGIN=0", CCWRAP],
+        "-polly": [box.clang, "-mllvm", "-polly"],
+        "tiled": [box.clang, *(word for option in TILED.split() for word in ("-mllvm", option))],
+        "gcc": ["gcc"],
+        "control": [box.clang],
+    }[column]
+    output = box.folder / f"{source.stem}-{column}.o"
+    box.run(*compiler, *FLAGS, "-c", source, "-o", output, timeout=300 if CCWRAP in compiler else PEER_TIMEOUT)
+    return output
+
+
+def _everywhere(unit: Unit, choice: choices.Choice) -> Plan:
+    """One choice for every loop that can take it: innermost loops, their parents, or whole nests."""
+    plans = {}
+    for name, function in unit.module.functions.items():
+        if not (legality.function_refusal(function) or rounding.refusal(function, reader.read(function))):
+            height = 1 if isinstance(choice, Hint) else 2
+            loops = [loop for loop in function.flow.loops if loop.height == height]
+            loops = loops if isinstance(choice, Hint | Jam) else function.flow.nests()
+            plans[name] = choices.plan_of({n.number: choice for n in loops if choices.offered(function, n, choice)})
+    return Plan({name: plan for name, plan in plans.items() if plan})
+
+
+def _fixed_plans(box: Sandbox, timer: Timer, source: Path, baseline: Path) -> dict[str, float]:
+    unit, output = Unit(box.toolchain, source, FLAGS), box.folder / "fixed.o"
+    speedups = dict.fromkeys(map(str, choices.CHOICES), 1.0)
+    for choice in choices.CHOICES:
+        if content := apply(unit.tools, unit.module, _everywhere(unit, choice)).object:
+            output.write_bytes(content)
+            timings = timer.over_layouts([baseline], [output], layouts=2, pairs=3)
+            speedups[str(choice)] = statistics.geometric_mean(timing.speedup for timing in timings)
+    return speedups
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clang", default="")
+    parser.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
+    parser.add_argument("--layouts", type=int, default=8)
+    parser.add_argument("--size", type=int, default=0, help="the problems' extent; 0 is each one's usual")
+    parser.add_argument("--fixed", action="store_true", help="also try each of the model's choices everywhere")
+    options = parser.parse_args()
+    results: dict[str, list[list[float]]] = {column: [] for column in options.columns}  # program, layout
+    fixed = []
+    print(f"| Program | {' | '.join(results)} |\n|---|{'---|' * len(results)}")
+    with sandbox(options.clang) as box:
+        timer = Timer(box.clang, box.folder)
+        for source in PROGRAMS:
+            baseline = _compile(box, "control", source)
+            cells = []
+            for column, ratios in results.items():
+                try:
+                    built = _compile(box, column, source)
+                    timings = timer.over_layouts([baseline], [built], options.layouts, options.size, PAIRS)
+                except (subprocess.TimeoutExpired, OutputDiffers) as error:
+                    if column in COLUMNS[:2]:
+                        raise
+                    ratios.append([1.0] * options.layouts)
+                    cells.append("differs" if isinstance(error, OutputDiffers) else "timed out")
+                    continue
+                ratios.append([timing.speedup for timing in timings])
+                estimate = Estimate.of(ratios[-1])
+                same = built.read_bytes() == baseline.read_bytes()
+                detail = " (no plan)" if same else f" ({estimate.low:.2f} to {estimate.high:.2f})"
+                cells.append(f"{estimate.speedup:.2f}{detail if column == 'ccwrap' else ''}")
+            print(f"| {source.parent.name}/{source.stem} | {' | '.join(cells)} |", flush=True)
+            if options.fixed:
+                fixed.append(_fixed_plans(box, timer, source, baseline))
+    print("\n| Compiler | Geometric mean | Worst program |\n|---|---|---|")
+    for column, ratios in results.items():
+        by_layout = [statistics.geometric_mean(layout) for layout in zip(*ratios, strict=True)]
+        print(f"| {column} | {Estimate.of(by_layout)} | {min(map(statistics.geometric_mean, ratios)):.2f} |")
+    for choice in fixed[0] if fixed else ():
+        each = [program[choice] for program in fixed]
+        print(f"| fixed plan: {choice} | {statistics.geometric_mean(each):.2f}x | {min(each):.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Build Debian's sources of real projects with ccwrap, and run their own tests.
+
+Strict mode is on, so that any fallback fails the build. kissfft's tests need libfftw3-dev and pkg-config.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+
+from benchmarks import debian
+from benchmarks.sandbox import CCWRAP, sandbox
+
+_CMAKE = 'cmake -B out --toolchain "$($CC path cmake)" -DCMAKE_BUILD_TYPE=Release {} && cmake --build out -j2'
+_CTEST = "ctest --test-dir out -j2 --output-on-failure --no-tests=error"
+# Each project's build system, build and tests.
+PROJECTS = {
+    "lz4": (
+        "Make",
+        "make -j2 lib lz4 && make -j2 -C tests fuzzer frametest datagen",
+        "make -C tests test-lz4-essentials test-fuzzer test-frametest FUZZER_TIME=-T10s",
+    ),
+    "kissfft": ("CMake, Make", _CMAKE.format("-DKISSFFT_TOOLS=OFF"), _CTEST),
+    "gsl": ("autotools", "autoreconf -fi && ./configure --disable-static CFLAGS=-O2 && make -j2", "make -j2 check"),
+    "fmtlib": ("CMake, Ninja, C++", _CMAKE.format("-GNinja -DFMT_DOC=OFF"), _CTEST),
+    "tinyxml2": (
+        "Meson, C++",
+        'meson setup --native-file "$($CC path meson)" --buildtype=release out && ninja -C out',
+        "mkdir -p resources/out && meson test -C out",
+    ),
+    "libdeflate": ("CMake, Ninja", _CMAKE.format("-GNinja -DLIBDEFLATE_BUILD_TESTS=ON"), _CTEST),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*", default=list(PROJECTS), help=", ".join(PROJECTS))
+    parser.add_argument("--clang", default="clang-19")
+    options = parser.parse_args()
+    print("| Project | Build | Its tests | Compiles | Planned functions | Fallbacks | Bypasses |\n|" + "---|" * 7)
+    for name in options.projects:
+        system, build, test = PROJECTS[name]
+        with sandbox(options.clang) as box:
+            tree, start = debian.copy_source(name, box.folder / name), time.monotonic()
+            path = f"{CCWRAP.rpartition('/')[0]}:{box.env['PATH']}"
+            for script in build, test:
+                box.run("sh", "-c", script, cwd=tree, timeout=3600, CC=CCWRAP, CXX=CCWRAP + "++", PATH=path)
+            stats = box.stats()
+        bypasses = ", ".join(f"{count} {reason}" for reason, count in stats["bypassed"].items())
+        counts = f"{stats['hits'] + stats['misses']} | {stats['planned_functions']} | {sum(stats['fallbacks'].values())}"
+        print(f"| {name} | {system} | pass ({time.monotonic() - start:.0f} s) | {counts} | {bypasses} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+"""Check the settings, toolchain, pass plugin, model, cache and lock file, and say how to mend each fault.
+
+example: ccwrap doctor --fix
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+from collections.abc import Callable
+from functools import cached_property
+
+from ccwrap import config, files, lock
+from ccwrap.config import Settings
+from ccwrap.driver.context import LOCK_NAME
+from ccwrap.driver.invocation import Invocation
+from ccwrap.errors import Detour, UserError
+from ccwrap.plugin import Plugin
+from ccwrap.predict import client, request
+from ccwrap.predict.planner import Planner
+from ccwrap.toolchain import INSTALL, SUPPORTED, Toolchain
+
+
+class Loss(Exception):
+    """ccwrap works, but less well."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fix", action="store_true", help="build the pass plugin now, or try again")
+
+
+class Checks:
+    """Each check returns what it found, or raises."""
+
+    def __init__(self, fix: bool) -> None:
+        self.fix = fix
+        self.settings = Settings()
+        self.planner = Planner(self.settings.dir, self.settings.models)
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        return Invocation("ccwrap", []).find(self.settings)
+
+    def clang(self) -> str:
+        found = self.toolchain
+        if found.major not in SUPPORTED:
+            raise UserError(f"{found.clang} is version {found.version}, so nothing is planned; {INSTALL}")
+        if found.has_config_file:
+            raise Loss(f"{found.clang} has a configuration file; nothing is planned without --no-default-config")
+        return f"{found.clang}, version {found.version}"
+
+    def opt(self) -> str:
+        found = self.toolchain
+        if not found.opt:
+            raise UserError(f"none of version {found.major}; install llvm-{found.major}, or set CCWRAP_OPT")
+        if not found.has_polly:
+            raise Loss(f"{found.opt} has no Polly, so nothing is tiled; use an LLVM that is built with it")
+        return f"{found.opt}, with Polly"
+
+    def plugin(self) -> str:
+        plugin = Plugin(self.toolchain)
+        lost = "no loop is jammed, which loses most of the speed-up"
+        if not self.settings.plugin:
+            raise Loss(f"{lost}; it is turned off by {self.settings.given['plugin'][1]}")
+        if self.fix and plugin.has_headers:
+            if log := plugin.failure_log:
+                os.unlink(log)
+            plugin.path()
+        if plugin.available:
+            return plugin.built or "will be built on first use, or now by `ccwrap doctor --fix`"
+        if not plugin.has_headers:
+            raise Loss(f"{lost}; install LLVM's headers (Debian: apt install llvm-{self.toolchain.major}-dev)")
+        cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
+        raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
+
+    def model(self) -> str:
+        _ = self.planner.model
+        if platform.machine() != "x86_64":
+            raise Loss("it has measurements for x86-64 only; other targets get only a lock file's plans")
+        return self.settings.models
+
+    def cache(self) -> str:
+        try:
+            os.makedirs(self.settings.dir, exist_ok=True)
+            files.publish(os.path.join(self.settings.dir, "checked"), b"")
+        except OSError as error:
+            raise Loss(f"{error}; builds are slower until CCWRAP_DIR names a writable folder") from None
+        return f"{self.settings.dir}, up to {self.settings.maxsize / 2**30:.3g} GiB"
+
+    def server(self) -> str:
+        if not (self.settings.server and self.settings.dir):
+            return "off; each compile loads the model itself"
+        if connection := client.connect(request.socket_path(self.settings.dir, self.planner.identity)):
+            connection.close()
+        return "running" if connection else "starts on demand"
+
+    def lock(self) -> str:
+        path = config.find_upward(LOCK_NAME)
+        return f"{path}, entries: {len(lock.read(path).entries)}" if path else "none"
+
+
+def run(options: argparse.Namespace) -> int:
+    checks = Checks(options.fix)
+    failed = False
+    groups: list[list[Callable[[], str]]] = [
+        [checks.clang, checks.opt, checks.plugin], [checks.model], [checks.cache, checks.server], [checks.lock],
+    ]  # fmt: skip
+    for group in groups:
+        for check in group:
+            try:
+                verdict, text = "ok", check()
+            except Loss as loss:
+                verdict, text = "warning", str(loss)
+            except (UserError, Detour, OSError) as error:
+                verdict, text, failed = "error", str(error), True
+            print(f"{verdict:8} {check.__name__:7} {text}", flush=True)
+            if verdict == "error":
+                break  # the rest of the group depends on it
+    return int(failed)

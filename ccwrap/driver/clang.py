@@ -1,0 +1,127 @@
+"""Run the user's own compiler with the environment, descriptors and signals that the build gave us.
+
+It stays in our process group and has no time limit, exactly as if the build had started it.
+"""
+
+from __future__ import annotations
+
+import _signal as signal  # `signal` would import enum
+import os
+
+from ccwrap import files
+from ccwrap.errors import UserError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+
+
+class Interrupted(BaseException):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def restore_environment() -> None:
+    """Take back the LC_CTYPE that Python sets for itself in the C locale."""
+    if os.environ.get("LC_CTYPE") == "C.UTF-8":
+        try:
+            entries = files.read("/proc/self/environ").split(b"\0")
+        except OSError:
+            return
+        del os.environ["LC_CTYPE"]
+        os.environb.update({b"LC_CTYPE": entry[9:] for entry in entries if entry.startswith(b"LC_CTYPE=")})
+
+
+def trap_signals() -> None:
+    """Raise Interrupted on a signal to stop, so that children and temporary files are cleared away."""
+    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+
+    def interrupt(number: int, _frame: object) -> None:
+        for each in numbers:
+            signal.signal(each, signal.SIG_IGN)
+        raise Interrupted(number)
+
+    for number in numbers:
+        signal.signal(number, interrupt)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # were it ignored, no child's status could be read
+
+
+def leave(status: int) -> NoReturn:
+    """Exit as a child did: a negative status is a signal."""
+    if status < 0:
+        if -status != signal.SIGKILL:
+            signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    os._exit(status if status >= 0 else 128 - status)
+
+
+def become(argv: list[str]) -> NoReturn:
+    """Replace this process with the compiler."""
+    for number in _IGNORED_BY_PYTHON:
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(argv[0], argv)
+    except OSError as error:
+        raise UserError(f"cannot run {argv[0]}: {error.strerror}") from None
+
+
+def _drain(descriptor: int) -> bytes:
+    chunks = []
+    try:
+        while chunk := os.read(descriptor, 1 << 16):
+            chunks.append(chunk)
+    except OSError:  # how a terminal says that its other end has closed
+        pass
+    return b"".join(chunks)
+
+
+def _error_channel() -> tuple[int, int]:
+    """A terminal if ours is one, so that clang chooses its colours as it would have."""
+    if not os.isatty(2):
+        return os.pipe()
+    import termios
+
+    ours, theirs = os.openpty()
+    modes = termios.tcgetattr(theirs)
+    modes[1] &= ~termios.OPOST
+    termios.tcsetattr(theirs, termios.TCSANOW, modes)
+    termios.tcsetwinsize(theirs, termios.tcgetwinsize(2))
+    return ours, theirs
+
+
+class Run:
+    """One finished run. What it printed is held back until `show`."""
+
+    def __init__(self, argv: list[str], added_environment: dict[str, str]) -> None:
+        ours, theirs = _error_channel()
+        with open(os.memfd_create("stdout"), "rb") as out:
+            actions = [(os.POSIX_SPAWN_DUP2, out.fileno(), 1), (os.POSIX_SPAWN_DUP2, theirs, 2)]
+            env = {**os.environ, **added_environment}
+            child = os.posix_spawn(argv[0], argv, env, file_actions=actions, setsigdef=_IGNORED_BY_PYTHON)
+            try:
+                os.close(theirs)
+                self.stderr = _drain(ours)
+                self.status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            except Interrupted as interrupted:
+                os.kill(child, interrupted.number)
+                os.waitpid(child, 0)
+                raise
+            finally:
+                os.close(ours)
+            out.seek(0)
+            self.stdout = out.read()
+
+    def show(self) -> None:
+        for descriptor, data in (1, self.stdout), (2, self.stderr):
+            try:
+                while data:
+                    try:
+                        data = data[os.write(descriptor, data) :]
+                    except BlockingIOError:
+                        import select
+
+                        select.select([], [descriptor], [])
+            except OSError:
+                pass

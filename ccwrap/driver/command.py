@@ -1,0 +1,142 @@
+"""Classify a command line. Its arguments are never reordered or rewritten, only added to."""
+
+from __future__ import annotations
+
+import os
+
+from ccwrap.driver import options, responses
+from ccwrap.errors import Bypass
+
+MAX_SOURCE_BYTES = 16 << 20
+_SOURCE_SUFFIXES = frozenset(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii".split())
+_LINKER_SUFFIXES = frozenset(".o .obj .a .so .lo .ld .lds .lib .rlib".split())
+_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
+_SPEED_LEVELS = ("2", "3", "4", "fast")
+# What CMake and Meson send through -Xclang for colours and precompiled headers, with each one's value count.
+_FRONT_END_WORDS = {"-fcolor-diagnostics": 0, "-include-pch": 1, "-include": 1, "-fno-pch-timestamp": 0}
+
+
+def _is_plain_file(path: str) -> bool:
+    """Whether clang would write here by renaming a new file into place."""
+    if not os.path.lexists(path):
+        return path not in ("", "-")
+    return os.path.isfile(path) and not os.path.islink(path) and os.access(path, os.W_OK)
+
+
+class Command:
+    """`bypass` says why the command goes straight to clang, if it does."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self.arguments = arguments
+        self.sources: dict[str, str] = {}  # each with the language that -x gave it, or "none"
+        self.flags: list[str] = []  # all but the inputs, the outputs and -c
+        self.links = True
+        self.thin_lto = False
+        self.bypass: Bypass | None = None
+        self._output: str | None = None
+        self._level = "0"
+        self._dependencies: dict[str, str] = {}
+        self._owed_to_front_end = 0
+        try:
+            self._parse(responses.expand(arguments))
+            self._check()
+        except Bypass as bypass:
+            self._refuse(bypass.reason, bypass.detail)
+
+    @property
+    def source(self) -> str:
+        return next(iter(self.sources), "")
+
+    @property
+    def output(self) -> str:
+        """Where the link, or a compile of the first source, writes."""
+        if self._output is not None:
+            return self._output
+        return "a.out" if self.links else os.path.splitext(os.path.basename(self.source))[0] + ".o"
+
+    def _refuse(self, reason: str, detail: str = "") -> None:
+        self.bypass = self.bypass or Bypass(reason, detail)
+
+    def _parse(self, arguments: list[str]) -> None:
+        language = "none"
+        words = iter(arguments)
+        for word in words:
+            if not word.startswith("-") or word == "-":
+                self._input(word, language)
+                continue
+            role, name, separate = options.describe(word)
+            value = next(words, None) if separate else word[len(name) :]
+            if value is None:
+                raise Bypass("unknown-option", f"{word} lacks its value")
+            if role == options.COMPILE:
+                self.links = False
+            elif role == options.OUTPUT:
+                self._output = value
+            elif role == options.LANGUAGE:
+                language = value
+            elif role == options.DEPENDENCIES:
+                self._dependencies[name] = value
+            elif role == options.PREPROCESSOR and not all(w[:2] in ("-D", "-U") for w in value.split(",")):
+                self._preprocessor(value.split(","))
+            else:
+                self.flags += [word, value] if separate else [word]
+                self._flag(role, word, value)
+
+    def _flag(self, role: str, word: str, value: str) -> None:
+        if role == options.LEVEL:
+            self._level = value
+        elif role == options.FRONT_END:
+            owed = self._owed_to_front_end
+            self._owed_to_front_end = 0 if owed else _FRONT_END_WORDS.get(value, 0)
+            if not owed and value not in _FRONT_END_WORDS:
+                self._refuse("compiler-internals", f"{word} {value}")
+        elif role not in (options.PLAIN, options.PREPROCESSOR):
+            self._refuse(role, word)
+        elif word in ("-flto", "-fno-lto") or word.startswith("-flto="):
+            self.thin_lto = word == "-flto=thin"
+
+    def _preprocessor(self, values: list[str]) -> None:
+        # The driver rewrites exactly this form, and drops or passes on the parts of any other.
+        if len(values) == 2 and values[0] in ("-MD", "-MMD"):
+            self._dependencies |= {values[0]: "", "-MF": values[1]}
+        else:
+            self._refuse("compiler-internals", "-Wp," + ",".join(values))
+
+    def _input(self, path: str, language: str) -> None:
+        suffix = os.path.splitext(path)[1]
+        if language in _LANGUAGES or (language == "none" and suffix in _SOURCE_SUFFIXES):
+            if path in self.sources or not os.path.isfile(path):
+                self._refuse("stream", path)
+            elif os.path.getsize(path) > MAX_SOURCE_BYTES:
+                self._refuse("too-large", path)
+            self.sources[path] = language
+        elif language != "none" or not (suffix in _LINKER_SUFFIXES or ".so." in path):
+            self._refuse("language", path)
+
+    def _check(self) -> None:
+        if not self.sources:
+            raise Bypass("no-source")
+        if self._level not in _SPEED_LEVELS:
+            raise Bypass("size-objective" if self._level in ("s", "z") else "opt-level", f"-O{self._level}")
+        outputs = [self.output]
+        if len(self.sources) > 1 and not self.links:
+            outputs += [os.path.splitext(os.path.basename(source))[0] + ".o" for source in self.sources]
+            if len(set(outputs)) < len(self.sources):
+                raise Bypass("stream", "two sources share an object's name")
+        if self._dependencies.get("-MF", os.devnull) != os.devnull:
+            outputs.append(self._dependencies["-MF"])
+        for path in outputs:
+            if not _is_plain_file(path):
+                raise Bypass("stream", path)
+
+    def front_end_arguments(self, ir_path: str) -> list[str]:
+        """Make a compile of one source stop at its IR, and leave the dependency file that it would have."""
+        added = ["-Xclang", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", ir_path]
+        given = self._dependencies.keys()
+        if given & {"-MD", "-MMD"}:
+            if "-MF" not in given:
+                folder, slash, name = self.output.rpartition("/")
+                added += ["-MF", f"{folder}{slash}{name.rpartition('.')[0] if '.' in name else name}.d"]
+            if not given & {"-MT", "-MQ"}:
+                added += ["-MQ", self.output]
+        return [*self.arguments, *added]

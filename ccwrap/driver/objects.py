@@ -1,0 +1,64 @@
+"""The object cache, keyed by the front end's IR. The front end itself always runs."""
+
+from __future__ import annotations
+
+import os
+
+from ccwrap import files
+from ccwrap.driver.command import Command
+from ccwrap.driver.context import Context
+from ccwrap.job import Job
+
+# With these in its IR, a source's result depends on more than the IR: the assembler may read files,
+# or the back end may give a warning that only a `#pragma clang diagnostic` holds back.
+_ASSEMBLER_READS = (b".incbin", b".include", b".macro", b".irp")
+_MAY_WARN = (
+    b'"warn-stack-size"', b'"dontcall-', b'"llvm.loop.vectorize.enable"', b'"llvm.loop.distribute.enable"',
+    b'"llvm.loop.unroll.full"', b'"llvm.loop.unroll.enable"', b'"llvm.loop.unroll.count"',
+    b'"llvm.loop.unroll_and_jam', b'"llvm.loop.interleave.count"',
+)  # fmt: skip
+_PROFILE = "-fprofile-instrument-use-path="
+_SILENT = files.digest(b"").encode()
+
+
+def _cacheable(ir: bytes) -> bool:
+    if b" asm " in ir and any(word in ir.lower() for word in _ASSEMBLER_READS):
+        return False
+    return not any(word in ir for word in _MAY_WARN)
+
+
+class ObjectCache:
+    def __init__(self, context: Context, command: Command) -> None:
+        self.store = context.store
+        self.identity = context.identity(command.source)
+        flags = [flag for flag in command.flags if flag[:2] in ("-O", "-f", "-m", "-g") and "/" not in flag]
+        # A guess at "compiled before" that holds in any checkout. A wrong one only costs time.
+        self._marker = files.digest("seen", self.identity, os.path.basename(command.source), *flags)
+
+    @property
+    def may_hit(self) -> bool:
+        return self.store.get(self._marker) is not None
+
+    def key(self, ir: bytes, job: Job) -> str | None:
+        """None for a source that must not be cached."""
+        if not _cacheable(ir):
+            return None
+        name, _, body = ir.partition(b"\nsource_filename = ")[2].partition(b"\n")
+        arguments: list[str | bytes] = []
+        for word in job.key_arguments():
+            arguments.append(files.read(word[len(_PROFILE) :]) if word.startswith(_PROFILE) else word)
+        # An object holds only the source's last name. Bitcode and profiles hold its whole path.
+        if not job.lto and all(isinstance(word, str) for word in arguments):
+            name = name.strip(b'"').rpartition(b"/")[2]
+        return files.digest("object", self.identity, name, body, *arguments)
+
+    def get(self, key: str, front_end_messages: bytes) -> bytes | None:
+        """The object, provided that the compile that made it printed no more than the front end just did."""
+        entry = self.store.get(key) or b""
+        printed, content = entry[: len(_SILENT)], entry[len(_SILENT) :]
+        return content if printed in (_SILENT, files.digest(front_end_messages).encode()) else None
+
+    def put(self, key: str, messages: bytes, content: bytes) -> None:
+        self.store.put(key, files.digest(messages).encode() + content)
+        if not self.may_hit:
+            self.store.put(self._marker, b"")

@@ -1,0 +1,92 @@
+"""The one table of clang's options.
+
+Each row is a role and the spellings that have it. A role is one of the names below, or the reason
+for a bypass. An option that no row matches bypasses too. In a spelling, a final `*` takes a joined
+value, `:` a separate one, and `?` either. `-fno-x` and `-gno-x` have the role of `-fx` and `-gx`
+unless a row names them, or that role is a bypass, which they switch off.
+"""
+
+from __future__ import annotations
+
+# PLAIN: all of its effect is in the IR, in the -cc1 line or in the link, which are all carried over.
+PLAIN = "plain"
+COMPILE = "compile"
+OUTPUT = "output"
+LANGUAGE = "source-language"
+LEVEL = "level"
+DEPENDENCIES = "dependencies"
+PREPROCESSOR = "preprocessor"
+FRONT_END = "front-end"
+
+TABLE = (
+    (COMPILE, "-c --compile"),
+    (OUTPUT, "-o? --output: --output=*"),
+    (LANGUAGE, "-x? --language: --language=*"),
+    (LEVEL, "-O*"),
+    (DEPENDENCIES, "-MD -MMD -MP -MV -MF? -MT? -MQ?"),
+    (PREPROCESSOR, "-Wp,*"),
+    (FRONT_END, "-Xclang:"),
+    (PLAIN, """-D? -U? -I? -include? -imacros? -isystem? -iquote? -idirafter? -isysroot? -iprefix? -iwithprefix?
+        -iwithprefixbefore? -include-pch: --sysroot: --sysroot=* -nostdinc -nostdinc++ -nostdlibinc -nobuiltininc
+        -undef -std=* --std=* -stdlib=* -ansi -trigraphs -pthread -pipe -W* -w -pedantic -pedantic-errors
+        -Qunused-arguments -m* -mthread-model: -meabi: -G? -target: --target=* --gcc-toolchain=*
+        --gcc-install-dir=* -B? --param: --param=* -no-canonical-prefixes -integrated-as --no-default-config"""),
+    (PLAIN, """-l? -L? -Xlinker: -z: -T? -u: -e: -rpath: -shared -static -static-pie -pie -no-pie -nopie -rdynamic
+        -s -r -nostdlib -nostdlib++ -nodefaultlibs -nostartfiles -static-libgcc -shared-libgcc -static-libstdc++
+        -rtlib=* --rtlib=* -unwindlib=* --unwindlib=* -fuse-ld=* --ld-path=*"""),
+    (PLAIN, """-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf -gdwarf-* -gdwarf32 -gdwarf64 -gline-tables-only -gmlt
+        -gcolumn-info -gz -gz=* -gstrict-dwarf -gpubnames -ggnu-pubnames -gsimple-template-names -glldb
+        -fdebug-prefix-map=* -ffile-prefix-map=* -fmacro-prefix-map=* -fdebug-compilation-dir=*
+        -ffile-compilation-dir=* -fstandalone-debug -flimit-debug-info -fdebug-types-section -fdebug-macro
+        -feliminate-unused-debug-types -fdebug-default-version=*"""),
+    (PLAIN, """-fPIC -fpic -fPIE -fpie -fplt -fcommon -fvisibility* -fsemantic-interposition -ftls-model=*
+        -fdirect-access-external-data -ffunction-sections -fdata-sections -funique-section-names -faddrsig -fident
+        -fomit-frame-pointer -funwind-tables -fasynchronous-unwind-tables -fexceptions -fcxx-exceptions -frtti
+        -fstack-protector* -fstack-clash-protection -fcf-protection* -ftrivial-auto-var-init=*
+        -fzero-call-used-regs=* -fzero-initialized-in-bss -fuse-init-array -fuse-cxa-atexit -fjump-tables
+        -falign-functions* -falign-loops* -fmerge-all-constants -foptimize-sibling-calls -fintegrated-as
+        -fstrict-* -fwrapv -fwrapv-pointer -ftrapv -fdelete-null-pointer-checks -ffinite-loops -fbuiltin*
+        -ffreestanding -fhosted -finline -finline-functions -funroll-loops -fvectorize -fslp-vectorize
+        -ftree-vectorize -ftree-slp-vectorize -flto -flto=* -flto-jobs=* -fprofile-use -fprofile-use=*
+        -fprofile-instr-use -fprofile-instr-use=* -fopenmp-simd -fopenmp -fopenmp=libomp"""),
+    (PLAIN, """-ffast-math -fmath-errno -ffp-contract=* -ffp-model=* -ffinite-math-only -fsigned-zeros
+        -ftrapping-math -frounding-math -fassociative-math -freciprocal-math -funsafe-math-optimizations
+        -fapprox-func -fhonor-nans -fhonor-infinities -fexcess-precision=* -ffp-exception-behavior=*"""),
+    (PLAIN, """-fsigned-char -funsigned-char -fshort-enums -fshort-wchar -fchar8_t -fgnu89-inline -fgnu-keywords
+        -fasm -fms-extensions -fdeclspec -fpermissive -fthreadsafe-statics -fsized-deallocation
+        -faligned-allocation -faligned-new -fcoroutines -felide-constructors -foperator-names -faccess-control
+        -fdollars-in-identifiers -flax-vector-conversions* -fpack-struct* -finput-charset=* -fexec-charset=*
+        -ftemplate-* -fconstexpr-* -fbracket-depth=* -fgnuc-version=* -frandom-seed=* -fcolor-diagnostics
+        -fdiagnostics-color* -fdiagnostics-show-option -fdiagnostics-absolute-paths -fdiagnostics-format=*
+        -fansi-escape-codes -fcaret-diagnostics -fshow-column -fmessage-length=* -ferror-limit=*
+        -fmacro-backtrace-limit=* -fspell-checking -fpch-instantiate-templates"""),
+    ("no-object", "-E -S -M -MM -MG -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess --assemble"),
+    ("no-source", "--version -v -### --help -help -dumpversion -dumpmachine -print-* --print-*"),
+    ("instrumented", """-fsanitize* --coverage -coverage -fprofile-arcs -ftest-coverage -fprofile-generate*
+        -fprofile-instr-generate* -fcs-profile-generate* -fcoverage-mapping -finstrument-functions* -pg -p
+        -fxray-instrument"""),
+    ("side-files", """-gsplit-dwarf* -fstack-usage -save-temps* --save-temps* -ftime-trace* -ftime-report*
+        -fsave-optimization-record* -foptimization-record-* -R* -MJ? -H --serialize-diagnostics:
+        -serialize-diagnostics: -grecord-* -frecord-* -object-file-name=*"""),
+    ("precompiled", "-fmodule* -fprebuilt-module-path=* -fcxx-modules --precompile -module-dependency-dir:"),
+    ("compiler-internals", """-mllvm: -mllvm=* -mmlir: -Wa,* -Xassembler: -Xpreprocessor: -fplugin*
+        -fpass-plugin=* -fveclib=* -fno-integrated-as -no-integrated-as"""),
+)  # fmt: skip
+
+_SPELLINGS = {spelling: role for role, spellings in TABLE for spelling in spellings.split()}
+_JOINED_LENGTHS = sorted({len(spelling) - 1 for spelling in _SPELLINGS if spelling[-1] in "*?"}, reverse=True)
+
+
+def describe(word: str) -> tuple[str, str, bool]:
+    """An option's role, its name without a joined value, and whether the next word is its value."""
+    if word[-1] not in "*?:" and word in _SPELLINGS:
+        return _SPELLINGS[word], word, False
+    if role := _SPELLINGS.get(word + ":") or _SPELLINGS.get(word + "?"):
+        return role, word, True
+    for length in _JOINED_LENGTHS:
+        name = word[:length]
+        if role := _SPELLINGS.get(name + "*") or _SPELLINGS.get(name + "?"):
+            return role, name, False
+    if word[2:5] == "no-" and describe(word[:2] + word[5:])[0] != "unknown-option":
+        return PLAIN, word, False
+    return "unknown-option", word, False

@@ -1,0 +1,81 @@
+"""ccwrap as a compiler. This is the one place that decides between a plan, a bypass and a fallback."""
+
+from __future__ import annotations
+
+import os
+
+from ccwrap import files
+from ccwrap.cache import counters
+from ccwrap.config import Settings
+from ccwrap.driver import clang
+from ccwrap.driver.command import Command
+from ccwrap.driver.context import Context, bypass_for
+from ccwrap.driver.invocation import Invocation
+from ccwrap.errors import Fallback, UserError
+from ccwrap.toolchain import Toolchain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+
+def _record(settings: Settings, command: Command, counts: dict[str, int], notes: list[str]) -> None:
+    counters.add(settings.dir, counts)
+    if settings.logfile:
+        events = [*(name for name in ("hits", "misses") if name in counts), *notes]
+        subject = command.source or " ".join(command.arguments)[:80]
+        try:
+            with open(settings.logfile, "ab", buffering=0) as log:
+                log.write(os.fsencode("".join(f"{subject}: {event}\n" for event in events)))
+        except OSError:
+            pass
+
+
+def compile_with(program: str, arguments: list[str]) -> NoReturn:
+    clang.restore_environment()
+    invocation = Invocation(program, arguments)
+    command = Command(invocation.arguments)
+    settings = Settings(command.source)
+    if not invocation.enabled(settings):
+        clang.become(invocation.untouched(settings))
+    toolchain = invocation.find(settings)
+    if bypass := bypass_for(command, settings, toolchain):
+        _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass}"])
+    else:
+        try:
+            clang.trap_signals()
+            result = _attempt(settings, toolchain, command)
+            if result:
+                result.show()
+                clang.leave(result.status)
+        except clang.Interrupted as interrupted:
+            clang.leave(-interrupted.number)
+    clang.become(invocation.untouched(settings, toolchain))
+
+
+def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clang.Run | None:
+    """The run whose messages and status the user gets, or None if the original command has yet to run."""
+    from ccwrap.driver.compilation import Compilation
+
+    compilation = None
+    stop: BaseException | None = None
+    try:
+        with files.Scratch() as scratch:
+            compilation = Compilation(Context(settings, toolchain), command, scratch)
+            compilation.run()
+        _record(settings, command, compilation.counts, compilation.notes)
+    except (UserError, clang.Interrupted) as error:
+        stop = error
+    except Exception as error:
+        reason = "io" if isinstance(error, OSError) else "internal"
+        fallback = error if isinstance(error, Fallback) else Fallback(reason, repr(error))
+        _record(settings, command, {"misses": 1, f"fallbacks.{fallback.reason}": 1}, [f"fallback {fallback}"])
+        if settings.strict:
+            stop = UserError(f"{command.source}: fallback while strict is set: {fallback}")
+    if stop:
+        # The compile has not succeeded, so the build must not find clang's unplanned output up to date.
+        for path in compilation.outputs if compilation and compilation.result else ():
+            if os.path.isfile(path):
+                os.unlink(path)
+        raise stop
+    return compilation.result if compilation else None

@@ -1,0 +1,25 @@
+"""The entry point. A compile is dispatched before argparse or anything else slow is imported."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ccwrap.errors import UserError
+
+SUBCOMMANDS = ("cache", "config", "doctor", "explain", "help", "identity", "path", "stats")
+
+
+def main(prefix: str, program: str, arguments: list[str]) -> None:
+    """`prefix` is the folder that ccwrap was installed into, and `program` the name that started it."""
+    try:
+        if arguments and arguments[0] in SUBCOMMANDS and os.path.basename(program).startswith("ccwrap"):
+            from ccwrap.cli import dispatch
+
+            sys.exit(dispatch.run(SUBCOMMANDS, prefix, program, arguments))
+        from ccwrap.driver import wrapper
+
+        wrapper.compile_with(program, arguments)
+    except UserError as error:
+        os.write(2, os.fsencode(f"ccwrap: {error}\n"))
+        sys.exit(1)

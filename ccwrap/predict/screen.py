@@ -1,0 +1,38 @@
+"""A text scan that spares the model, and the build, the loops that are unlike all it was trained on."""
+
+from __future__ import annotations
+
+import re
+
+from ccwrap.program.flow import Loop
+from ccwrap.program.module import Function
+from ccwrap.transform import legality
+
+MAX_FUNCTION_SIZE = 2500  # instructions
+_MAX_INNER_BLOCKS = 6
+_OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
+
+
+def is_computation(function: Function, loop: Loop) -> bool:
+    """Whether a loop and all in it have one exit each, and call only intrinsics and mathematics."""
+    flow = function.flow
+    if len(flow.exits(loop)) != 1 or (not loop.children and len(loop.blocks) > _MAX_INNER_BLOCKS):
+        return False
+    if not all(is_computation(function, child) for child in loop.children):
+        return False
+    return not any(_OPAQUE_CALL.search(flow.blocks[b]) for b in loop.blocks if flow.loop_of[b] is loop)
+
+
+def dismissal(function: Function) -> str | None:
+    """Why the model is not asked about this function."""
+    if "!llvm.loop" not in function.text:
+        return "it has no loop"
+    if function.module.architecture != "x86_64":
+        return "the model has measurements for x86-64 only"
+    if function.size > MAX_FUNCTION_SIZE:
+        return f"it has over {MAX_FUNCTION_SIZE} instructions"
+    if function.has("cold"):
+        return "it is cold"
+    if not any(is_computation(function, loop) for loop in function.flow.loops):
+        return legality.function_refusal(function) or "its loops make calls, leave early or branch heavily"
+    return None

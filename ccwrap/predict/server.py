@@ -1,0 +1,80 @@
+"""The plan server: a supervisor and a few forked workers, which accept on the socket at descriptor 0."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import socket
+import sys
+import time
+
+from ccwrap import installation
+from ccwrap.predict import request as wire
+from ccwrap.predict.planner import Planner
+
+_MAX_WORKERS = 4
+_POLL_SECONDS = 0.5
+_CLIENT_SECONDS = 30  # a client sends at once, unless it was stopped
+_LARGE_REQUEST = 8 << 20  # a worker is replaced after one, which returns its memory
+
+
+def _work(listener: socket.socket, supervisor: int, path: str, planner: Planner) -> None:
+    """Serve until the pipe `supervisor` closes, however that process ends."""
+    while supervisor not in select.select([listener, supervisor], [], [])[0]:
+        try:
+            connection, _ = listener.accept()
+        except BlockingIOError:  # another worker took it
+            continue
+        with connection, contextlib.suppress(OSError):
+            connection.settimeout(_CLIENT_SECONDS)
+            if not wire.is_same_user(connection):
+                continue
+            message = wire.receive(connection)
+            os.utime(path)
+            try:
+                reply = wire.encode_plans(planner.plans(*wire.Request.decode(message)))
+            except Exception as error:
+                reply = wire.encode_failure(error)
+            wire.send(connection, reply)
+            if len(message) > _LARGE_REQUEST:
+                return
+
+
+def _idle_for(path: str, inode: int) -> float:
+    """Endless once the socket has been removed or replaced."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return float("inf")
+    return time.time() - status.st_mtime if status.st_ino == inode else float("inf")
+
+
+def main() -> None:
+    path, cache_dir, models, idle = sys.argv[1:]
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # the build's pipes and its jobserver
+    os.chdir("/")
+    listener = socket.socket(fileno=0)
+    listener.setblocking(False)
+    inode = os.stat(path).st_ino
+    planner = Planner(cache_dir, models)
+    planner.preload()  # once, for all workers to share
+    watched, held = os.pipe()
+    workers: set[int] = set()
+    wanted = min(max(len(os.sched_getaffinity(0)), 2), _MAX_WORKERS)
+    os.utime(path)
+    while _idle_for(path, inode) < float(idle) and installation.identity(models) == planner.identity:
+        workers = {worker for worker in workers if not os.waitpid(worker, os.WNOHANG)[0]}
+        while len(workers) < wanted:
+            if not (worker := os.fork()):
+                try:
+                    os.close(held)
+                    _work(listener, watched, path, planner)
+                finally:
+                    os._exit(0)
+            workers.add(worker)
+        time.sleep(_POLL_SECONDS)
+    if _idle_for(path, inode) < float("inf"):
+        os.unlink(path)
+    os.killpg(0, signal.SIGKILL)  # a client that is cut off plans for itself

@@ -1,0 +1,51 @@
+#!/bin/sh
+# Sets a checkout up: toolchain/setup.sh demo|test. What is already there is left alone.
+set -eu
+cd "$(dirname "$0")/.."
+has() { command -v "$1" > /dev/null 2>&1; }
+missing=
+need() { has "$1" || missing="$missing $2"; }
+
+need_llvm() {
+    need "clang-$1" "clang-$1"
+    need "opt-$1" "llvm-$1"
+    [ -e "/usr/lib/llvm-$1/include/llvm/Pass.h" ] || missing="$missing llvm-$1-dev"
+}
+
+python3 -c 'import ensurepip' 2> /dev/null || missing="$missing python3-venv"
+if [ "$1" = test ]; then
+    need_llvm 19
+    need_llvm 22
+    for tool in cmake meson ccache csmith autoconf automake gcc; do need $tool $tool; done
+    need ninja ninja-build
+    need libtoolize libtool
+    need ld.lld-19 lld-19
+    [ -e /usr/include/csmith/csmith.h ] || missing="$missing libcsmith-dev"
+    [ -d /usr/lib/llvm-19/lib/clang/19/lib ] || missing="$missing libclang-rt-19-dev"
+elif has clang-22 && ! has clang-19; then
+    need_llvm 22
+elif has clang-19 || ! clang --version 2> /dev/null | grep -Eq 'clang version (19|22)\.'; then
+    need_llvm 19
+fi
+
+if [ -n "$missing" ]; then
+    echo "Not found, so installing from Debian's packages:$missing"
+    has apt-get || { echo "There is no apt-get here. Install their equivalents, then run this again." >&2; exit 1; }
+    [ "$(id -u)" = 0 ] && root= || root=sudo
+    $root apt-get update -qq || echo "Some package lists could not be updated; going on with the rest."
+    # shellcheck disable=SC2086
+    $root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing > /dev/null
+fi
+
+[ "$1" = test ] && package='.[dev]' || package=.
+stamp=.venv/installed-$1
+# The launchers and toolchain files are copied into the environment, even by an editable install.
+if [ ! -e "$stamp" ] || [ -n "$(find pyproject.toml toolchain/bin toolchain/shims toolchain/ccwrap.* -newer "$stamp")" ]; then
+    echo "Installing ccwrap into .venv"
+    [ -x .venv/bin/pip ] || python3 -m venv .venv
+    .venv/bin/pip install --quiet --disable-pip-version-check --editable "$package"
+    touch "$stamp"
+fi
+
+.venv/bin/ccwrap doctor --fix
+[ "$1" != test ] || CCWRAP_CC=clang-22 .venv/bin/ccwrap doctor --fix > /dev/null
