@@ -21,7 +21,11 @@ PROJECTS = {
         "make -C tests test-lz4-essentials test-fuzzer test-frametest FUZZER_TIME=-T10s",
     ),
     "kissfft": ("CMake, Make", _CMAKE.format("-DKISSFFT_TOOLS=OFF"), _CTEST),
-    "gsl": ("autotools", "autoreconf -fi && ./configure --disable-static CFLAGS=-O2 && make -j2", "make -j2 check"),
+    "gsl": (
+        "autotools",
+        "autoreconf -fi && ./configure --disable-static CFLAGS=-O2 && make -j2",
+        "make -j2 check",
+    ),
     "fmtlib": ("CMake, Ninja, C++", _CMAKE.format("-GNinja -DFMT_DOC=OFF"), _CTEST),
     "tinyxml2": (
         "Meson, C++",
@@ -37,7 +41,10 @@ def main() -> None:
     parser.add_argument("projects", nargs="*", default=list(PROJECTS), help=", ".join(PROJECTS))
     parser.add_argument("--clang", default="clang-19")
     options = parser.parse_args()
-    print("| Project | Build | Its tests | Compiles | Planned functions | Fallbacks | Bypasses |\n|" + "---|" * 7)
+    print(
+        "| Project | Build | Its tests | Compiles | Planned functions | Fallbacks | Bypasses |\n|"
+        + "---|" * 7
+    )
     for name in options.projects:
         system, build, test = PROJECTS[name]
         with sandbox(options.clang) as box:
@@ -48,7 +55,10 @@ def main() -> None:
             stats = box.stats()
         bypasses = ", ".join(f"{count} {reason}" for reason, count in stats["bypassed"].items())
         counts = f"{stats['hits'] + stats['misses']} | {stats['planned_functions']} | {sum(stats['fallbacks'].values())}"
-        print(f"| {name} | {system} | pass ({time.monotonic() - start:.0f} s) | {counts} | {bypasses} |", flush=True)
+        print(
+            f"| {name} | {system} | pass ({time.monotonic() - start:.0f} s) | {counts} | {bypasses} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from ccwrap import files
 from ccwrap.errors import UserError
 
 SUPPORTED = (19, 22)
+_PROBE = os.path.join(os.path.dirname(__file__), "probe.py")
 INSTALL = "install clang 19 or 22 with its LLVM tools (Debian: apt install clang-19 llvm-19)"
 
 
@@ -78,7 +79,7 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
 
 def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
     """Banner, opt, Polly, configuration, then each file that they depend on with its signature."""
-    key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(__file__))
+    key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(_PROBE))
     memo = os.path.join(cache_dir, "toolchains", key)
     try:
         checksum, *facts = os.fsdecode(files.read(memo) if cache_dir else b"").split("\0")

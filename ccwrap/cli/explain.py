@@ -85,7 +85,9 @@ def run(options: argparse.Namespace) -> int:
     bypass = bypass_for(command, settings, toolchain)
     context = Context(settings, toolchain)
     try:
-        functions = [] if bypass else [row for s in command.sources for row in _functions(context, command, s)]
+        functions = (
+            [] if bypass else [row for s in command.sources for row in _functions(context, command, s)]
+        )
     except RuntimeError as error:
         raise UserError(f"clang cannot compile this:\n{str(error).partition(chr(10))[2].rstrip()}") from None
     if options.json:

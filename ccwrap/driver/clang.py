@@ -36,7 +36,9 @@ def restore_environment() -> None:
 
 def trap_signals() -> None:
     """Raise Interrupted on a signal to stop, so that children and temporary files are cleared away."""
-    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+    numbers = [
+        n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN
+    ]
 
     def interrupt(number: int, _frame: object) -> None:
         for each in numbers:

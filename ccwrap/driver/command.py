@@ -31,7 +31,7 @@ class Command:
         self.sources: dict[str, str] = {}  # each with the language that -x gave it, or "none"
         self.flags: list[str] = []  # all but the inputs, the outputs and -c
         self.links = True
-        self.thin_lto = False
+        self.lto = ""  # or full or thin
         self.bypass: Bypass | None = None
         self._output: str | None = None
         self._level = "0"
@@ -93,7 +93,7 @@ class Command:
         elif role not in (options.PLAIN, options.PREPROCESSOR):
             self._refuse(role, word)
         elif word in ("-flto", "-fno-lto") or word.startswith("-flto="):
-            self.thin_lto = word == "-flto=thin"
+            self.lto = {"-fno-lto": "", "-flto=thin": "thin"}.get(word, "full")
 
     def _preprocessor(self, values: list[str]) -> None:
         # The driver rewrites exactly this form, and drops or passes on the parts of any other.

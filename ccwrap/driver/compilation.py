@@ -53,7 +53,7 @@ class Compilation:
         elif planned:
             for each, content in planned.items():
                 files.publish(each.output, content)
-        if cache and (ir := self._dump(jobs[0], front_end=True)) and (key := cache.key(ir, jobs[0])):
+        if cache and (key := cache.key(self._dump(jobs[0], front_end=True), jobs[0])):
             cache.put(key, own.stderr, planned.get(jobs[0]) or files.read(command.output))
 
     def _count(self, name: str, amount: int = 1) -> None:
@@ -80,7 +80,7 @@ class Compilation:
         """The user's own command, told to reveal its IR."""
         plain = [self.context.toolchain.clang, *self.command.arguments]
         start = time.monotonic()
-        dumps = job.dump_arguments(self.scratch / "ir", self.command.thin_lto)
+        dumps = job.dump_arguments(self.scratch / "ir", self.command.lto == "thin")
         own = clang.Run([*plain, *dumps], job.log_environment(self.scratch / "commands"))
         # A large file or a busy machine slows our steps as it slowed this one.
         self._timeout += 4 * (time.monotonic() - start)

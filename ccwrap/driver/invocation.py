@@ -14,7 +14,10 @@ _GENERIC = ("cc", "c++")
 
 def _names_compiler(word: str) -> bool:
     """As in `clang-19` or `/usr/bin/x86_64-linux-gnu-gcc-12`, but not `cc.c`."""
-    return word[:1] not in "-@" and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
+    return (
+        word[:1] not in "-@"
+        and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
+    )
 
 
 class Invocation:
@@ -50,7 +53,11 @@ class Invocation:
             words = f"{before}clang++{after}".split(None, 1 if "ccache " in before else 0)
         elif not setting and self.shim and self.shim not in _GENERIC and toolchain.which(self.shim):
             words = [self.shim]
-        ours = not words[-1] or os.path.basename(words[-1]).startswith("ccwrap") or toolchain.is_ccwrap(words[-1])
+        ours = (
+            not words[-1]
+            or os.path.basename(words[-1]).startswith("ccwrap")
+            or toolchain.is_ccwrap(words[-1])
+        )
         return self.launched if ours else self.launched + words
 
     def find(self, settings: Settings) -> toolchain.Toolchain:
@@ -61,12 +68,15 @@ class Invocation:
         """The command as it would run without ccwrap, through ccache if the user put that behind us."""
         named = [self.shim] if self.shim and not found else self._named(settings)
         if not named or os.path.basename(named[-1]) == "ccache":
-            named = [*named, (found or self.find(settings)).clang]
+            # By name, since a link to ccache may stand before it on PATH.
+            named = [*named, os.path.basename((found or self.find(settings)).clang)]
         # ccache sets this for what it runs. Going back to it would loop.
         through_ccache = "CCACHE_DISABLE" not in os.environ
         if len(named) > 1 and through_ccache and (ccache := toolchain.which(named[0], True)):
             return [ccache, toolchain.which(named[-1]) or named[-1], *self.arguments]
         program = toolchain.which(named[-1], through_ccache) or (found and found.clang)
         if not program:
-            raise UserError(f"no other {named[-1]} is on PATH; install one, or set CCWRAP_ENABLE=1 to use clang")
+            raise UserError(
+                f"no other {named[-1]} is on PATH; install one, or set CCWRAP_ENABLE=1 to use clang"
+            )
         return [program, *self.arguments]

@@ -27,6 +27,22 @@ def _cacheable(ir: bytes) -> bool:
     return not any(word in ir for word in _MAY_WARN)
 
 
+def _without_lto_flags(ir: bytes) -> bytes:
+    """A full compile adds two module flags that a front-end run does not, which renumbers the metadata."""
+    import re
+
+    flags = re.compile(rb'\n!(\d+) = !\{i32 1, !"(?:ThinLTO|EnableSplitLTOUnit|UnifiedLTO)", i32 \d\}')
+    removed = [int(number) for number in flags.findall(ir)]
+
+    def renumber(match: re.Match[bytes]) -> bytes:
+        if not match[2]:
+            return match[0]  # a string
+        number = int(match[2])
+        return b"" if number in removed else b"%s!%d" % (match[1], number - sum(n < number for n in removed))
+
+    return re.sub(rb'"[^"]*"|(, |)!(\d+)', renumber, flags.sub(b"", ir)) if removed else ir
+
+
 class ObjectCache:
     def __init__(self, context: Context, command: Command) -> None:
         self.store = context.store
@@ -41,8 +57,9 @@ class ObjectCache:
 
     def key(self, ir: bytes, job: Job) -> str | None:
         """None for a source that must not be cached."""
-        if not _cacheable(ir):
+        if not ir or not _cacheable(ir):
             return None
+        ir = _without_lto_flags(ir) if job.lto else ir
         name, _, body = ir.partition(b"\nsource_filename = ")[2].partition(b"\n")
         arguments: list[str | bytes] = []
         for word in job.key_arguments():

@@ -14,7 +14,9 @@ from ccwrap.transform.apply import apply
 from ccwrap.transform.tools import Tools
 
 
-def build(toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float) -> tuple[bytes, dict[str, str]]:
+def build(
+    toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float
+) -> tuple[bytes, dict[str, str]]:
     """The object, and in words the plan that each function really got."""
     plan = Plan({name: FunctionPlan.from_data(data) for name, data in json.loads(plans).items()})
     applied = apply(Tools(toolchain, job, timeout), Module(decode(ir)), plan)
@@ -22,7 +24,12 @@ def build(toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: floa
 
 
 def link(
-    toolchain: Toolchain, jobs: list[Job], objects: dict[Job, bytes], argv: list[str], scratch: files.Scratch, timeout: float
+    toolchain: Toolchain,
+    jobs: list[Job],
+    objects: dict[Job, bytes],
+    argv: list[str],
+    scratch: files.Scratch,
+    timeout: float,
 ) -> None:
     """Repeat the link with the planned objects. The driver has deleted its own, so the rest are made again."""
     paths = {}

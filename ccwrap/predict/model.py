@@ -7,7 +7,6 @@ import os
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from ccwrap import files
@@ -54,7 +53,11 @@ def combine(outputs: list[NDArray[np.float32]], flow: ControlFlow) -> Prediction
 class Model:
     def __init__(self, folder: str) -> None:
         path = os.path.join(folder, NAME)
+        # Unless told before it loads, onnxruntime reports to its maker, leaves files and starts threads.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         try:
+            import onnxruntime
+
             card, weights = json.loads(files.read(path + ".json")), files.read(path + ".onnx")
             if (card["version"], card["schema"]) != (VERSION, choices.SCHEMA):
                 raise ValueError("it was trained on other features or choices than this ccwrap has")
@@ -84,7 +87,9 @@ class Model:
 
         def allowed(loop: Loop, choice: choices.Choice) -> bool:
             usable = can_tile if isinstance(choice, Tiling) else can_jam or not isinstance(choice, Jam)
-            return usable and choices.offered(function, loop, choice) and screen.is_computation(function, loop)
+            return (
+                usable and choices.offered(function, loop, choice) and screen.is_computation(function, loop)
+            )
 
         chosen, gain = self.policy.choose(flow.loops, prediction, allowed)
         return choices.plan_of(chosen), gain

@@ -77,7 +77,13 @@ class Planner:
         if reason := screen.dismissal(function) or legality.function_refusal(function):
             return Decision(reason=reason)
         store = Store(self.cache_dir, request.maxsize)
-        inputs = (request.major, can_tile, request.can_jam, function.module.architecture, *sorted(function.features))
+        inputs = (
+            request.major,
+            can_tile,
+            request.can_jam,
+            function.module.architecture,
+            *sorted(function.features),
+        )
         key = files.digest("plan", self.identity, function.hash, *map(str, inputs))
         if entry := store.get(key):
             plan, gain, reason = json.loads(entry)

@@ -87,7 +87,13 @@ class Analysis:
         for value in phi.operands:
             for _ in range(4):
                 name = operation(value)
-                if value.block not in loop.blocks or name not in ("add", "fadd", "fmuladd", "minmax", "logic"):
+                if value.block not in loop.blocks or name not in (
+                    "add",
+                    "fadd",
+                    "fmuladd",
+                    "minmax",
+                    "logic",
+                ):
                     break
                 if phi in (value.operands[2:3] if name == "fmuladd" else value.operands):
                     return "float_sum" if phi.kind == "float" else "int_sum"
@@ -157,12 +163,17 @@ class Analysis:
         tests = [self.by_block[block][-1].operands[0] for block in forks]
         counts["branches"] = len(forks) - len(nested)
         counts["data_branches"] = sum(
-            test.opcode != "icmp" or any(self.evolution.stride(self.evolution.of(o), loop) is None for o in test.operands)
+            test.opcode != "icmp"
+            or any(self.evolution.stride(self.evolution.of(o), loop) is None for o in test.operands)
             for test in tests
             if test.block in loop.blocks
         )
         counts["carried"], counts["maybe_carried"] = self._dependences(loop, inside)
-        steps = (self.evolution.stride(access.address, other) or {} for access in inside for other in access.strides)
+        steps = (
+            self.evolution.stride(access.address, other) or {}
+            for access in inside
+            for other in access.strides
+        )
         counts.update(
             children=len(loop.children),
             blocks=len(loop.blocks),
@@ -176,7 +187,9 @@ class Analysis:
             small_constant_inside=sum(0 < (constant(self.trips[other] or {}) or 0) <= 16 for other in nested),
         )
         found = {name: math.log1p(max(count, 0)) for name, count in counts.items()}
-        found.update({"loop": 1.0, f"depth{min(len(loop.nest), 4)}": 1.0, f"height{min(loop.height, 4)}": 1.0})
+        found.update(
+            {"loop": 1.0, f"depth{min(len(loop.nest), 4)}": 1.0, f"height{min(loop.height, 4)}": 1.0}
+        )
         found["deepest"] = len(loop.nest) + loop.height - 1 == max(len(other.nest) for other in flow.loops)
         return found | self._trip_features(loop)
 

@@ -13,7 +13,15 @@ from ccwrap.program.module import Function, encode
 _INSTRUCTION = re.compile(r"^  (?![ \]]).*", re.M)
 # llvmlite does not expose a getelementptr's element type, so a global of that type stands in for it.
 _ELEMENT = re.compile(r"= getelementptr (?:inbounds |nusw |nuw )*(.*?), (?:ptr|<\d+ x ptr)")
-_FLOATS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
+_FLOATS = {
+    "half": 16,
+    "bfloat": 16,
+    "float": 32,
+    "double": 64,
+    "x86_fp80": 80,
+    "fp128": 128,
+    "ppc_fp128": 128,
+}
 
 
 @dataclass(eq=False)

@@ -40,10 +40,15 @@ def _samples(function: Function, draw: random.Random) -> Iterator[tuple[list[int
     if tallest > 1:
         limit = tallest if draw.random() < 0.7 else draw.randint(2, tallest)
         fitting = [loop for loop in loops if 1 < loop.height <= limit]
-        yield [loop.number for loop in fitting if loop.parent not in fitting], list(draw.sample(choices.TILINGS, 2))
+        yield (
+            [loop.number for loop in fitting if loop.parent not in fitting],
+            list(draw.sample(choices.TILINGS, 2)),
+        )
 
 
-def _trials(program: Program, unit: Unit, folder: Path, timer: Timer, draw: random.Random) -> Iterator[labels.Trial]:
+def _trials(
+    program: Program, unit: Unit, folder: Path, timer: Timer, draw: random.Random
+) -> Iterator[labels.Trial]:
     function = unit.module.functions["kernel"]
     driver, kernel = folder / "driver.o", folder / "kernel.o"
     compile_driver = [timer.clang, "-O1", "-fPIC", INCLUDE, "-c", "-xc", "-", "-o", str(driver)]
@@ -56,7 +61,9 @@ def _trials(program: Program, unit: Unit, folder: Path, timer: Timer, draw: rand
             asked = [n for n in loops if choices.offered(function, function.flow.loops[n], choice)]
             if not asked:
                 continue
-            done = apply(unit.tools, unit.module, Plan({"kernel": choices.plan_of(dict.fromkeys(asked, choice))}))
+            done = apply(
+                unit.tools, unit.module, Plan({"kernel": choices.plan_of(dict.fromkeys(asked, choice))})
+            )
             if not done.object:
                 yield labels.Trial(str(choice), asked, [], [])
                 break
@@ -65,8 +72,12 @@ def _trials(program: Program, unit: Unit, folder: Path, timer: Timer, draw: rand
                 kernel.write_bytes(done.object)
                 pair = draw.choice(baselines), timer.link([kernel, driver], draw.randrange(8))
                 timings = zip(sizes, SAMPLE_SECONDS, strict=True)
-                speedups = [round(timer.time(*pair, size, PAIRS, sample).speedup, 3) for size, sample in timings]
-            yield labels.Trial(str(choice), asked, sorted(choices.chosen_in(done.plan.functions["kernel"])), speedups)
+                speedups = [
+                    round(timer.time(*pair, size, PAIRS, sample).speedup, 3) for size, sample in timings
+                ]
+            yield labels.Trial(
+                str(choice), asked, sorted(choices.chosen_in(done.plan.functions["kernel"])), speedups
+            )
 
 
 def measure(program: Program, folder: Path, timer: Timer) -> labels.Label:

@@ -72,7 +72,9 @@ class Ensemble(nn.Module):
             return [output.numpy() for output in self(*map(torch.from_numpy, inputs.values()))]
 
     def to_onnx(self, example: dict[str, NDArray[Any]]) -> bytes:
-        axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: "loops_count"} for name in OUTPUTS}
+        axes = {name: {0: f"{name}_count"} for name in example} | {
+            name: {1: "loops_count"} for name in OUTPUTS
+        }
         file: Any = io.BytesIO()
         torch.onnx.export(
             self,

@@ -53,7 +53,9 @@ def train(examples: list[dataset.Example], folder: Path, epochs: int) -> dict[st
     (folder / f"{model.NAME}.json").write_text(json.dumps(card, indent=1) + "\n")
     exported = model.Model(str(folder))
     for example in examples[:50]:
-        for ours, theirs in zip(ensemble.outputs(example.inputs), exported.outputs(example.inputs), strict=True):
+        for ours, theirs in zip(
+            ensemble.outputs(example.inputs), exported.outputs(example.inputs), strict=True
+        ):
             np.testing.assert_allclose(ours, theirs, atol=1e-3)
     return card
 

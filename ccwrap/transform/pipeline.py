@@ -30,7 +30,9 @@ def _first(passes: list[str], prefix: str) -> str:
 def _after_dump(printed: str) -> list[str]:
     # Clang's own compile has already warned about pragmas that were not honoured.
     passes = [name for name in split(printed.replace(",transform-warning", "")) if "Writer" not in name]
-    point = "recompute-globalsaa" if "recompute-globalsaa" in passes else _first(passes, "canonicalize-aliases")
+    point = (
+        "recompute-globalsaa" if "recompute-globalsaa" in passes else _first(passes, "canonicalize-aliases")
+    )
     return passes[passes.index(point) + 1 :]
 
 
@@ -42,5 +44,7 @@ class Pipeline:
         # The function passes from vectorising on.
         self.late = _first(_after_dump(native), "function")
         # Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again.
-        inliner = _inside(_first(_inside(_first(split(native), "cgscc")), "devirt"))
+        # With a profile there is an earlier, smaller inliner too.
+        main = _first([name for name in reversed(split(native)) if "(inline" in name], "cgscc(devirt")
+        inliner = _inside(_inside(main)[0])
         self.clean_up = ",".join(_inside(_first(inliner, "function<")))

@@ -1,0 +1,169 @@
+"""ccwrap.toml, ccwrap.lock, finding clang, and what the subcommands say."""
+
+import os
+import shutil
+
+import pytest
+from project import CCWRAP, KERNEL
+
+
+def setting(project, key, **options):
+    lines = project.ok(CCWRAP, "config", **options).splitlines()
+    return next(
+        line.partition("#")[0].split(" = ")[1].strip() for line in lines if line.startswith(key + " =")
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "value"),
+    [
+        (b'\xef\xbb\xbfmaxsize = "5G"\r\n', "maxsize", "5000000000"),
+        (b"maxsize=5G", "maxsize", "5000000000"),
+        (b"# comment\n  maxsize = 2 GiB  # another\n", "maxsize", str(2 << 30)),
+        ("maxsize = '1.5 mb'\r\n".encode("utf-16"), "maxsize", "1500000"),
+        (b"server = off\rversion = 1\r", "server", "false"),
+        (b"server = 0\n[tune]\nbuild = 'make'\nrun = './app'\n", "server", "false"),
+        (b"enable = on", "enable", "true"),
+        (b'enable = "True"', "enable", "true"),
+        (b"enable = 1", "enable", "true"),
+    ],
+)
+def test_files_as_people_save_them(project, content, key, value):
+    project.write("ccwrap.toml", content)
+    assert setting(project, key) == value
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("\nmaxsiz = 5G", "ccwrap.toml:2: unknown key 'maxsiz'; did you mean 'maxsize'?"),
+        ("objective = sped", "ccwrap.toml:1: objective: unknown value 'sped'; did you mean 'speed'?"),
+        ("server = flase", "did you mean 'false'?"),
+        ("maxsize = 5 gigs", "'5 gigs' is not a size"),
+        ("maxsize = 5", "'5' is not a size"),
+        ("timeout = -1", "not a number of seconds"),
+        ("server", "expected KEY = VALUE"),
+        ('objective = "speed', "no readable value"),
+        ("server = 1\nserver = 0", "already set"),
+        ("version = 2", "upgrade ccwrap"),
+        ("[tun]\n", "did you mean 'tune'?"),
+        ("[tune]\nserver = 0", "move it above"),
+        ('cc = "./evil"', "a project's file may not set cc"),
+        ('opt = "./evil"', "a project's file may not set opt"),
+        ('dir = "./cache"', "a project's file may not set dir"),
+    ],
+)
+def test_one_line_names_the_fault_everywhere(project, content, message):
+    project.write("ccwrap.toml", content)
+    done = [project.run(CCWRAP, *words) for words in (["config"], ["doctor"], ["-O2", "-c", "plain.c"])]
+    ((status, text),) = {(each.returncode, each.stderr.decode()) for each in done}
+    assert status == 1 and message in text and text.count("\n") == 1
+    assert not (project.folder / "plain.o").exists()
+
+
+def test_precedence(project):
+    own = project.root / "config" / "ccwrap" / "ccwrap.toml"
+    own.parent.mkdir(parents=True)
+    own.write_text("timeout = 1\ncc = clang-22")
+    project.write("deep/er/file", "")
+    assert setting(project, "timeout") == "1.0" and setting(project, "cc", CCWRAP_CC=None) == "clang-22"
+    project.write("ccwrap.toml", "timeout = 2")
+    assert setting(project, "timeout", cwd="deep/er") == "2.0"
+    assert setting(project, "timeout", CCWRAP_TIMEOUT=3) == "3.0"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            '[[function]]\nname = "f"\n\n[[function]]\nname = "g"\ntiles = 8',
+            "lock:4: unknown key 'tiles'; did you mean 'tile'?",
+        ),
+        ('[[function]]\nname = "f"\ntile = 0', "tile must be a whole number from 1 to 4096"),
+        ('[[function]]\nname = "f"\ntile = "8 -load=evil.so"', "tile must be a whole number"),
+        ('[[function]]\nname = "f"\nloops = [{ loop = 0, width = 3 }]', "width must be one of"),
+        ('[[function]]\nname = "f"\n[[function]]\nname = "f"', "lock:3: f already has an entry at line 1"),
+        ("[[function]]\ntile = 8", "has no name"),
+        ("version = 1\n<<<<<<< HEAD\n", "lock:2: a merge conflict"),
+        ("version = 2", "upgrade ccwrap"),
+        ("[[function]\n", "line 1"),
+    ],
+)
+def test_a_bad_lock_file_stops_the_compile(project, content, message):
+    project.write("ccwrap.lock", content)
+    done = project.run(CCWRAP, "-O2", "-c", "plain.c")
+    assert done.returncode == 1 and message in done.stderr.decode()
+    assert not (project.folder / "plain.o").exists()
+    assert message in project.run(CCWRAP, "doctor").stdout.decode()
+
+
+def test_lock_entries_select_by_file_and_go_stale_by_hash(project):
+    project.write("src/a.c", KERNEL)
+    current = project.explain("-O2", "src/a.c")["product"]["hash"]
+    entry = '\ufeff[[function]]\r\nname = "product"\r\nfile = "src/a.c"\r\nhash = "{}"\r\ntile = 16\r\n'
+    project.write("ccwrap.lock", entry.format(current))
+    assert project.explain("-O2", "-g", "a.c", cwd="src")["product"]["plan"] == {"tile": [16], "strip": 1}
+    assert project.explain("-O2", "kernel.c")["product"]["origin"] != "lock"
+    project.write("ccwrap.lock", entry.format("0" * 16))
+    assert "stale" in project.explain("-O2", "src/a.c")["product"]["reasons"][0]
+
+
+def test_a_plan_for_a_loop_that_is_not_there_is_explained_and_harmless(project):
+    project.lock(product="loops = [{ loop = 40, unroll = 2 }]")
+    assert project.compile("-O2", "kernel.c") == project.plain("-O2", "kernel.c")
+    assert "it has no loop 40" in project.ok(CCWRAP, "explain", "--", "-O2", "-c", "kernel.c")
+
+
+@pytest.mark.parametrize(
+    ("env", "tried"),
+    [
+        (
+            {"CCWRAP_CC": None, "PATH": "/nowhere"},
+            "clang (not found), clang-19 (not found), clang-22 (not found)",
+        ),
+        ({"CCWRAP_CC": "gcc"}, f"{shutil.which('gcc')} (not clang)"),
+        ({"CCWRAP_CC": "clang-99"}, "clang-99 (not found)"),
+    ],
+)
+def test_no_clang(project, env, tried):
+    done = project.run(CCWRAP, "-c", "plain.c", **env)
+    assert (
+        done.returncode == 1
+        and f"tried {tried};" in done.stderr.decode()
+        and b"apt install clang-19" in done.stderr
+    )
+    assert tried in project.run(CCWRAP, "doctor", **env).stdout.decode()
+
+
+@pytest.mark.parametrize("reason", ["unsupported-version", "no-opt", "environment", "size-objective"])
+def test_bypasses_that_are_not_in_the_command(project, reason):
+    old = project.script(
+        "clang", f'[ "$1" = --version ] && echo "clang version 14.0.6" || exec {project.clang} "$@"'
+    )
+    env = {
+        "unsupported-version": {"CCWRAP_CC": old},
+        "no-opt": {"CCWRAP_OPT": "opt-22"},
+        "environment": {"CCC_OVERRIDE_OPTIONS": "# +-Wall"},
+        "size-objective": {"CCWRAP_OBJECTIVE": "size"},
+    }[reason]
+    assert project.compile("-O2", "kernel.c", **env) == project.plain("-O2", "kernel.c")
+    assert project.stats()["bypassed"] == {reason: 1}
+
+
+def test_explain_stats_doctor_help_and_the_log(project):
+    before = project.files()
+    assert "product: loop" in project.ok(CCWRAP, "explain", "--", "-O2", "-MD", "-c", "kernel.c", "-o", "a.o")
+    assert "not -O2 or -O3" in project.ok(CCWRAP, "explain", "--", "-c", "kernel.c")
+    assert project.files() == before
+    for level in "-O2", "-O0":
+        project.compile(level, "kernel.c", CCWRAP_LOGFILE=project.root / "log")
+    log = (project.root / "log").read_text()
+    assert "kernel.c: planned product: " in log and "kernel.c: bypass opt-level" in log
+    assert "planned functions 1" in " ".join(project.ok(CCWRAP, "stats").split())
+    assert {line.split()[0] for line in project.ok(CCWRAP, "doctor").splitlines()} == {"ok"}
+    assert "explain" in project.ok(CCWRAP, "help") and "example:" in project.ok(CCWRAP, "help", "stats")
+
+
+def test_a_subcommand_is_only_ever_the_first_argument(project):
+    project.ok(CCWRAP, "-c", "plain.c", "-o", "stats")
+    assert os.path.exists(project.folder / "stats")
