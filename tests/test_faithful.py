@@ -193,7 +193,7 @@ def test_an_output_folder_that_is_missing(project):
 
 def test_the_interpreter_does_not_leak(project):
     project.write("os.py", "raise SystemExit('the build had this on PYTHONPATH')")
-    seen = f'echo "${{LC_CTYPE-unset}} $PYTHONHOME $(grep SigIgn /proc/$$/status) $(readlink /proc/$$/fd/7)" >>{project.root}/seen'
+    seen = f'echo "${{LC_CTYPE-unset}} $PYTHONHOME $(grep SigIgn /proc/$$/status | cut -c18-) $(readlink /proc/$$/fd/7)" >>{project.root}/seen'
     spy = project.script("clang", f'case "$*" in *kernel.c\\ -c*) {seen};; esac; exec {project.clang} "$@"')
     env = {
         "PYTHONHOME": "/nowhere",

@@ -162,7 +162,7 @@ def test_a_full_output_folder(project, fill):
             f"{fill} {compiler} -O2 -fno-crash-diagnostics -c kernel.c -o out/a.o && ls -A out && cat out/a.o"
         )
         done = with_mount(project, "size=4k", project.folder / "out", command, **LENIENT)
-        return done.returncode, done.stdout, done.stderr
+        return done.returncode, done.stdout, done.stderr.splitlines()[:1]  # a stack trace may follow
 
     assert outcome(CCWRAP) == outcome(project.clang)
     assert project.stats()["fallbacks"] == ({} if fill else {"io": 1})

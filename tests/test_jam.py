@@ -35,7 +35,7 @@ def nest(project, inner, after="c[i] = s;", vector="false", bound="m"):
     ("inner", "after", "vector"),
     [
         ("s += a[i * m + j] * b[j];", "c[i] = s;", "false"),
-        ("s += a[i + j] * b[m - j];", "if (s > 1) c[i] = s;", "true"),
+        ("s += a[i + j] * b[m - j];", "if (s > b[i]) c[i] = s;", "true"),
         ("s += a[n - i + j];", "c[0] = c[0] / 3 + s;", "true"),
         ("s += a[i + j < 1 ? 1 : i + j > n ? n : i + j] * b[j];", "c[i] = s;", "true"),
         ("c[j] += a[i * m + j] * b[i];", "", "false"),

@@ -59,7 +59,7 @@ TABLE = (
         -ftemplate-* -fconstexpr-* -fbracket-depth=* -fgnuc-version=* -frandom-seed=* -fcolor-diagnostics
         -fdiagnostics-color* -fdiagnostics-show-option -fdiagnostics-absolute-paths -fdiagnostics-format=*
         -fansi-escape-codes -fcaret-diagnostics -fshow-column -fmessage-length=* -ferror-limit=*
-        -fmacro-backtrace-limit=* -fspell-checking -fpch-instantiate-templates"""),
+        -fmacro-backtrace-limit=* -fspell-checking -fno-crash-diagnostics -fpch-instantiate-templates"""),
     ("no-object", "-E -S -M -MM -MG -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess --assemble"),
     ("no-source", "--version -v -### --help -help -dumpversion -dumpmachine -print-* --print-*"),
     ("instrumented", """-fsanitize* --coverage -coverage -fprofile-arcs -ftest-coverage -fprofile-generate*

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from ccwrap.errors import Fallback
 from ccwrap.program.module import Module
 
 _ADDED = ("noinline", "optnone", '"polly.skip.fn"')
 _INCOMPATIBLE = ("alwaysinline", "minsize", "optsize", "optdebug")
-_NOTE = re.compile(r'"ccwrap\.mask"="([^"]*)"')
+_NOTE = re.compile(r'"ccwrap\.mask"="had([0-9a-f]*)"')
 _WORD = re.compile(r'(?:"[^"]*"|\([^)]*\)|[^\s"(])+')
 
 
@@ -28,7 +29,7 @@ def only(module: Module, visible: Collection[str]) -> Module:
     for attributes, number in groups.items():
         words = _WORD.findall(attributes)
         had = [word for word in words if word in _ADDED + _INCOMPATIBLE]
-        note = f'"ccwrap.mask"="{" ".join(had).encode().hex()}"'
+        note = f'"ccwrap.mask"="had{" ".join(had).encode().hex()}"'
         kept = [word for word in words if word not in had]
         lines.append(f"attributes #{number} = {{ {' '.join([*_ADDED, *kept, note])} }}")
     return module.edited(replacements, lines)
@@ -42,4 +43,8 @@ def restore(module: Module) -> Module:
         kept = [word for word in _WORD.findall(line[2]) if word not in (*_ADDED, note[0])]
         return f"{line[1]}{{ {' '.join([*kept, bytes.fromhex(note[1]).decode()])} }}"
 
-    return Module(re.sub(r"(\nattributes #\d+ = )\{ (.*) \}", original, module.text))
+    restored = Module(re.sub(r"(\nattributes #\d+ = )\{ (.*) \}", original, module.text))
+    # A function that stayed masked would be right but slow, which no comparison of results can notice.
+    if any("ccwrap.mask" in attributes for attributes in restored.attribute_groups.values()):
+        raise Fallback("internal", "a function could not be unmasked")
+    return restored

@@ -38,6 +38,8 @@ class Tools:
         if done.returncode:
             message = decode(done.stderr).strip().partition("\n")[0][:300]
             raise Fallback(reason, f"{argv[0]} ended with status {done.returncode}: {message}")
+        if not done.stdout and reason != "link":
+            raise Fallback(reason, f"{argv[0]} wrote nothing")
         return done.stdout
 
     def _printed_pipeline(self, arguments: list[str]) -> str:
@@ -73,7 +75,4 @@ class Tools:
 
     def generate(self, ir: bytes) -> bytes:
         argv = [*self.job.back_end(), "-disable-llvm-passes", _QUIET, "-o", "-", "-x", "ir", "-"]
-        produced = self.run("codegen", argv, ir) if ir else b""
-        if not produced:
-            raise Fallback("codegen", "a step wrote nothing")
-        return produced
+        return self.run("codegen", argv, ir)
