@@ -14,9 +14,7 @@ def main() -> None:
     with sandbox() as box:
         flags = ["-O3", "-fPIC", INCLUDE, "-c", EXAMPLE.name]
         plain, planned = [box.folder / "plain.o"], [box.folder / "planned.o"]
-        print(
-            f"\nBuilding {EXAMPLE.name}, a two-layer neural network, with {box.clang} -O3 and ccwrap -O3.\n"
-        )
+        print(f"\nBuilding {EXAMPLE.name}, a two-layer neural network, with {box.clang} -O3 and ccwrap -O3.\n")
         box.run(box.clang, *flags, "-o", *plain, cwd=EXAMPLE.parent)
         box.run(CCWRAP, *flags, "-o", *planned, cwd=EXAMPLE.parent)
         print(box.run(CCWRAP, "explain", "--", *flags, cwd=EXAMPLE.parent))

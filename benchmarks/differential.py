@@ -26,9 +26,7 @@ from ccwrap.train import generator
 from ccwrap.transform import legality, rounding
 from ccwrap.transform.apply import apply
 
-_CSMITH = (
-    "--max-funcs 3 --max-block-depth 4 --max-expr-complexity 5 --no-volatiles --max-array-dim 2 --concise"
-)
+_CSMITH = "--max-funcs 3 --max-block-depth 4 --max-expr-complexity 5 --no-volatiles --max-array-dim 2 --concise"
 
 
 def random_choices(function: Function, draw: random.Random) -> dict[int, choices.Choice]:
@@ -37,9 +35,7 @@ def random_choices(function: Function, draw: random.Random) -> dict[int, choices
     chosen: dict[int, choices.Choice] = {}
 
     def visit(loop: Loop, taken: bool) -> None:
-        hint = Hint(
-            draw.choice([None, 1, 2, 3, 8]), draw.choice([None, 1, 2, 4]), draw.choice([1, 2, 4, 8, 16])
-        )
+        hint = Hint(draw.choice([None, 1, 2, 3, 8]), draw.choice([None, 1, 2, 4]), draw.choice([1, 2, 4, 8, 16]))
         jam = Jam(draw.choice([2, 4, 8, 16, 32]), draw.random() < 0.5)
         outer: list[choices.Choice] = [jam, jam, jam, tiling]
         choice = draw.choice(outer) if loop.children else hint
@@ -62,16 +58,12 @@ class Comparison:
         self.box = box
         self.timer = Timer(box.clang, box.folder)
         self.applied: Counter[str] = Counter()
-        self.source, self.plain, self.planned = (
-            box.folder / name for name in ("case.c", "plain.o", "planned.o")
-        )
+        self.source, self.plain, self.planned = (box.folder / name for name in ("case.c", "plain.o", "planned.o"))
 
     def _unit(self, draw: random.Random, *flags: str) -> Unit:
         has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
         extra = draw.choice([[], [], ["-g"], ["-march=x86-64-v3"] * has_avx2])
-        unit = Unit(
-            self.box.toolchain, self.source, [draw.choice(["-O2", "-O3"]), "-w", "-fPIC", *extra, *flags]
-        )
+        unit = Unit(self.box.toolchain, self.source, [draw.choice(["-O2", "-O3"]), "-w", "-fPIC", *extra, *flags])
         self.plain.write_bytes(unit.plain)
         return unit
 

@@ -34,9 +34,7 @@ def _compile(box: Sandbox, column: str, source: Path) -> Path:
         "control": [box.clang],
     }[column]
     output = box.folder / f"{source.stem}-{column}.o"
-    box.run(
-        *compiler, *FLAGS, "-c", source, "-o", output, timeout=300 if CCWRAP in compiler else PEER_TIMEOUT
-    )
+    box.run(*compiler, *FLAGS, "-c", source, "-o", output, timeout=300 if CCWRAP in compiler else PEER_TIMEOUT)
     return output
 
 
@@ -48,9 +46,7 @@ def _everywhere(unit: Unit, choice: choices.Choice) -> Plan:
             height = 1 if isinstance(choice, Hint) else 2
             loops = [loop for loop in function.flow.loops if loop.height == height]
             loops = loops if isinstance(choice, Hint | Jam) else function.flow.nests()
-            plans[name] = choices.plan_of(
-                {n.number: choice for n in loops if choices.offered(function, n, choice)}
-            )
+            plans[name] = choices.plan_of({n.number: choice for n in loops if choices.offered(function, n, choice)})
     return Plan({name: plan for name, plan in plans.items() if plan})
 
 
@@ -71,9 +67,7 @@ def main() -> None:
     parser.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
     parser.add_argument("--layouts", type=int, default=8)
     parser.add_argument("--size", type=int, default=0, help="the problems' extent; 0 is each one's usual")
-    parser.add_argument(
-        "--fixed", action="store_true", help="also try each of the model's choices everywhere"
-    )
+    parser.add_argument("--fixed", action="store_true", help="also try each of the model's choices everywhere")
     options = parser.parse_args()
     results: dict[str, list[list[float]]] = {column: [] for column in options.columns}  # program, layout
     fixed = []

@@ -41,10 +41,7 @@ def main() -> None:
     parser.add_argument("projects", nargs="*", default=list(PROJECTS), help=", ".join(PROJECTS))
     parser.add_argument("--clang", default="clang-19")
     options = parser.parse_args()
-    print(
-        "| Project | Build | Its tests | Compiles | Planned functions | Fallbacks | Bypasses |\n|"
-        + "---|" * 7
-    )
+    print("| Project | Build | Its tests | Compiles | Planned functions | Fallbacks | Bypasses |\n|" + "---|" * 7)
     for name in options.projects:
         system, build, test = PROJECTS[name]
         with sandbox(options.clang) as box:
@@ -54,7 +51,8 @@ def main() -> None:
                 box.run("sh", "-c", script, cwd=tree, timeout=3600, CC=CCWRAP, CXX=CCWRAP + "++", PATH=path)
             stats = box.stats()
         bypasses = ", ".join(f"{count} {reason}" for reason, count in stats["bypassed"].items())
-        counts = f"{stats['hits'] + stats['misses']} | {stats['planned_functions']} | {sum(stats['fallbacks'].values())}"
+        compiles = stats["hits"] + stats["misses"]
+        counts = f"{compiles} | {stats['planned_functions']} | {sum(stats['fallbacks'].values())}"
         print(
             f"| {name} | {system} | pass ({time.monotonic() - start:.0f} s) | {counts} | {bypasses} |",
             flush=True,

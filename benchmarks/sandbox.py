@@ -27,9 +27,7 @@ class Sandbox:
 
     def run(self, *argv: str | Path, cwd: Path | None = None, timeout: float = 300, **env: str) -> str:
         words = [str(word) for word in argv]
-        return processes.check(words, timeout, cwd=cwd or self.folder, env=self.env | env).decode(
-            errors="replace"
-        )
+        return processes.check(words, timeout, cwd=cwd or self.folder, env=self.env | env).decode(errors="replace")
 
     def stats(self) -> dict[str, Any]:
         """The counters since the last call."""

@@ -21,9 +21,7 @@ class PlanError(ValueError):
 def _check(name: str, value: object, allowed: range | tuple[int, ...]) -> None:
     if type(value) is not int or value not in allowed:
         if isinstance(allowed, range):
-            raise PlanError(
-                f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}"
-            )
+            raise PlanError(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}")
         raise PlanError(f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}")
 
 

@@ -78,9 +78,7 @@ class Plugin:
         with files.Scratch() as scratch:
             source, output = os.path.join(_SOURCES, "plugin.cpp"), scratch / "plugin.so"
             try:
-                done = processes.run(
-                    [self.toolchain.clang, *flags, f"-I{self.headers}", source, "-o", output], 900
-                )
+                done = processes.run([self.toolchain.clang, *flags, f"-I{self.headers}", source, "-o", output], 900)
             except TimeoutExpired:
                 raise Fallback("timeout", "building the pass plugin") from None
             if done.returncode == 0:

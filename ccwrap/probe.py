@@ -43,11 +43,7 @@ def probe(clang: str, opt_setting: str, which: Callable[[str], str | None]) -> l
         "config" if config else "",
     ]
     # A missing opt may turn up in any folder on PATH.
-    searched = (
-        []
-        if opt
-        else [os.path.abspath(path) for path in (*os.get_exec_path(), opt_setting or folder) if path]
-    )
+    searched = [] if opt else [os.path.abspath(path) for path in (*os.get_exec_path(), opt_setting or folder) if path]
     for path in sorted({folder, *programs, *libraries, *searched}):
         facts += [path, files.signature(path)]
     return facts

@@ -20,9 +20,7 @@ def run(
 ) -> subprocess.CompletedProcess[bytes]:
     """Capture both streams. Raises subprocess.TimeoutExpired once the group is dead."""
     pipe = subprocess.PIPE
-    with subprocess.Popen(
-        argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, process_group=0
-    ) as child:
+    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, process_group=0) as child:
         try:
             with contextlib.suppress(OSError):
                 # Ends a spinning child even if this process is killed before it can.

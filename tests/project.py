@@ -100,9 +100,7 @@ class Project:
         return {name: str(value) for name, value in (self.env | changes).items() if value is not None}
 
     def run(self, *argv, cwd=".", stdin=b"", **env):
-        return processes.run(
-            [str(word) for word in argv], 300, stdin, self.folder / cwd, self.environment(**env)
-        )
+        return processes.run([str(word) for word in argv], 300, stdin, self.folder / cwd, self.environment(**env))
 
     def ok(self, *argv, **options):
         done = self.run(*argv, **options)
@@ -130,9 +128,7 @@ class Project:
         """What the program prints. Each source is compiled apart."""
         for source in sources:
             self.ok(compiler, *flags, "-c", source, "-o", source + ".o")
-        self.ok(
-            self.clang, "--driver-mode=g++", *flags, *(source + ".o" for source in sources), "-o", "program"
-        )
+        self.ok(self.clang, "--driver-mode=g++", *flags, *(source + ".o" for source in sources), "-o", "program")
         return self.ok("./program")
 
     def assert_same_results(self, *sources, flags=("-O3",), planned=1):

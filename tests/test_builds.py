@@ -42,9 +42,7 @@ def test_build_systems(project, system):
     expected = project.output_of(project.clang, "kernel.c", "main.c")
     project.write("other.cpp", KERNEL)
     project.write("CMakeLists.txt", CMAKE)
-    project.write(
-        "meson.build", "project('p', 'c', 'cpp')\nexecutable('app', 'main.c', 'kernel.c', 'other.cpp')\n"
-    )
+    project.write("meson.build", "project('p', 'c', 'cpp')\nexecutable('app', 'main.c', 'kernel.c', 'other.cpp')\n")
     project.write("GNUmakefile", "out/app: main.o kernel.o other.o\n\t$(CXX) $^ -o $@\n")
     project.write(
         "build.ninja",
@@ -68,12 +66,8 @@ def test_build_systems(project, system):
 
 
 def test_the_launcher_form_chooses_the_compiler(project):
-    assert project.compile("clang-22", "-O2", "plain.c") == project.compile(
-        "-O2", "plain.c", compiler="clang-22"
-    )
-    assert project.compile("clang-22", "-O2", "kernel.c") == project.compile(
-        "-O2", "kernel.c", CCWRAP_CC="clang-22"
-    )
+    assert project.compile("clang-22", "-O2", "plain.c") == project.compile("-O2", "plain.c", compiler="clang-22")
+    assert project.compile("clang-22", "-O2", "kernel.c") == project.compile("-O2", "kernel.c", CCWRAP_CC="clang-22")
     assert project.compile("gcc", "-O2", "kernel.c", CCWRAP_ENABLE=0) == project.compile(
         "-O2", "kernel.c", compiler="gcc"
     )
@@ -114,9 +108,7 @@ def test_it_never_finds_itself(project, setting):
         "CCWRAP_ENABLE": 1,
     }
     for compiler in CCWRAP, "clang-19":
-        assert project.compile("-O2", "kernel.c", compiler=compiler, **env) != project.plain(
-            "-O2", "kernel.c"
-        )
+        assert project.compile("-O2", "kernel.c", compiler=compiler, **env) != project.plain("-O2", "kernel.c")
 
 
 def ccache_counts(project):
@@ -125,9 +117,7 @@ def ccache_counts(project):
 
 
 def test_behind_ccache_whose_key_follows_the_lock_file_and_the_models(project):
-    models = shutil.copytree(
-        installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels")
-    )
+    models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
     project.env.update(CCACHE_COMPILERCHECK="%compiler% identity", CCWRAP_MODELS=str(models))
     source = project.folder / "kernel.c"
 

@@ -29,11 +29,7 @@ def test_another_checkout_hits(project, debug):
         flags = ["-g", f"-ffile-prefix-map={project.folder / name}=."] * debug
         objects.append(project.compile("-O2", *flags, f"-I{source.parent}", source, cwd=name))
     assert project.stats()["hits"] == 1
-    assert (
-        objects[0]
-        == objects[1]
-        == project.compile("-O2", *flags, source, cwd=name, CCWRAP_DIR=project.root / "new")
-    )
+    assert objects[0] == objects[1] == project.compile("-O2", *flags, source, cwd=name, CCWRAP_DIR=project.root / "new")
 
 
 @pytest.mark.parametrize(
@@ -51,8 +47,7 @@ def test_native_is_resolved_so_that_two_cpus_can_share_a_cache(project):
     resolve = 'for a; do shift; [ "$a" = -march=native ] && a=-march=$CPU; set -- "$@" "$a"; done'
     clang = project.script("clang", f'{resolve}; exec {project.clang} "$@"')
     objects = [
-        project.compile("-O2", "-march=native", "kernel.c", CCWRAP_CC=clang, CPU=cpu)
-        for cpu in ("k8", "znver3", "k8")
+        project.compile("-O2", "-march=native", "kernel.c", CCWRAP_CC=clang, CPU=cpu) for cpu in ("k8", "znver3", "k8")
     ]
     assert objects[0] == objects[2] != objects[1]
     assert project.stats()["hits"] == 1
@@ -61,9 +56,7 @@ def test_native_is_resolved_so_that_two_cpus_can_share_a_cache(project):
 def test_a_compiler_upgraded_in_place_misses(project):
     for major in 19, 22:
         clang = project.script("clang", f'exec clang-{major} "$@"')
-        assert project.compile("-O2", "plain.c", CCWRAP_CC=clang) == project.compile(
-            "-O2", "plain.c", compiler=clang
-        )
+        assert project.compile("-O2", "plain.c", CCWRAP_CC=clang) == project.compile("-O2", "plain.c", compiler=clang)
     assert project.stats()["hits"] == 0
 
 
@@ -74,16 +67,10 @@ def test_the_toolchains_libraries_are_part_of_its_identity(project):
 
 
 def test_a_new_model_or_lock_file_misses(project):
-    models = shutil.copytree(
-        installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels")
-    )
+    models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
     planned = project.compile("-O2", "kernel.c", CCWRAP_MODELS=models)
     project.lock(product="")
-    assert (
-        project.compile("-O2", "kernel.c", CCWRAP_MODELS=models)
-        == project.plain("-O2", "kernel.c")
-        != planned
-    )
+    assert project.compile("-O2", "kernel.c", CCWRAP_MODELS=models) == project.plain("-O2", "kernel.c") != planned
     (project.folder / "ccwrap.lock").unlink()
     card = models / "loops.json"
     card.write_text(card.read_text().replace('"threshold": ', '"threshold": 9'))
@@ -154,12 +141,18 @@ def test_lto_keeps_plans_through_the_link(each_clang, lto):
     assert each_clang.read("program") != ours
 
 
-def test_a_back_end_warning_that_a_pragma_held_back_is_not_lost(project):
-    source = "void use(char *); void big(void) { char a[9999]; use(a); }\n"
-    project.write("a.c", '#pragma clang diagnostic ignored "-Wframe-larger-than"\n' + source)
-    project.compile("-O2", "-Wframe-larger-than=99", "a.c")
-    project.write("a.c", source)
-    assert b"stack frame size" in project.run(CCWRAP, "-O2", "-Wframe-larger-than=99", "-c", "a.c").stderr
+@pytest.mark.parametrize(
+    ("warning", "source"),
+    [
+        ("frame-larger-than", "void use(char *); void big(void) { char a[9999]; use(a); }"),
+        ("inline-asm", 'void f(void) { __asm__(".warning \\"careful\\""); }'),
+        ("pass-failed", 'void g(void); void f(int n) { _Pragma("clang loop vectorize(enable)") while (n--) g(); }'),
+    ],
+)
+def test_a_back_end_warning_that_a_pragma_held_back_is_not_lost(project, warning, source):
+    for action in "ignored", "warning", "error  ":
+        project.write("a.c", f'#pragma clang diagnostic {action} "-W{warning}"\n{source}\n')
+        project.assert_like_clang("$CC -O2 -Wframe-larger-than=99 -c a.c", runs=1)
 
 
 def test_plans_are_cached_by_function_whatever_its_name_file_or_debug_information(project):
@@ -171,14 +164,10 @@ def test_plans_are_cached_by_function_whatever_its_name_file_or_debug_informatio
     assert project.explain("-O3", "-mavx2", "kernel.c")["product"]["origin"] == "model"
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:-9] + b"?" + b[-8:]]
-)
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b[:-9] + b"?" + b[-8:]])
 def test_damaged_files_are_misses(project, damage):
     expected = project.compile("-O2", "kernel.c")
-    paths = sorted(
-        (path for path in project.cache.rglob("*") if path.is_file()), key=lambda path: path.stat().st_size
-    )
+    paths = sorted((path for path in project.cache.rglob("*") if path.is_file()), key=lambda path: path.stat().st_size)
     for damaged in paths[-1:], paths:  # the object alone, then everything
         for path in damaged:
             path.write_bytes(damage(path.read_bytes()))

@@ -102,16 +102,12 @@ def test_identical_sources_get_their_own_dependency_files(project):
     for name in "one", "two":
         project.write(f"{name}/a.c", '#include "a.h"\n' + PLAIN)
         project.write(f"{name}/a.h", "")
-    assert (
-        project.assert_like_clang("$CC -O2 -MD -c one/a.c -o 1.o; $CC -O2 -MD -c two/a.c -o 2.o")["hits"] == 3
-    )
+    assert project.assert_like_clang("$CC -O2 -MD -c one/a.c -o 1.o; $CC -O2 -MD -c two/a.c -o 2.o")["hits"] == 3
 
 
 def test_several_sources_in_one_compile(each_clang):
     each_clang.write("warns.c", WARNING)
-    stats = each_clang.assert_like_clang(
-        "$CC -O2 -Wall -MD -c plain.c kernel.c warns.c", ["kernel.o"], runs=1
-    )
+    stats = each_clang.assert_like_clang("$CC -O2 -Wall -MD -c plain.c kernel.c warns.c", ["kernel.o"], runs=1)
     assert stats["planned_functions"] == 1
 
 
@@ -137,6 +133,7 @@ def test_a_failing_link_gives_its_error_once(project):
         ('#pragma clang diagnostic ignored "-Wunused-variable"\n' + WARNING, "-Wall -Werror"),
         ("void use(char *); void big(void) { char a[9999]; use(a); }\n", "-Wframe-larger-than=5000"),
         ('void old(void) __attribute__((warning("old"))); void f(void) { old(); }\n', ""),
+        ('void f(void) { __asm__(".print \\"on standard output\\""); }\n', ""),
         ('void f(void) { __asm__(".warning \\"from the assembler\\""); }\n', ""),
         ('void g(void); void f(int n) { _Pragma("clang loop vectorize(enable)") while (n--) g(); }\n', ""),
     ],
@@ -179,16 +176,13 @@ def test_colour_on_a_terminal(project):
 def test_names(project, name):
     project.write(name, KERNEL)
     output = os.path.normpath(name + ".o")
-    stats = project.assert_like_clang(
-        f"$CC -O2 -g -MD -c {shlex.quote(name)} -o {shlex.quote(name)}.o", [output]
-    )
+    stats = project.assert_like_clang(f"$CC -O2 -g -MD -c {shlex.quote(name)} -o {shlex.quote(name)}.o", [output])
     assert stats["hits"] == 1
 
 
 def test_an_output_folder_that_is_missing(project):
     project.compile("-O2", "plain.c")
-    done = [project.run(cc, "-O2", "-c", "plain.c", "-o", "no/a.o") for cc in (project.clang, CCWRAP)]
-    assert done[0].returncode == done[1].returncode == 1 and done[0].stderr == done[1].stderr
+    project.assert_like_clang("$CC -O2 -MD -MF a.d -c plain.c -o no/a.o")
 
 
 def test_the_interpreter_does_not_leak(project):
@@ -225,8 +219,6 @@ def test_a_compile_imports_nothing_slow(project):
     }
     project.compile("-O2", "kernel.c")
     for arguments in ["-c", "plain.c"], ["-O2", "-c", "main.c"], ["-O2", "-c", "kernel.c"]:
-        report = project.run(
-            sys.executable, "-I", "-S", "-Ximporttime", main, CCWRAP, *arguments
-        ).stderr.decode()
+        report = project.run(sys.executable, "-I", "-S", "-Ximporttime", main, CCWRAP, *arguments).stderr.decode()
         imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "ccwrap.driver.wrapper" in imported and not imported & slow

@@ -21,9 +21,7 @@ as_root = pytest.mark.skipif(
 def with_mount(project, options, folder, command, **env):
     """Run a command with a private tmpfs over a folder."""
     folder.mkdir(exist_ok=True)
-    return project.run(
-        "unshare", "-m", "sh", "-c", f"mount -t tmpfs -o {options} none {folder} && {command}", **env
-    )
+    return project.run("unshare", "-m", "sh", "-c", f"mount -t tmpfs -o {options} none {folder} && {command}", **env)
 
 
 def faulty_opt(project, fault):
@@ -55,9 +53,7 @@ def test_a_crashing_or_hanging_opt(project, fault, reason):
     ],
 )
 def test_a_damaged_model(project, name, damage, server):
-    models = shutil.copytree(
-        installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels")
-    )
+    models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
     (models / name).write_bytes(damage((models / name).read_bytes()))
     env = {"CCWRAP_MODELS": models, "CCWRAP_SERVER": server, **LENIENT}
     assert project.compile("-O2", "kernel.c", **env) == project.plain("-O2", "kernel.c")
@@ -79,9 +75,7 @@ def paused_at(project, step):
     project.compile(*flags)
     project.write("kernel.c", KERNEL)
     armed.touch()
-    child = subprocess.Popen(
-        [CCWRAP, "-c", *flags], cwd=project.folder, env=project.env, start_new_session=True
-    )
+    child = subprocess.Popen([CCWRAP, "-c", *flags], cwd=project.folder, env=project.env, start_new_session=True)
     tool = int(wait_until(lambda: reached.exists() and reached.read_text()))
     try:
         yield child, tool, flags
@@ -110,11 +104,7 @@ def test_kill_9_at_each_step(project, step):
     left = project.files()
     assert left.pop("kernel.o", None) in (None, project.plain(*flags))
     assert left.keys() == {"kernel.c", "main.c", "plain.c"}
-    assert (
-        project.compile(*flags)
-        == project.compile(*flags, CCWRAP_DIR=project.root / "new")
-        != project.plain(*flags)
-    )
+    assert project.compile(*flags) == project.compile(*flags, CCWRAP_DIR=project.root / "new") != project.plain(*flags)
 
 
 @pytest.mark.parametrize(
@@ -158,9 +148,7 @@ def test_a_full_temporary_folder(project, size):
 @pytest.mark.parametrize("fill", ["", "head -c 4096 /dev/zero >out/fill;"])
 def test_a_full_output_folder(project, fill):
     def outcome(compiler):
-        command = (
-            f"{fill} {compiler} -O2 -fno-crash-diagnostics -c kernel.c -o out/a.o && ls -A out && cat out/a.o"
-        )
+        command = f"{fill} {compiler} -O2 -fno-crash-diagnostics -c kernel.c -o out/a.o && ls -A out && cat out/a.o"
         done = with_mount(project, "size=4k", project.folder / "out", command, **LENIENT)
         return done.returncode, done.stdout, done.stderr.splitlines()[:1]  # a stack trace may follow
 

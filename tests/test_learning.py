@@ -21,9 +21,9 @@ void workload_run(void *state) { *(double *)state = VALUE; }
 
 
 def function_of(project, *flags):
-    return Unit(
-        toolchain.find(project.clang, False, ""), project.folder / "kernel.c", flags
-    ).module.functions["product"]
+    return Unit(toolchain.find(project.clang, False, ""), project.folder / "kernel.c", flags).module.functions[
+        "product"
+    ]
 
 
 def test_strides_are_found_per_loop(each_clang):
@@ -71,7 +71,15 @@ def test_a_label_is_measured_and_survives_a_torn_append(project):
 def test_the_shipped_model_matches_its_labels_and_was_split_by_family():
     card = json.loads(Path(installation.MODELS, "loops.json").read_text())
     shipped = list(labels.read(Path(installation.MODELS, "labels", "loops.jsonl")))
-    assert card["programs"] == len(
-        {generate(label.family, label.seed).kernel for label in shipped if label.trials}
-    )
+    assert card["programs"] == len({generate(label.family, label.seed).kernel for label in shipped if label.trials})
     assert sorted(family for fold in card["folds"] for family in fold) == sorted(FAMILIES)
+
+
+def test_an_address_into_an_unnamed_struct_is_read(each_clang):
+    each_clang.write(
+        "a.cpp",
+        "#include <coroutine>\n"
+        "void f(std::coroutine_handle<> h, int n, float *a) { while (n--) a[n] *= 3; h.destroy(); }",
+    )
+    (function,) = each_clang.explain("-O2", "-std=c++20", "a.cpp").values()
+    assert function["origin"] == "model"

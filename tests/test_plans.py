@@ -21,9 +21,7 @@ def test_the_model_plans_a_product_and_results_stay(each_clang, level):
 
 
 def test_the_model_abstains_on_a_serial_loop(each_clang):
-    each_clang.write(
-        "a.c", "unsigned f(int n, char *s) { unsigned h = 7; while (n--) h = h * h + *s++; return h; }"
-    )
+    each_clang.write("a.c", "unsigned f(int n, char *s) { unsigned h = 7; while (n--) h = h * h + *s++; return h; }")
     assert each_clang.compile("-O3", "a.c") == each_clang.plain("-O3", "a.c")
     assert each_clang.stats()["abstained_functions"] == 1
     assert each_clang.explain("-O3", "a.c")["f"]["reasons"] == ["the model predicts no safe gain"]
@@ -41,9 +39,7 @@ def test_two_tile_sizes_in_one_file_and_a_third_function_left_alone(each_clang):
     assert again["g"] == ours["g"] and again["f"] != ours["f"]
 
 
-@pytest.mark.parametrize(
-    "plan", ["tile = [8, 16, 4]\nstrip = 4", "tile = 32", "jams = [{ loop = 1, factor = 8 }]"]
-)
+@pytest.mark.parametrize("plan", ["tile = [8, 16, 4]\nstrip = 4", "tile = 32", "jams = [{ loop = 1, factor = 8 }]"])
 def test_results_stay_under_a_locked_plan(each_clang, plan):
     each_clang.lock(product=plan, main="")
     each_clang.assert_same_results("kernel.c", "main.c")
@@ -65,9 +61,7 @@ def test_width_and_interleave_are_carried_out(project, hint, additions):
 
 
 def test_each_loop_gets_its_own_unroll_factor(each_clang):
-    each_clang.write(
-        "a.c", "void a(), b(); void f(int n) { for (int i = 0; i < n; i++) a(); while (n--) b(); }"
-    )
+    each_clang.write("a.c", "void a(), b(); void f(int n) { for (int i = 0; i < n; i++) a(); while (n--) b(); }")
     each_clang.lock(f="loops = [{ loop = 0, unroll = 8 }]")
     calls = each_clang.code(each_clang.compile(*SECTIONS, "a.c"))["f"].count("callq")
     each_clang.lock(f="loops = [{ loop = 0, unroll = 8 }, { loop = 1, unroll = 4 }]")
@@ -87,9 +81,7 @@ def test_each_loop_gets_its_own_unroll_factor(each_clang):
 def test_the_users_directions_win(each_clang, source):
     each_clang.write("a.c", source + KERNEL)
     each_clang.lock(scale="loops = [{ loop = 0, width = 16, unroll = 4 }]")
-    ours, plain = (
-        each_clang.code(build(*SECTIONS, "a.c")) for build in (each_clang.compile, each_clang.plain)
-    )
+    ours, plain = (each_clang.code(build(*SECTIONS, "a.c")) for build in (each_clang.compile, each_clang.plain))
     assert ours["scale"] == plain["scale"]
     assert ours["product"] != plain["product"]
 
@@ -152,10 +144,7 @@ def test_debug_information_does_not_change_the_code_and_stays_valid(each_clang, 
 def test_the_users_own_pipeline_flags_hold_in_a_planned_file(each_clang):
     each_clang.write("a.c", SCALE.replace("PRAGMA", "") + KERNEL)
     flags = (*SECTIONS, "-fno-vectorize", "-fno-slp-vectorize", "-fno-pic", "a.c")
-    assert (
-        each_clang.code(each_clang.compile(*flags))["scale"]
-        == each_clang.code(each_clang.plain(*flags))["scale"]
-    )
+    assert each_clang.code(each_clang.compile(*flags))["scale"] == each_clang.code(each_clang.plain(*flags))["scale"]
     assert each_clang.stats()["planned_functions"] >= 1
 
 

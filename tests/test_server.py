@@ -99,9 +99,7 @@ def test_a_dead_worker_is_replaced_and_none_outlives_the_supervisor(project):
 
 
 def test_an_upgrade_replaces_it(project):
-    models = shutil.copytree(
-        installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels")
-    )
+    models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
     env = {"CCWRAP_MODELS": models, "CCWRAP_SERVER_IDLE": 600}
     project.compile("-O2", "kernel.c", **env)
     (old,) = project.servers()

@@ -9,9 +9,7 @@ from project import CCWRAP, KERNEL
 
 def setting(project, key, **options):
     lines = project.ok(CCWRAP, "config", **options).splitlines()
-    return next(
-        line.partition("#")[0].split(" = ")[1].strip() for line in lines if line.startswith(key + " =")
-    )
+    return next(line.partition("#")[0].split(" = ")[1].strip() for line in lines if line.startswith(key + " ="))
 
 
 @pytest.mark.parametrize(
@@ -127,19 +125,13 @@ def test_a_plan_for_a_loop_that_is_not_there_is_explained_and_harmless(project):
 )
 def test_no_clang(project, env, tried):
     done = project.run(CCWRAP, "-c", "plain.c", **env)
-    assert (
-        done.returncode == 1
-        and f"tried {tried};" in done.stderr.decode()
-        and b"apt install clang-19" in done.stderr
-    )
+    assert done.returncode == 1 and f"tried {tried};" in done.stderr.decode() and b"apt install clang-19" in done.stderr
     assert tried in project.run(CCWRAP, "doctor", **env).stdout.decode()
 
 
 @pytest.mark.parametrize("reason", ["unsupported-version", "no-opt", "environment", "size-objective"])
 def test_bypasses_that_are_not_in_the_command(project, reason):
-    old = project.script(
-        "clang", f'[ "$1" = --version ] && echo "clang version 14.0.6" || exec {project.clang} "$@"'
-    )
+    old = project.script("clang", f'[ "$1" = --version ] && echo "clang version 14.0.6" || exec {project.clang} "$@"')
     env = {
         "unsupported-version": {"CCWRAP_CC": old},
         "no-opt": {"CCWRAP_OPT": "opt-22"},

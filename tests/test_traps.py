@@ -51,6 +51,9 @@ def test_our_width_keeps_a_sums_order_while_the_users_pragma_still_reorders(each
         ),
         ("for (int i = 0; i < n; i++) c[i] = i * 0.1 + a[i];", ["-mfma"], "multiply-add of constants"),
         ("for (int i = 0; i < n; i++) c[i] = __builtin_sinf(i * 0.1f);", [], "of a constant"),
+        ("for (int i = 0; i < n; i++) c[i] = __builtin_pow(a[i], (i & 3) - 1);", [], "of a constant"),
+        ("for (long i = 16L * n; i < 99999; i++) c[i] = ((i & 3) + 5) * .37 - 1.9;", [], "multiply-add"),
+        ("for (int i = 0; i < n; i++) if (a[i] == i) c[i] = a[i] * .37 - 1.9;", [], "multiply-add"),
         ("for (int i = 0; i < n; i++) c[i] = __builtin_fmax(a[i], c[i]);", [], "either sign of zero"),
         ("for (int i = 0; i < n; i++) *c += a[i] * a[i];", ["--target=aarch64-linux-gnu"], "fused or not"),
         ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-frounding-math"], "strictfp"),
@@ -69,6 +72,7 @@ def test_a_function_whose_rounding_a_plan_could_change_is_refused(each_clang, bo
     [
         ("for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3;", ["-ffp-contract=off"]),
         ("for (int i = 0; i < n; i++) c[i] = i * 0.1 + a[i];", []),
+        ("for (int i = 0; i < n; i++) c[i] = __builtin_pow(a[i], 2.4);", []),
         ("for (int i = 0; i < n; i++) c[i] = a[i] * 0.1 + 7.3;", ["-mfma"]),
         ("for (int i = 0; i < n; i++) c[i] += a[i];", ["--target=aarch64-linux-gnu"]),
     ],
@@ -80,10 +84,7 @@ def test_its_harmless_neighbour_is_planned(project, body, flags):
 
 
 def test_the_model_makes_no_plan_for_a_target_without_labels(project):
-    assert (
-        "x86-64 only"
-        in project.explain("-O3", "--target=aarch64-linux-gnu", "kernel.c")["product"]["reasons"][0]
-    )
+    assert "x86-64 only" in project.explain("-O3", "--target=aarch64-linux-gnu", "kernel.c")["product"]["reasons"][0]
 
 
 def test_no_plan_adds_instructions_that_the_target_lacks(each_clang):

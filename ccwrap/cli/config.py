@@ -18,8 +18,6 @@ def run(options: argparse.Namespace) -> int:
     settings = Settings()
     for key, (_, origin) in settings.given.items():
         value = getattr(settings, key)
-        shown = (
-            "(not set)" if value in ("", None) else str(value).lower() if isinstance(value, bool) else value
-        )
+        shown = "(not set)" if value in ("", None) else str(value).lower() if isinstance(value, bool) else value
         print(f"{f'{key} = {shown}':48}  # {origin}")
     return 0

@@ -47,9 +47,7 @@ class Checks:
         if found.major not in SUPPORTED:
             raise UserError(f"{found.clang} is version {found.version}, so nothing is planned; {INSTALL}")
         if found.has_config_file:
-            raise Loss(
-                f"{found.clang} has a configuration file; nothing is planned without --no-default-config"
-            )
+            raise Loss(f"{found.clang} has a configuration file; nothing is planned without --no-default-config")
         return f"{found.clang}, version {found.version}"
 
     def opt(self) -> str:
@@ -72,12 +70,8 @@ class Checks:
         if plugin.available:
             return plugin.built or "will be built on first use, or now by `ccwrap doctor --fix`"
         if not plugin.has_headers:
-            raise Loss(
-                f"{lost}; install LLVM's headers (Debian: apt install llvm-{self.toolchain.major}-dev)"
-            )
-        cause = (
-            f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
-        )
+            raise Loss(f"{lost}; install LLVM's headers (Debian: apt install llvm-{self.toolchain.major}-dev)")
+        cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
 
     def model(self) -> str:

@@ -79,15 +79,13 @@ def run(options: argparse.Namespace) -> int:
     if not invocation.enabled(settings):
         raise UserError(f"ccwrap is turned off by {settings.given['enable'][1]}")
     for source in command.sources:
-        if source != "-":
-            Path(source).stat()
+        if source != "-" and not Path(source).exists():
+            raise UserError(f"{source}: no such file")
     toolchain = invocation.find(settings)
     bypass = bypass_for(command, settings, toolchain)
     context = Context(settings, toolchain)
     try:
-        functions = (
-            [] if bypass else [row for s in command.sources for row in _functions(context, command, s)]
-        )
+        functions = [] if bypass else [row for s in command.sources for row in _functions(context, command, s)]
     except RuntimeError as error:
         raise UserError(f"clang cannot compile this:\n{str(error).partition(chr(10))[2].rstrip()}") from None
     if options.json:

@@ -31,14 +31,14 @@ def restore_environment() -> None:
         except OSError:
             return
         del os.environ["LC_CTYPE"]
-        os.environb.update({b"LC_CTYPE": entry[9:] for entry in entries if entry.startswith(b"LC_CTYPE=")})
+        for name, _, value in (entry.partition(b"=") for entry in entries):
+            if name == b"LC_CTYPE":
+                os.environb[name] = value
 
 
 def trap_signals() -> None:
     """Raise Interrupted on a signal to stop, so that children and temporary files are cleared away."""
-    numbers = [
-        n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN
-    ]
+    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
 
     def interrupt(number: int, _frame: object) -> None:
         for each in numbers:

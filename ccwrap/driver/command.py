@@ -18,6 +18,8 @@ _FRONT_END_WORDS = {"-fcolor-diagnostics": 0, "-include-pch": 1, "-include": 1, 
 
 def _is_plain_file(path: str) -> bool:
     """Whether clang would write here by renaming a new file into place."""
+    if not os.access(os.path.dirname(path) or ".", os.W_OK):
+        return False
     if not os.path.lexists(path):
         return path not in ("", "-")
     return os.path.isfile(path) and not os.path.islink(path) and os.access(path, os.W_OK)

@@ -113,7 +113,8 @@ class Compilation:
         plans = b""
         if request.lock or b"!llvm.loop" in ir:
             plans = client.ask(context.settings, context.installation, request, ir, self._timeout)
-        content, done = b"", {}
+        content = b""
+        done: dict[str, str] = {}
         if plans:
             from ccwrap.driver import planned
 

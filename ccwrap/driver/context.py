@@ -51,8 +51,7 @@ class Context:
             self.can_jam,
             self.settings.maxsize,
             lock,
-            lock
-            and os.path.relpath(os.path.realpath(source or "."), os.path.realpath(os.path.dirname(lock))),
+            lock and os.path.relpath(os.path.realpath(source or "."), os.path.realpath(os.path.dirname(lock))),
         )
 
     def identity(self, source: str) -> str:

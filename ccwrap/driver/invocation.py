@@ -14,10 +14,7 @@ _GENERIC = ("cc", "c++")
 
 def _names_compiler(word: str) -> bool:
     """As in `clang-19` or `/usr/bin/x86_64-linux-gnu-gcc-12`, but not `cc.c`."""
-    return (
-        word[:1] not in "-@"
-        and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
-    )
+    return word[:1] not in "-@" and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
 
 
 class Invocation:
@@ -53,11 +50,7 @@ class Invocation:
             words = f"{before}clang++{after}".split(None, 1 if "ccache " in before else 0)
         elif not setting and self.shim and self.shim not in _GENERIC and toolchain.which(self.shim):
             words = [self.shim]
-        ours = (
-            not words[-1]
-            or os.path.basename(words[-1]).startswith("ccwrap")
-            or toolchain.is_ccwrap(words[-1])
-        )
+        ours = not words[-1] or os.path.basename(words[-1]).startswith("ccwrap") or toolchain.is_ccwrap(words[-1])
         return self.launched if ours else self.launched + words
 
     def find(self, settings: Settings) -> toolchain.Toolchain:
@@ -76,7 +69,5 @@ class Invocation:
             return [ccache, toolchain.which(named[-1]) or named[-1], *self.arguments]
         program = toolchain.which(named[-1], through_ccache) or (found and found.clang)
         if not program:
-            raise UserError(
-                f"no other {named[-1]} is on PATH; install one, or set CCWRAP_ENABLE=1 to use clang"
-            )
+            raise UserError(f"no other {named[-1]} is on PATH; install one, or set CCWRAP_ENABLE=1 to use clang")
         return [program, *self.arguments]

@@ -9,22 +9,15 @@ from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.job import Job
 
-# With these in its IR, a source's result depends on more than the IR: the assembler may read files,
-# or the back end may give a warning that only a `#pragma clang diagnostic` holds back.
-_ASSEMBLER_READS = (b".incbin", b".include", b".macro", b".irp")
-_MAY_WARN = (
-    b'"warn-stack-size"', b'"dontcall-', b'"llvm.loop.vectorize.enable"', b'"llvm.loop.distribute.enable"',
+# With these in its IR, a compile depends on more than the IR: assembly may read files or print, and
+# the back end may have a warning that only a `#pragma clang diagnostic` holds back.
+_UNCACHEABLE = (
+    b" asm ", b'"warn-stack-size"', b'"dontcall-', b'"llvm.loop.vectorize.enable"', b'"llvm.loop.distribute.enable"',
     b'"llvm.loop.unroll.full"', b'"llvm.loop.unroll.enable"', b'"llvm.loop.unroll.count"',
-    b'"llvm.loop.unroll_and_jam', b'"llvm.loop.interleave.count"',
+    b'"llvm.loop.unroll_and_jam', b'"llvm.loop.interleave.count"', b'"llvm.loop.vectorize.width"',
 )  # fmt: skip
 _PROFILE = "-fprofile-instrument-use-path="
 _SILENT = files.digest(b"").encode()
-
-
-def _cacheable(ir: bytes) -> bool:
-    if b" asm " in ir and any(word in ir.lower() for word in _ASSEMBLER_READS):
-        return False
-    return not any(word in ir for word in _MAY_WARN)
 
 
 def _without_lto_flags(ir: bytes) -> bytes:
@@ -57,7 +50,7 @@ class ObjectCache:
 
     def key(self, ir: bytes, job: Job) -> str | None:
         """None for a source that must not be cached."""
-        if not ir or not _cacheable(ir):
+        if not ir or any(word in ir for word in _UNCACHEABLE):
             return None
         ir = _without_lto_flags(ir) if job.lto else ir
         name, _, body = ir.partition(b"\nsource_filename = ")[2].partition(b"\n")

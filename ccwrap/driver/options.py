@@ -60,6 +60,13 @@ TABLE = (
         -fdiagnostics-color* -fdiagnostics-show-option -fdiagnostics-absolute-paths -fdiagnostics-format=*
         -fansi-escape-codes -fcaret-diagnostics -fshow-column -fmessage-length=* -ferror-limit=*
         -fmacro-backtrace-limit=* -fspell-checking -fno-crash-diagnostics -fpch-instantiate-templates"""),
+    (PLAIN, """-Wa,--noexecstack -fno-fat-lto-objects -fsplit-lto-unit -fopenmp-version=* -fopenmp=libgomp
+        -fcx-limited-range -fpatchable-function-entry=* -fblocks -fexperimental-library -fpch-preprocess
+        --include-directory: --include-directory=* -fdiagnostics-show-* -fdiagnostics-parseable-fixits -ftabstop=*
+        -fparse-all-comments"""),
+    # GCC's options, which clang accepts and ignores.
+    (PLAIN, """-fmax-errors=* -finline-limit=* -funswitch-loops -fexpensive-optimizations -fprefetch-loop-arrays
+        -fstack-check -funroll-all-loops -fgcse -fschedule-insns -fschedule-insns2 -ftracer -fweb"""),
     ("no-object", "-E -S -M -MM -MG -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess --assemble"),
     ("no-source", "--version -v -### --help -help -dumpversion -dumpmachine -print-* --print-*"),
     ("instrumented", """-fsanitize* --coverage -coverage -fprofile-arcs -ftest-coverage -fprofile-generate*

@@ -14,9 +14,7 @@ from ccwrap.transform.apply import apply
 from ccwrap.transform.tools import Tools
 
 
-def build(
-    toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float
-) -> tuple[bytes, dict[str, str]]:
+def build(toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float) -> tuple[bytes, dict[str, str]]:
     """The object, and in words the plan that each function really got."""
     plan = Plan({name: FunctionPlan.from_data(data) for name, data in json.loads(plans).items()})
     applied = apply(Tools(toolchain, job, timeout), Module(decode(ir)), plan)
@@ -37,7 +35,7 @@ def link(
         tools = Tools(toolchain, job, timeout)
         if job.output not in argv:
             raise Fallback("link", "the linker's command does not name its objects")
-        content = objects.get(job) or tools.run("codegen", [*job.without_dumps(), "-o", "-", *job.argv[-3:]])
+        content = objects.get(job) or tools.compile(job.without_dumps(), job.argv[-3:])
         paths[job.output] = scratch / f"{index}.o"
         files.write(paths[job.output], content)
     tools.run("link", [paths.get(word, word) for word in argv])

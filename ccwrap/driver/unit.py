@@ -18,9 +18,7 @@ class Unit:
         with files.Scratch() as scratch:
             argv = [toolchain.clang, *flags, "-c", str(source), "-o", scratch / "plain.o"]
             env = {**os.environ, **job.log_environment(scratch / "log")}
-            processes.check(
-                [*argv, *job.dump_arguments(scratch / "ir", Command([*flags]).lto == "thin")], 300, env=env
-            )
+            processes.check([*argv, *job.dump_arguments(scratch / "ir", Command([*flags]).lto == "thin")], 300, env=env)
             self.plain = files.read(scratch / "plain.o")
             (dump,) = job.read_dumps(scratch / "ir", front_end=False).values()
             self.module = Module(decode(files.read(dump)))

@@ -68,9 +68,7 @@ class Timer:
         library = self.folder / f"{files.digest(str(layout), *(path.read_bytes() for path in objects))}.so"
         if not library.exists():
             inputs = [self._padding(layout), *map(str, objects)]
-            processes.check(
-                [self.clang, "-shared", "-Wl,-Bsymbolic", *inputs, "-lm", "-o", str(library)], TIMEOUT
-            )
+            processes.check([self.clang, "-shared", "-Wl,-Bsymbolic", *inputs, "-lm", "-o", str(library)], TIMEOUT)
         return library
 
     def _run(self, baseline: Path, candidate: Path, size: int, pairs: int, seconds: float) -> list[list[str]]:
@@ -84,9 +82,7 @@ class Timer:
         """Compare two linked builds' output, and time nothing."""
         self._run(baseline, candidate, size, 0, 0)
 
-    def time(
-        self, baseline: Path, candidate: Path, size: int = 0, pairs: int = 15, seconds: float = 2e-3
-    ) -> Timing:
+    def time(self, baseline: Path, candidate: Path, size: int = 0, pairs: int = 15, seconds: float = 2e-3) -> Timing:
         """Compare two linked builds. Each sample repeats the workload for about `seconds`."""
         verdict, *rows = self._run(baseline, candidate, size, pairs, seconds)
         times = [(float(first), float(second)) for first, second in rows]

@@ -87,9 +87,7 @@ class Model:
 
         def allowed(loop: Loop, choice: choices.Choice) -> bool:
             usable = can_tile if isinstance(choice, Tiling) else can_jam or not isinstance(choice, Jam)
-            return (
-                usable and choices.offered(function, loop, choice) and screen.is_computation(function, loop)
-            )
+            return usable and choices.offered(function, loop, choice) and screen.is_computation(function, loop)
 
         chosen, gain = self.policy.choose(flow.loops, prediction, allowed)
         return choices.plan_of(chosen), gain

@@ -44,20 +44,14 @@ class Policy:
         margins = self.margins(prediction)
         saving = prediction.chance * prediction.share[:, None] * -np.expm1(-(margins + self.threshold))
         options = {
-            loop: [
-                i for i, choice in enumerate(CHOICES) if margins[loop.number, i] > 0 and allowed(loop, choice)
-            ]
+            loop: [i for i, choice in enumerate(CHOICES) if margins[loop.number, i] > 0 and allowed(loop, choice)]
             for loop in loops
         }
 
         def best(among: list[Loop], tiling: Tiling) -> dict[int, int]:
             picked: dict[int, int] = {}
             for loop in among:
-                own = [
-                    {loop.number: i}
-                    for i in options[loop]
-                    if CHOICES[i] == tiling or CHOICES[i] not in TILINGS
-                ]
+                own = [{loop.number: i} for i in options[loop] if CHOICES[i] == tiling or CHOICES[i] not in TILINGS]
                 picked |= max([best(loop.children, tiling), *own], key=saved)
             return picked
 
@@ -65,9 +59,7 @@ class Policy:
             return float(sum(saving[pair] for pair in picked.items()))
 
         # A function has one tiling, so each is tried in turn.
-        picked = max(
-            (best([loop for loop in loops if not loop.parent], tiling) for tiling in TILINGS), key=saved
-        )
+        picked = max((best([loop for loop in loops if not loop.parent], tiling) for tiling in TILINGS), key=saved)
         expected = prediction.gain @ SIZE_WEIGHTS
         time = 1 + sum(prediction.share[n] * math.expm1(-expected[n, i]) for n, i in picked.items())
         return {number: CHOICES[i] for number, i in picked.items()}, round(1 / float(time), 2)

@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 
 class Request:
-    def __init__(
-        self, major: int, can_tile: bool, can_jam: bool, maxsize: int, lock: str, source: str
-    ) -> None:
+    def __init__(self, major: int, can_tile: bool, can_jam: bool, maxsize: int, lock: str, source: str) -> None:
         self.major = major
         self.can_tile = can_tile
         self.can_jam = can_jam

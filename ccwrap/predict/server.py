@@ -22,7 +22,7 @@ _LARGE_REQUEST = 8 << 20  # a worker is replaced after one, which returns its me
 
 def _work(listener: socket.socket, supervisor: int, path: str, planner: Planner) -> None:
     """Serve until the pipe `supervisor` closes, however that process ends."""
-    while supervisor not in select.select([listener, supervisor], [], [])[0]:
+    while supervisor not in select.select([listener.fileno(), supervisor], [], [])[0]:
         try:
             connection, _ = listener.accept()
         except BlockingIOError:  # another worker took it

@@ -11,7 +11,7 @@ from ccwrap.program.flow import ControlFlow, Loop
 from ccwrap.program.reader import Value
 
 Features = dict[str, float]
-LEVELS = range(4)  # loops around an access, counted from the innermost
+LEVELS = range(2)  # loops around an access, counted from the innermost
 
 _OPERATIONS = {
     "load": "load", "store": "store", "phi": "phi", "address": "getelementptr", "add": "add sub", "mul": "mul",
@@ -31,18 +31,33 @@ _TYPES = ("int1", "int8", "int16", "int32", "int64", "float32", "float64", "poin
 _PHIS = ("induction", "float_sum", "int_sum", "recurrence")
 _ACCESSES = tuple(f"{way}_{stride.name.lower()}" for way in ("load", "store") for stride in Stride)
 
+_KINDS = ("invariant", "unit", "unit", "short", "long", "irregular")  # by Stride, without the direction
+_PAIRS = tuple(
+    f"{way}_{a}_{b}" for way in ("load", "store") for a in dict.fromkeys(_KINDS) for b in dict.fromkeys(_KINDS)
+)
+# What an outer loop takes over from its largest innermost loop.
+_INHERITED = (
+    "size", "trip_constant", "trip_count", "trip_triangular", "trip_unknown", "branches", "data_branches",
+    "carried", "maybe_carried", "n_store", "n_load", "n_call", "n_fdiv", "vectorisable", "lanes",
+    *(f"n_{name}" for name in _PHIS),
+)  # fmt: skip
+
 INSTRUCTION_NAMES = (
-    *OPERATIONS, *_TYPES, *_PHIS, "depth", "innermost", "conditional", "constant_operand", "may_wrap",
+    *OPERATIONS, *_TYPES, *_PHIS, "innermost", "conditional", "constant_operand", "may_wrap",
     *(f"level{level}_{stride.name.lower()}" for level in LEVELS for stride in Stride),
 )  # fmt: skip
+# These describe a loop and what is inside it, so that a nest looks the same within any outer loop.
 LOOP_NAMES = (
-    "loop", *(f"depth{n}" for n in (1, 2, 3, 4)), *(f"height{n}" for n in (1, 2, 3, 4)), "children", "blocks",
+    "loop", *(f"height{n}" for n in (1, 2, 3, 4)), "children", "blocks",
     "size", "exits", "trip_constant", "trip_count", "trip_invariant", "trip_triangular", "trip_unknown",
     "small_constant_inside", "unknown_trip_inside", "branches", "data_branches", "bases", "stored_bases",
-    "carried", "maybe_carried", "narrow_index", "deepest", "own_stores", "row_lengths",
+    "carried", "maybe_carried", "narrow_index", "own_stores", "row_lengths", "vectorisable", "lanes",
     *(f"n_{name}" for name in (*OPERATIONS, *_PHIS)), *(f"data_{name}" for name in _TYPES),
-    *(f"{view}_{name}" for view in ("here", "inner", "around") for name in _ACCESSES),
+    *(f"{view}_{name}" for view in ("here", "inner") for name in _ACCESSES), *_PAIRS,
+    *(f"leaf_{name}" for name in _INHERITED),
 )  # fmt: skip
+# Where a loop stands. This tells how hot it is, and not what a plan does for it.
+PLACE_NAMES = (*(f"depth{n}" for n in (1, 2, 3, 4)), "deepest")
 
 
 def operation(value: Value) -> str:
@@ -102,7 +117,8 @@ class Analysis:
 
     def _may_wrap(self, access: Access) -> bool:
         """Whether a varying 32-bit index is widened, which hides the subscript's form from LLVM."""
-        pending, seen = [access.instruction.operands[-1]], set()
+        pending = [access.instruction.operands[-1]]
+        seen: set[Value] = set()
         while pending and len(seen) < 40:
             value = pending.pop()
             if value not in seen and value.block in self.flow.loop_of and value.opcode not in ("phi", "load"):
@@ -121,7 +137,6 @@ class Analysis:
             self._phi_kind(value) or "": 1.0,
         }
         if loop:
-            found["depth"] = len(loop.nest) / 3
             found["innermost"] = not loop.children
             found["conditional"] = value.block != loop.header and value.block not in loop.latches
         if access:
@@ -142,7 +157,15 @@ class Analysis:
                 perhaps += 1
         return sure, perhaps
 
-    def loop(self, loop: Loop) -> Features:
+    def loops(self) -> list[Features]:
+        own = {loop: self._loop(loop) for loop in self.flow.loops}
+        for loop, found in own.items():
+            leaves = [own[leaf] for leaf in own if not leaf.children and loop in leaf.nest[1:]]
+            largest = max(leaves, key=lambda leaf: leaf["size"], default={})
+            found.update({f"leaf_{name}": largest.get(name, 0.0) for name in _INHERITED})
+        return list(own.values())
+
+    def _loop(self, loop: Loop) -> Features:
         flow = self.flow
         body = [value for block in sorted(loop.blocks) for value in self.by_block[block]]
         inside = [self.accesses[value] for value in body if value in self.accesses]
@@ -156,9 +179,9 @@ class Analysis:
             if innermost.children:
                 counts["own_stores"] += access.is_store
                 continue
-            for view, other in ("here", loop), ("inner", innermost), ("around", loop.parent):
-                if other:
-                    counts[f"{view}_{way}_{access.strides[other].name.lower()}"] += 1
+            here, inner = access.strides[loop], access.strides[innermost]
+            counts.update([f"here_{way}_{here.name.lower()}", f"inner_{way}_{inner.name.lower()}"])
+            counts[f"{way}_{_KINDS[here]}_{_KINDS[inner]}"] += bool(loop.children)
         forks = [block for block in sorted(loop.blocks) if len(flow.successors[block]) > 1]
         tests = [self.by_block[block][-1].operands[0] for block in forks]
         counts["branches"] = len(forks) - len(nested)
@@ -169,11 +192,7 @@ class Analysis:
             if test.block in loop.blocks
         )
         counts["carried"], counts["maybe_carried"] = self._dependences(loop, inside)
-        steps = (
-            self.evolution.stride(access.address, other) or {}
-            for access in inside
-            for other in access.strides
-        )
+        steps = (self.evolution.stride(access.address, other) or {} for access in inside for other in access.strides)
         counts.update(
             children=len(loop.children),
             blocks=len(loop.blocks),
@@ -187,10 +206,14 @@ class Analysis:
             small_constant_inside=sum(0 < (constant(self.trips[other] or {}) or 0) <= 16 for other in nested),
         )
         found = {name: math.log1p(max(count, 0)) for name, count in counts.items()}
-        found.update(
-            {"loop": 1.0, f"depth{min(len(loop.nest), 4)}": 1.0, f"height{min(loop.height, 4)}": 1.0}
-        )
+        found.update({"loop": 1.0, f"depth{min(len(loop.nest), 4)}": 1.0, f"height{min(loop.height, 4)}": 1.0})
         found["deepest"] = len(loop.nest) + loop.height - 1 == max(len(other.nest) for other in flow.loops)
+        # A guess at whether clang vectorises the loop by itself, which a plan around it would undo.
+        obstacles = ("children", "n_float_sum", "n_recurrence", "carried", "n_call", "n_switch", "n_div")
+        scattered = (f"here_{way}_{stride}" for way in ("load", "store") for stride in ("long", "irregular"))
+        if self.trips[loop] and not any(counts[name] for name in (*obstacles, *scattered)):
+            widest = max((access.element.bits for access in inside), default=64)
+            found.update(vectorisable=1.0, lanes=math.log2(128 / max(widest, 8)) / 2)
         return found | self._trip_features(loop)
 
     def _trip_features(self, loop: Loop) -> Features:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccwrap import files
-from ccwrap.program.features import INSTRUCTION_NAMES, LOOP_NAMES, Analysis
+from ccwrap.program.features import INSTRUCTION_NAMES, LOOP_NAMES, PLACE_NAMES, Analysis
 from ccwrap.program.flow import ControlFlow
 from ccwrap.program.reader import Value
 
-FEATURES = (*LOOP_NAMES, *INSTRUCTION_NAMES)
+FEATURES = (*PLACE_NAMES, *LOOP_NAMES, *INSTRUCTION_NAMES)
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 RELATIONS = ("next", "data", "control", "member", "nested")
 EDGE_TYPES = 2 * len(RELATIONS)  # each with its reverse
@@ -32,7 +32,7 @@ def build(flow: ControlFlow, instructions: list[Value]) -> Graph:
     analysis = Analysis(flow, instructions)
     members = [value for value in instructions if value.block in flow.loop_of]
     node = {value: len(flow.loops) + position for position, value in enumerate(members)}
-    described = [*map(analysis.loop, flow.loops), *map(analysis.instruction, members)]
+    described = [*analysis.loops(), *map(analysis.instruction, members)]
     nodes = np.zeros((len(described), len(FEATURES)), np.float32)
     for row, features in enumerate(described):
         for name in features.keys() & _COLUMN.keys():

@@ -16,9 +16,7 @@ from ccwrap.program.flow import ControlFlow
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
 _DEFINE = re.compile(rf"define [^@\n]*@({NAME})\(")
 _GROUP = re.compile(r'"[^"]*"| #(\d+)')
-_DEBUG = re.compile(
-    r"^ +#dbg_.*\n|^ +(?:tail )?call void @llvm\.experimental\.noalias\.scope\.decl.*\n", re.M
-)
+_DEBUG = re.compile(r"^ +#dbg_.*\n|^ +(?:tail )?call void @llvm\.experimental\.noalias\.scope\.decl.*\n", re.M)
 _ATTACHMENTS = re.compile(r", ![\w.]+ !\d+(?:, ![\w.]+ !\d+)*$", re.M)
 _CALL_GROUP = re.compile(r"\) #\d+")
 _PREDECESSORS = re.compile(r": +; preds = .*")
@@ -201,9 +199,7 @@ class Module:
         # cannot be told from `#pragma nounroll` or -fno-unroll-loops, so it counts as the user's.
         pattern = r'\n(!\d+) = !\{!"llvm\.loop\.(?!mustprogress|peeled|unswitch|estimated_trip_count)'
         hints = set(re.findall(pattern, self._tail))
-        return frozenset(
-            n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints
-        )
+        return frozenset(n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints)
 
     def edited(self, replacements: dict[str, str], appended: list[str]) -> Module:
         """A module with the text of some functions replaced, and lines added at its end."""

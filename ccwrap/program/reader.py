@@ -11,8 +11,7 @@ from ccwrap.errors import Fallback
 from ccwrap.program.module import Function, encode
 
 _INSTRUCTION = re.compile(r"^  (?![ \]]).*", re.M)
-# llvmlite does not expose a getelementptr's element type, so a global of that type stands in for it.
-_ELEMENT = re.compile(r"= getelementptr (?:inbounds |nusw |nuw )*(.*?), (?:ptr|<\d+ x ptr)")
+_ADDRESSING = re.compile(r"= getelementptr (?:inbounds |nusw |nuw )*(.*)")
 _FLOATS = {
     "half": 16,
     "bfloat": 16,
@@ -47,10 +46,21 @@ class Value:
         return "" if name.startswith("ccwrap.") else name
 
 
+def _leading_type(operands: str) -> str:
+    """Up to the first comma outside braces. Named types were given plain names by `standalone`."""
+    depth = 0
+    for position, character in enumerate(operands):
+        depth += (character == "{") - (character == "}")
+        if character == "," and not depth:
+            return operands[:position]
+    return operands
+
+
 def read(function: Function) -> list[Value]:
     """The function's instructions, in the order of its text."""
     text = encode(function.standalone).decode(errors="replace")
-    elements = list(dict.fromkeys(_ELEMENT.findall(text)))
+    # llvmlite does not expose a getelementptr's element type, so a global of that type stands in for it.
+    elements = list(dict.fromkeys(map(_leading_type, _ADDRESSING.findall(text))))
     stand_ins = "".join(f"\n@ccwrap.element.{i} = external global {name}" for i, name in enumerate(elements))
     context = llvm.create_context()
     try:
@@ -59,13 +69,12 @@ def read(function: Function) -> list[Value]:
         raise Fallback("unreadable-ir", f"{function.name}: {' '.join(str(error).split())[:200]}") from None
     with context, module, llvm.create_target_data(function.module.layout) as layout:
         types = {
-            name: module.get_global_variable(f"ccwrap.element.{i}").global_value_type
-            for i, name in enumerate(elements)
+            name: module.get_global_variable(f"ccwrap.element.{i}").global_value_type for i, name in enumerate(elements)
         }
         instructions = _read_body(module.get_function("ccwrap.function"), text)
         for value in instructions:
-            if value.opcode == "getelementptr" and (element := _ELEMENT.search(value.text)):
-                _measure_indices(value, types[element[1]], layout)
+            if value.opcode == "getelementptr" and (operands := _ADDRESSING.search(value.text)):
+                _measure_indices(value, types[_leading_type(operands[1])], layout)
     return instructions
 
 

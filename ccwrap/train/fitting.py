@@ -71,18 +71,14 @@ def _loss(network: Network, batch: Batch) -> Tensor:
 
     def function_gain(loop_gain: Tensor, shares: Tensor) -> Tensor:
         change = shares[loop, None] * torch.expm1(-loop_gain[loop, choice].clamp(-4, 4))
-        return -torch.log(
-            torch.ones(len(batch.gains), len(SIZES)).index_add(0, trial, change).clamp(min=1e-3)
-        )
+        return -torch.log(torch.ones(len(batch.gains), len(SIZES)).index_add(0, trial, change).clamp(min=1e-3))
 
     mean = functional.smooth_l1_loss(function_gain(gain, share), batch.gains, beta=0.2)
     above = batch.gains - function_gain(gain.detach() - spread, share.detach())
     risk = torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above).mean()
     asked_loop, asked_choice, done = batch.asked.T
     return (
-        mean
-        + risk
-        + 0.2 * functional.binary_cross_entropy_with_logits(chance[asked_loop, asked_choice], done.float())
+        mean + risk + 0.2 * functional.binary_cross_entropy_with_logits(chance[asked_loop, asked_choice], done.float())
     )
 
 
@@ -101,4 +97,5 @@ def fit(examples: list[Example], epochs: int, seed: int) -> Network:
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             schedule.step()
-    return network.eval()
+    network.eval()
+    return network

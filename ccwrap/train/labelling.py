@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ccwrap import processes, toolchain
+from ccwrap.driver.unit import Unit
 from ccwrap.errors import Fallback
 from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
 from ccwrap.plan import Hint, Plan
@@ -20,7 +21,6 @@ from ccwrap.program import reader
 from ccwrap.program.module import Function
 from ccwrap.train import labels
 from ccwrap.train.generator import FAMILIES, Program, generate
-from ccwrap.driver.unit import Unit
 from ccwrap.transform import legality, rounding
 from ccwrap.transform.apply import apply
 
@@ -46,9 +46,7 @@ def _samples(function: Function, draw: random.Random) -> Iterator[tuple[list[int
         )
 
 
-def _trials(
-    program: Program, unit: Unit, folder: Path, timer: Timer, draw: random.Random
-) -> Iterator[labels.Trial]:
+def _trials(program: Program, unit: Unit, folder: Path, timer: Timer, draw: random.Random) -> Iterator[labels.Trial]:
     function = unit.module.functions["kernel"]
     driver, kernel = folder / "driver.o", folder / "kernel.o"
     compile_driver = [timer.clang, "-O1", "-fPIC", INCLUDE, "-c", "-xc", "-", "-o", str(driver)]
@@ -61,9 +59,7 @@ def _trials(
             asked = [n for n in loops if choices.offered(function, function.flow.loops[n], choice)]
             if not asked:
                 continue
-            done = apply(
-                unit.tools, unit.module, Plan({"kernel": choices.plan_of(dict.fromkeys(asked, choice))})
-            )
+            done = apply(unit.tools, unit.module, Plan({"kernel": choices.plan_of(dict.fromkeys(asked, choice))}))
             if not done.object:
                 yield labels.Trial(str(choice), asked, [], [])
                 break
@@ -72,12 +68,8 @@ def _trials(
                 kernel.write_bytes(done.object)
                 pair = draw.choice(baselines), timer.link([kernel, driver], draw.randrange(8))
                 timings = zip(sizes, SAMPLE_SECONDS, strict=True)
-                speedups = [
-                    round(timer.time(*pair, size, PAIRS, sample).speedup, 3) for size, sample in timings
-                ]
-            yield labels.Trial(
-                str(choice), asked, sorted(choices.chosen_in(done.plan.functions["kernel"])), speedups
-            )
+                speedups = [round(timer.time(*pair, size, PAIRS, sample).speedup, 3) for size, sample in timings]
+            yield labels.Trial(str(choice), asked, sorted(choices.chosen_in(done.plan.functions["kernel"])), speedups)
 
 
 def measure(program: Program, folder: Path, timer: Timer) -> labels.Label:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ccwrap.predict.choices import CHOICES, CONTEXT, SIZES
+from ccwrap.program.features import PLACE_NAMES
 from ccwrap.program.graph import EDGE_TYPES, FEATURES
 
 WIDTH = 32
@@ -24,7 +25,7 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        features = len(FEATURES) + len(CONTEXT)
+        features = len(FEATURES) - len(PLACE_NAMES) + len(CONTEXT)
         self.embed = nn.Linear(features, WIDTH)
         self.rounds = nn.ModuleList(nn.Linear((EDGE_TYPES + 1) * WIDTH, WIDTH) for _ in range(ROUNDS))
         self.norms = nn.ModuleList(nn.LayerNorm(WIDTH) for _ in range(ROUNDS))
@@ -35,12 +36,14 @@ class Network(nn.Module):
             nn.Dropout(DROPOUT),
             nn.Linear(HEAD_WIDTH, HEAD_WIDTH),
             nn.SiLU(),
-            nn.Linear(HEAD_WIDTH, len(CHOICES) * (2 * len(SIZES) + 1) + 1),
+            nn.Linear(HEAD_WIDTH, len(CHOICES) * (2 * len(SIZES) + 1)),
         )
+        self.heat = nn.Sequential(nn.Linear(WIDTH + features + len(PLACE_NAMES), WIDTH), nn.SiLU(), nn.Linear(WIDTH, 1))
 
     def forward(
         self, nodes: Tensor, sources: Tensor, slots: Tensor, weights: Tensor, loops: Tensor
     ) -> tuple[Tensor, ...]:
+        place, nodes = nodes[loops, : len(PLACE_NAMES)], nodes[:, len(PLACE_NAMES) :]
         state = torch.relu(self.embed(nodes))
         for mix, norm in zip(self.rounds, self.norms, strict=True):
             messages = state.index_select(0, sources) * weights[:, None]
@@ -50,10 +53,15 @@ class Network(nn.Module):
             else:
                 inbox = empty.scatter_add(0, slots[:, None].expand(-1, WIDTH), messages)
             state = norm(state + torch.relu(mix(torch.cat([state, inbox.view(-1, EDGE_TYPES * WIDTH)], 1))))
-        out = self.head(torch.cat([state[loops], nodes[loops]], 1))
-        each = out[:, 1:].reshape(-1, len(CHOICES), 2 * len(SIZES) + 1)
+        summary = torch.cat([state[loops], nodes[loops]], 1)
+        each = self.head(summary).reshape(-1, len(CHOICES), 2 * len(SIZES) + 1)
         spread = nn.functional.softplus(each[:, :, len(SIZES) : -1] - 1.5)
-        return each[:, :, : len(SIZES)], spread, each[:, :, -1], out[:, 0]
+        return (
+            each[:, :, : len(SIZES)],
+            spread,
+            each[:, :, -1],
+            self.heat(torch.cat([summary, place], 1))[:, 0],
+        )
 
 
 class Ensemble(nn.Module):
@@ -72,9 +80,7 @@ class Ensemble(nn.Module):
             return [output.numpy() for output in self(*map(torch.from_numpy, inputs.values()))]
 
     def to_onnx(self, example: dict[str, NDArray[Any]]) -> bytes:
-        axes = {name: {0: f"{name}_count"} for name in example} | {
-            name: {1: "loops_count"} for name in OUTPUTS
-        }
+        axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: "loops_count"} for name in OUTPUTS}
         file: Any = io.BytesIO()
         torch.onnx.export(
             self,

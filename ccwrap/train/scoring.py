@@ -68,9 +68,7 @@ def of_policy(policy: Policy, held_out: list[tuple[Example, Prediction]]) -> Sco
 
 def of_hindsight(examples: list[Example]) -> Score:
     """The best trial of each program. Noise inflates it."""
-    return score(
-        [_best(example, lambda trial: np.log(trial.speedups) @ SIZE_WEIGHTS) for example in examples]
-    )
+    return score([_best(example, lambda trial: float(np.log(trial.speedups) @ SIZE_WEIGHTS)) for example in examples])
 
 
 def calibrate(held_out: list[tuple[Example, Prediction]]) -> Policy:

@@ -26,6 +26,7 @@ FOLDS = 5
 def train(examples: list[dataset.Example], folder: Path, epochs: int) -> dict[str, object]:
     """Writes the model and its card's data into `folder`, and returns that data."""
     torch.set_num_threads(1)  # so that a rerun gives the same weights
+    torch.set_flush_denormal(True)
     folds = [FAMILIES[fold::FOLDS] for fold in range(FOLDS)]
     members, held_out = [], []
     for seed, families in enumerate(folds):
@@ -53,9 +54,7 @@ def train(examples: list[dataset.Example], folder: Path, epochs: int) -> dict[st
     (folder / f"{model.NAME}.json").write_text(json.dumps(card, indent=1) + "\n")
     exported = model.Model(str(folder))
     for example in examples[:50]:
-        for ours, theirs in zip(
-            ensemble.outputs(example.inputs), exported.outputs(example.inputs), strict=True
-        ):
+        for ours, theirs in zip(ensemble.outputs(example.inputs), exported.outputs(example.inputs), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-3)
     return card
 

@@ -39,9 +39,7 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
         for name in names:
             asked = functions[name].jams
             why = {loop: answers[name].get(loop, "the loop is gone") for loop in asked}
-            functions[name] = replace(
-                functions[name], jams={n: asked[n] for n in asked if why[n] == jam.DONE}
-            )
+            functions[name] = replace(functions[name], jams={n: asked[n] for n in asked if why[n] == jam.DONE})
             declined[name] += [f"loop {n}: {asked[n]}: {why[n]}" for n in asked if why[n] != jam.DONE]
 
     done = Plan({name: function_plan for name, function_plan in functions.items() if function_plan})

@@ -20,9 +20,7 @@ def jam(tools: Tools, module: Module, names: list[str]) -> tuple[Module, dict[st
     while names:
         jammed = tools.opt(mask.only(module, names), passes, options)
         for name in names:
-            answers[name] = {
-                int(loop): text for loop, text in _ANSWER.findall(jammed.functions[name].attributes)
-            }
+            answers[name] = {int(loop): text for loop, text in _ANSWER.findall(jammed.functions[name].attributes)}
         done = [name for name in names if DONE in answers[name].values()]
         if done == names:
             return mask.restore(jammed), answers

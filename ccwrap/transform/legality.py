@@ -68,4 +68,6 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
             return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
     if plan.tiling and not nests:
         return "it has no nested loops to tile"
+    if flat := [nest.number for nest in nests if not nest.children]:
+        return f"loop {flat[0]} has no inner loop, so it is no nest to tile"
     return next(filter(None, (nest_refusal(function, nest.number) for nest in nests)), None)

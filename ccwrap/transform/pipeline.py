@@ -30,9 +30,7 @@ def _first(passes: list[str], prefix: str) -> str:
 def _after_dump(printed: str) -> list[str]:
     # Clang's own compile has already warned about pragmas that were not honoured.
     passes = [name for name in split(printed.replace(",transform-warning", "")) if "Writer" not in name]
-    point = (
-        "recompute-globalsaa" if "recompute-globalsaa" in passes else _first(passes, "canonicalize-aliases")
-    )
+    point = "recompute-globalsaa" if "recompute-globalsaa" in passes else _first(passes, "canonicalize-aliases")
     return passes[passes.index(point) + 1 :]
 
 

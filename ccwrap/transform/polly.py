@@ -50,9 +50,7 @@ def _fenced(function: Function, plan: FunctionPlan) -> str:
     return "\n\n".join(blocks)
 
 
-def tile(
-    tools: Tools, module: Module, tiling: Tiling, plans: Mapping[str, FunctionPlan]
-) -> tuple[Module, list[str]]:
+def tile(tools: Tools, module: Module, tiling: Tiling, plans: Mapping[str, FunctionPlan]) -> tuple[Module, list[str]]:
     """The module with these functions tiled, and those of them that Polly did not decline."""
     passes = f"function({_PASSES[tools.toolchain.major]},{tools.pipeline.clean_up})"
     names = list(plans)

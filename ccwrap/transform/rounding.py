@@ -18,6 +18,7 @@ _EXACT = re.compile(
     r"|minnum|maxnum|minimum|maximum|expect|vector)[fl]?(\..*)?$"
 )
 _EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum)\.|f(min|max)[fl]?$)")
+_EQUALITY = re.compile(r"= [if]cmp (?:\w+ )*?[ou]?(?:eq|ne) ")
 _COPIES = ("llvm.memcpy", "llvm.memmove")
 _LEFT_TO_OPTIMISER = re.compile(r" (fast|reassoc) ")
 
@@ -60,6 +61,11 @@ def _is_zero(value: Value) -> bool:
     return value.opcode == "constant" and value.text in ("0", "0.000000e+00")
 
 
+def _gains_constant(values: list[Value], constants: set[Value]) -> bool:
+    """Whether one of these is no literal yet, but could become one."""
+    return any(value in constants and value.opcode != "constant" for value in values)
+
+
 def _closure(instructions: list[Value], constants: set[Value] | None) -> set[Value]:
     """The values that could become a constant in some copy of some iteration. It errs towards yes.
 
@@ -85,12 +91,16 @@ def _closure(instructions: list[Value], constants: set[Value] | None) -> set[Val
         if value.opcode == "load":
             return holds_constant(value.operands[0], value)
         arguments = value.operands[:-1] if value.opcode in ("call", "invoke") else value.operands
+        if value.opcode == "phi" and value.kind == "int":
+            return True  # unrolling fixes a counter's low bits, wherever it starts
         if value.opcode in ("phi", "select"):
             return any(choice in found for choice in arguments[value.opcode == "select" :])
-        if constants is None:
-            return value.opcode != "alloca" and bool(arguments) and all(a in found for a in arguments)
-        keeps_zero = value.opcode in ("fadd", "fsub", "fmul", "fpext", "fptrunc") or "fmuladd" in value.callee
-        return value in constants and (not keeps_zero or any(a in found for a in arguments))
+        if constants is not None:
+            keeps_zero = value.opcode in ("fadd", "fsub", "fmul", "fpext", "fptrunc") or "fmuladd" in value.callee
+            return value in constants and (not keeps_zero or any(a in found for a in arguments))
+        if value.kind == "int" and _gains_constant(arguments, found):
+            return True  # known bits can decide a mask, remainder or comparison by themselves
+        return value.opcode != "alloca" and bool(arguments) and all(a in found for a in arguments)
 
     def constant_destination(value: Value) -> Value | None:
         if value.opcode == "store":
@@ -109,7 +119,12 @@ def _closure(instructions: list[Value], constants: set[Value] | None) -> set[Val
                 if not stored <= written[base]:
                     written[base] |= stored
                     pending += readers
-        elif value not in found and becomes_constant(value):
+        elif _EQUALITY.search(value.text) and _gains_constant(value.operands, found):
+            for equal in set(value.operands) - found:  # on one side of the branch, each replaces the other
+                if equal.kind != "pointer":
+                    found.add(equal)
+                    pending += users[equal]
+        if value not in found and becomes_constant(value):
             found.add(value)
             pending += users[value]
     return found
@@ -141,6 +156,7 @@ def refusal(function: Function, instructions: list[Value]) -> str | None:
         elif _EITHER_ZERO.match(name):
             if " nsz " not in call.text and not any(argument.opcode == "constant" for argument in arguments):
                 return "fmin or fmax may return either sign of zero; try -fno-signed-zeros"
-        elif arguments and not _EXACT.match(name) and all(argument in constants for argument in arguments):
+        elif not _EXACT.match(name) and _gains_constant(arguments, constants):
+            # One argument is enough: pow(x, 2) becomes x * x, and pow(10, x) becomes exp10(x).
             return f"{name} of a constant may round differently when folded"
     return None

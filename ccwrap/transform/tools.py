@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from functools import cached_property
 
-from ccwrap import processes
+from ccwrap import files, processes
 from ccwrap.errors import Fallback
 from ccwrap.job import Job
 from ccwrap.plugin import Plugin
@@ -38,8 +38,6 @@ class Tools:
         if done.returncode:
             message = decode(done.stderr).strip().partition("\n")[0][:300]
             raise Fallback(reason, f"{argv[0]} ended with status {done.returncode}: {message}")
-        if not done.stdout and reason != "link":
-            raise Fallback(reason, f"{argv[0]} wrote nothing")
         return done.stdout
 
     def _printed_pipeline(self, arguments: list[str]) -> str:
@@ -65,14 +63,21 @@ class Tools:
                 argv.append(f"-relocation-model={value}")
             elif flag == "-target-abi":
                 argv.append(f"-target-abi={value}")
-        return self.run("opt", [*argv, *options], encode(module.text))
+        if produced := self.run("opt", [*argv, *options], encode(module.text)):
+            return produced
+        raise Fallback("opt", f"{argv[0]} wrote nothing")
 
     def opt(self, module: Module, passes: str, options: Sequence[str] = ()) -> Module:
-        return Module(decode(self._opt(module, passes, [*options, "-S", "-preserve-ll-uselistorder"])))
+        return Module(decode(self._opt(module, passes, [*options, "-S"])))
 
     def opt_to_bitcode(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
         return self._opt(module, passes, options)
 
+    def compile(self, argv: list[str], source: list[str], stdin: bytes = b"") -> bytes:
+        """Through a file, since assembly can print to standard output."""
+        with files.Scratch() as scratch:
+            self.run("codegen", [*argv, _QUIET, "-o", scratch / "object", *source], stdin)
+            return files.read(scratch / "object")
+
     def generate(self, ir: bytes) -> bytes:
-        argv = [*self.job.back_end(), "-disable-llvm-passes", _QUIET, "-o", "-", "-x", "ir", "-"]
-        return self.run("codegen", argv, ir)
+        return self.compile([*self.job.back_end(), "-disable-llvm-passes"], ["-x", "ir", "-"], ir)

@@ -101,8 +101,7 @@ private:
 
   // A form that equals the expression, read as signed or as unsigned, and is not only congruent.
   std::optional<Form> valueOf(const SCEV *S, bool Signed) {
-    if (bits(S) <= 16 && !N.SE.containsAddRecurrence(S) && !N.SE.isLoopInvariant(S, &N.L))
-      return known(S, Signed);
+    if (bits(S) <= 16 && !N.SE.containsAddRecurrence(S) && !N.SE.isLoopInvariant(S, &N.L)) return known(S, Signed);
     std::optional<Form> F = form(S);
     if (!F) return known(S, Signed);
     unsigned Bits = std::min(bits(S), 48u);
@@ -161,13 +160,12 @@ private:
     if (!One || !Other) return {};
     auto *Test = dyn_cast<ICmpInst>(Select.getCondition());
     auto *Least = dyn_cast<SCEVSMinExpr>(Second);
-    if (Test && Test->getPredicate() == ICmpInst::ICMP_SLT && Test->getOperand(1) == Select.getTrueValue() &&
-        Least && Least->getNumOperands() == 2) {
+    if (Test && Test->getPredicate() == ICmpInst::ICMP_SLT && Test->getOperand(1) == Select.getTrueValue() && Least &&
+        Least->getNumOperands() == 2) {
       const SCEV *Tested = N.SE.getSCEV(Test->getOperand(0));
       for (unsigned Index : {0, 1})
         if (Least->getOperand(Index) == Tested)
-          if (std::optional<Interval> High = Range(Least->getOperand(1 - Index)))
-            Other->Low = min(One->Low, High->Low);
+          if (std::optional<Interval> High = Range(Least->getOperand(1 - Index))) Other->Low = min(One->Low, High->Low);
     }
     return Form{hull(*One, *Other), {}};
   }

@@ -107,7 +107,9 @@ private:
     Value *Step = R.Steps.lookup(&Phi);
     if (!Step) return;
     for (unsigned Lane = 1; Lane < Count; ++Lane) {
-      Value *Offset = B.CreateMul(Step, ConstantInt::get(Step->getContext(), APInt(64, Lane).zextOrTrunc(Step->getType()->getIntegerBitWidth())));
+      Value *Offset =
+          B.CreateMul(Step, ConstantInt::get(Step->getContext(),
+                                             APInt(64, Lane).zextOrTrunc(Step->getType()->getIntegerBitWidth())));
       Scalars[Lane][&Phi] = Phi.getType()->isPointerTy() ? B.CreatePtrAdd(Start, Offset) : B.CreateAdd(Start, Offset);
     }
     convert(Phi);
@@ -158,7 +160,8 @@ private:
     if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
       for (Value *Argument : Call->args()) Operands.push_back(vector(Argument));
       if (Call->getIntrinsicID() == Intrinsic::abs) Operands[1] = Call->getArgOperand(1);
-      return B.CreateIntrinsic(Call->getIntrinsicID(), {widened(I.getType())}, Operands, isa<FPMathOperator>(I) ? &I : nullptr);
+      return B.CreateIntrinsic(Call->getIntrinsicID(), {widened(I.getType())}, Operands,
+                               isa<FPMathOperator>(I) ? &I : nullptr);
     }
     for (Value *Operand : I.operands()) Operands.push_back(vector(Operand));
     Instruction *Copy = I.clone();

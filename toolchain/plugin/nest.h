@@ -109,9 +109,7 @@ private:
           return "it has an operation that cannot be moved";
         }
       }
-    auto MayBeErrno = [&](Instruction *I) {
-      return getLoadStoreType(I)->isIntegerTy(32) && (Early || !inTail(I));
-    };
+    auto MayBeErrno = [&](Instruction *I) { return getLoadStoreType(I)->isIntegerTy(32) && (Early || !inTail(I)); };
     bool OutOfOrder = InInnerLoop || (Early && ErrnoCalls > 1);
     if ((OutOfOrder && !OnlyRoots) || (ErrnoCalls && any_of(Accesses, MayBeErrno)))
       return "a call may set errno; try -fno-math-errno";

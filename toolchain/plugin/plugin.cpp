@@ -54,7 +54,7 @@ public:
 
 private:
   struct State {
-    Value *Remaining; // iterations, never 0
+    Value *Remaining;            // iterations, never 0
     SmallVector<Value *> Values; // of the header's phis
   };
 
@@ -150,7 +150,9 @@ struct JamPass : PassInfoMixin<JamPass> {
     for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
       MDNode *Request = findOptionMDForLoop(L, "ccwrap.jam");
       if (!Request) continue;
-      auto Field = [&](unsigned Index) { return mdconst::extract<ConstantInt>(Request->getOperand(Index))->getZExtValue(); };
+      auto Field = [&](unsigned Index) {
+        return mdconst::extract<ConstantInt>(Request->getOperand(Index))->getZExtValue();
+      };
       std::string Key = "ccwrap.jam." + std::to_string(Field(1));
       if (F.hasFnAttribute(Key)) continue;
       Refusal Why = jam(*L, Field(2), Field(3), F, FAM);
@@ -165,10 +167,9 @@ struct JamPass : PassInfoMixin<JamPass> {
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ccwrap", "1", [](llvm::PassBuilder &Builder) {
-            Builder.registerPipelineParsingCallback(
-                [](llvm::StringRef Name, llvm::FunctionPassManager &Passes, auto) {
-                  if (Name == "ccwrap-jam") Passes.addPass(ccwrap::JamPass());
-                  return Name == "ccwrap-jam";
-                });
+            Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::FunctionPassManager &Passes, auto) {
+              if (Name == "ccwrap-jam") Passes.addPass(ccwrap::JamPass());
+              return Name == "ccwrap-jam";
+            });
           }};
 }

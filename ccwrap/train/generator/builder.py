@@ -109,9 +109,7 @@ class Builder:
             self.constants[names[-1]] = self.pick(16, 24, 32, 50, 64, *((100, 128, 256) if count < 3 else ()))
         while len(names) < count:
             scaled = f"size * {self.rng.randint(5, 9)} / 8 + {self.rng.randint(1, 3)}"
-            names.append(
-                names[0] if self.style.shared_extent else self.derived(self.pick(scaled, scaled, "size"))
-            )
+            names.append(names[0] if self.style.shared_extent else self.derived(self.pick(scaled, scaled, "size")))
         return self.shuffled(names)
 
     def length(self) -> str:
@@ -127,9 +125,7 @@ class Builder:
 
     def coefficient(self, scalar: Scalar, low: float = 0.3, high: float = 0.9) -> str:
         """A literal or argument in [low, high]; for an integer type, in [2, 7]."""
-        value = scalar.literal(
-            round(self.rng.uniform(low, high), 3) if scalar.real else self.rng.randint(2, 7)
-        )
+        value = scalar.literal(round(self.rng.uniform(low, high), 3) if scalar.real else self.rng.randint(2, 7))
         if self.chance(0.5):
             return value
         self.coefficients.append(Parameter(f"c{len(self.coefficients)}", scalar.promoted.name, value))

@@ -86,9 +86,7 @@ def _integer_unary(b: Builder, scalar: Scalar, value: str, bound: int) -> tuple[
             return f"({value} / {b.pick(2, 3, 5, 10)})", bound
 
 
-def _integer_binary(
-    b: Builder, scalar: Scalar, left: tuple[str, int], right: tuple[str, int]
-) -> tuple[str, int]:
+def _integer_binary(b: Builder, scalar: Scalar, left: tuple[str, int], right: tuple[str, int]) -> tuple[str, int]:
     larger = max(left[1], right[1])
     operator = b.pick("+", "+", "+", "-", "*", "*", "^", "extreme")
     bound = {"*": left[1] * right[1], "^": 2 * larger}.get(operator, left[1] + right[1])
@@ -142,6 +140,4 @@ def activation(b: Builder, scalar: Scalar, value: str) -> str:
         case 3 if scalar.real:
             return f"({value}) / ({one} + {magnitude(scalar, value)})"
         case _:
-            return (
-                f"{b.coefficient(scalar)} * ({value})" if scalar.real else f"({value}) >> {b.pick(4, 7, 8)}"
-            )
+            return f"{b.coefficient(scalar)} * ({value})" if scalar.real else f"({value}) >> {b.pick(4, 7, 8)}"

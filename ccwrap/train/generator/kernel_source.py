@@ -53,8 +53,7 @@ class KernelSource:
             if self._style.layout == "function":
                 kind = self._style.index
                 self._b.define(
-                    f"static inline {kind} at({kind} row, {kind} col, {kind} width) "
-                    "{ return row * width + col; }"
+                    f"static inline {kind} at({kind} row, {kind} col, {kind} width) {{ return row * width + col; }}"
                 )
                 offset = f"at({offset}, {index}, {extent})"
             else:
@@ -93,11 +92,7 @@ class KernelSource:
         for access in (a for text in texts(inner, guarded=False) for a in accesses(text)):
             leading = access.indices[:-1]
             variables = {re.sub(r" [-+] \d+$", "", index) for index in leading}
-            if (
-                node.axis.var in variables
-                and variables <= {*bound}
-                and (access.array, leading) not in hoisted
-            ):
+            if node.axis.var in variables and variables <= {*bound} and (access.array, leading) not in hoisted:
                 array = self._b.lookup(access.array)
                 name = hoisted[access.array, leading] = f"row{len(hoisted)}"
                 qualifier = "" if access.array in self._written else "const "

@@ -130,13 +130,9 @@ class Work:
         self.bytes = sum(self._bytes(array) * (1 + array.reset) for array in builder.arrays.values())
 
     def _bytes(self, array: Array, first_dimension: int = 0) -> float:
-        return array.element_size * math.prod(
-            evaluate(e, self._extents) for e in array.shape[first_dimension:]
-        )
+        return array.element_size * math.prod(evaluate(e, self._extents) for e in array.shape[first_dimension:])
 
-    def _memory(
-        self, access: Access, var: str, trips: float, values: Mapping[str, float]
-    ) -> tuple[float, bool]:
+    def _memory(self, access: Access, var: str, trips: float, values: Mapping[str, float]) -> tuple[float, bool]:
         """The cache cost of an access in a loop over `var`, and whether it lets the loop vectorise."""
         array, costs = self._b.lookup(access.array), self._costs
         far = self._bytes(array) > _L2_BYTES / 2
@@ -157,9 +153,7 @@ class Work:
             cost += costs.set_conflict * (stride % 512 == 0) + costs.page_conflict * (stride % 4096 == 0)
         return cost * (1 + access.store), False
 
-    def _iteration(
-        self, body: Sequence[Node], axis: Axis, trips: float, values: Mapping[str, float]
-    ) -> float:
+    def _iteration(self, body: Sequence[Node], axis: Axis, trips: float, values: Mapping[str, float]) -> float:
         costs, var = self._costs, axis.var
         lines = list(_own_lines(body, values))
         inner = list(_inner_loops(body, values))
@@ -181,27 +175,19 @@ class Work:
             chain += costs.real_chain * min(1, 0.3 + trips / 100)
 
         # A running minimum or maximum compiles to a select.
-        branches = sum(
-            bool(re.match(r"(?:else )?(?:if|while) \((?!v [<>] [a-z])", line.text)) for line, _ in lines
-        )
+        branches = sum(bool(re.match(r"(?:else )?(?:if|while) \((?!v [<>] [a-z])", line.text)) for line, _ in lines)
         guess = costs.misprediction if self.bytes > _L2_BYTES else costs.cached_misprediction
         stalls = branches * costs.branch
-        stalls += sum(
-            n * (c.roots * costs.root + c.calls * costs.call + c.guesses * guess) for c, n in counts
-        )
+        stalls += sum(n * (c.roots * costs.root + c.calls * costs.call + c.guesses * guess) for c, n in counts)
         operations = 1 + len(used) + arithmetic
         # An integer store may change the extents in a struct, so the loop reloads them and stays scalar.
         reloads = self._b.style.passing == "struct" and not real and any(access.store for access in used)
-        serial = (
-            stalls + divisions * costs.division + sum(c.clamps * n for c, n in counts) * costs.scalar_clamp
-        )
+        serial = stalls + divisions * costs.division + sum(c.clamps * n for c, n in counts) * costs.scalar_clamp
         # SSE2 has no 64-bit integer comparison.
         wide = any(re.search(r"int64_t v = |_[iu]64\(", line.text) for line, _ in lines)
         if unrolled:
             own = operations * costs.unrolled_operation + serial
-        elif (
-            inner or stalls or chain or reloads or wide or trips < 8 or not all(dense for _, dense in memory)
-        ):
+        elif inner or stalls or chain or reloads or wide or trips < 8 or not all(dense for _, dense in memory):
             own = operations * costs.scalar_operation + serial
         else:
             byte = costs.vector_byte if real else costs.integer_vector_byte
@@ -230,6 +216,4 @@ class Work:
     def nanoseconds(self, body: Sequence[Node]) -> float:
         """The time for one call, including the driver's restoring of its inputs."""
         restored = sum(self._bytes(array) for array in self._b.arrays.values() if array.reset)
-        return (
-            5 + restored * self._costs.restored_byte + self._iteration(body, Axis("", ""), 1, self._extents)
-        )
+        return 5 + restored * self._costs.restored_byte + self._iteration(body, Axis("", ""), 1, self._extents)

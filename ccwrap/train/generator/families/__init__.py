@@ -60,6 +60,4 @@ def sequence(b: Builder) -> Code:
     return [block("", recipe(b)) for recipe in b.rng.sample(pool, b.pick(2, 2, 3))]
 
 
-RECIPES: dict[str, Recipe] = {
-    recipe.__name__: recipe for recipe in (*_CUBIC, *_QUADRATIC, *_SOLITARY, sequence)
-}
+RECIPES: dict[str, Recipe] = {recipe.__name__: recipe for recipe in (*_CUBIC, *_QUADRATIC, *_SOLITARY, sequence)}

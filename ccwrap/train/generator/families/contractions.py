@@ -20,14 +20,8 @@ def _blocked(b: Builder, scalar: Scalar, i: Axis, j: Axis, k: Axis) -> Code:
     tile = str(b.pick(16, 32, 64))
     tiled = b.rng.sample([i, j, k], b.pick(2, 3))
     outer = [Axis(axis.var * 2, axis.stop, step=tile) for axis in tiled]
-    ends = [
-        f"const {b.index} {a.var}_end = {a.var} + {tile} < {a.stop} ? {a.var} + {tile} : {a.stop};"
-        for a in outer
-    ]
-    inner = [
-        Axis(a.var, f"{a.var * 2}_end", a.var * 2, trips=tile) if a in tiled else a
-        for a in b.shuffled([i, j, k])
-    ]
+    ends = [f"const {b.index} {a.var}_end = {a.var} + {tile} < {a.stop} ? {a.var} + {tile} : {a.stop};" for a in outer]
+    inner = [Axis(a.var, f"{a.var * 2}_end", a.var * 2, trips=tile) if a in tiled else a for a in b.shuffled([i, j, k])]
     product = " * ".join(_factors(b, scalar, [i, k], [k, j]))
     return nest(outer, ends, nest(inner, f"{element(b, scalar, [i, j])} += {product};"))
 

@@ -62,13 +62,10 @@ def _filter(
         kind = pixel if pixel.real else b.pick(I16, I32)
         fill = between(0.01, 0.2) if pixel.real else between(-4, 24)
         weight = b.array(kind, *[width] * len(along), fill=fill)(*(f"d{var}" for var in along))
-        step = (
-            f"acc += {f'{sample} * {weight}' if form == 'weights' else distance(b, total, sample, weight)};"
-        )
+        step = f"acc += {f'{sample} * {weight}' if form == 'weights' else distance(b, total, sample, weight)};"
         result = "acc" if pixel.real else _narrowed(b, target.scalar, f"(acc + 64) >> {b.pick(7, 8)}")
     outer = [
-        Axis(a.var, f"{a.stop} - {radius}", radius) if border == "interior" and a.var in along else a
-        for a in axes
+        Axis(a.var, f"{a.stop} - {radius}", radius) if border == "interior" and a.var in along else a for a in axes
     ]
     taps = [Axis(f"d{var}", width) for var in along]
     if form == "weights" and pixel.real and border in ("padded", "interior") and b.chance(0.4):
@@ -91,8 +88,7 @@ def _filters(b: Builder, passes: Sequence[str], radii: Sequence[int]) -> Code:
         shape.append(axes[-1].stop)
     images = [_image(b, pixel, *shape) for _ in range(len(passes) + 1)]
     return [
-        _filter(b, images[place], images[place + 1], axes, along, radius, border)
-        for place, along in enumerate(passes)
+        _filter(b, images[place], images[place + 1], axes, along, radius, border) for place, along in enumerate(passes)
     ]
 
 

@@ -85,18 +85,13 @@ def indirect(b: Builder) -> Code:
         value = f"{knots('cell')} + (x - cell) * ({knots('cell + 1')} - {knots('cell')})"
         return loop("i", n, place, f"{b.array(scalar, n)('i')} = {value};")
     lookup = b.array(scalar, span)
-    slots = [
-        lookup(b.array(b.pick(I32, I32, U32), n, fill=f"u * {span}")("i")) for _ in range(b.pick(1, 1, 2))
-    ]
+    slots = [lookup(b.array(b.pick(I32, I32, U32), n, fill=f"u * {span}")("i")) for _ in range(b.pick(1, 1, 2))]
     direct = b.array(scalar, n)("i")
     body: Code
     if form == "gather":
         body = f"{b.array(scalar, n)('i')} = {tree(b, scalar, [*slots, direct][: b.pick(len(slots), 3)])};"
     else:
-        body = [
-            f"{slot} {'+=' if scalar.real else b.pick('=', '^=')} {tree(b, scalar, [direct])};"
-            for slot in slots
-        ]
+        body = [f"{slot} {'+=' if scalar.real else b.pick('=', '^=')} {tree(b, scalar, [direct])};" for slot in slots]
     return loop("i", n, when(condition(b, scalar, direct), body) if b.chance(0.15) else body)
 
 
@@ -130,16 +125,12 @@ def _search(b: Builder, n: str) -> Code:
             width = b.small(16, 50, 200, literal=0.2)
             scalar = b.pick(I32, U8, F32, F64)
             hit = f"{b.array(scalar, n, width, fill=f'u * {width}')('i', 'j')} < 1"
-            inner = nest(
-                [Axis("j", width, trips=f"{width} * 0.63")], when(hit, "found = (int)j;", "break;", runs="0")
-            )
+            inner = nest([Axis("j", width, trips=f"{width} * 0.63")], when(hit, "found = (int)j;", "break;", runs="0"))
             return loop("i", n, "int found = -1;", inner, Line(f"{results('i')} = found;", 4))
         case 1:
             width = b.small(4, 8, 20)
             text, pattern = (b.array(U8, stop, fill=between(0, 2)) for stop in (f"{n} + {width}", width))
-            inner = nest(
-                [Axis("j", width, trips="2")], f"if ({text('i + j')} != {pattern('j')}) break;", "run++;"
-            )
+            inner = nest([Axis("j", width, trips="2")], f"if ({text('i + j')} != {pattern('j')}) break;", "run++;")
             return loop("i", n, "int run = 0;", inner, Line(f"{results('i')} = run;", 3))
         case 2:
             span = b.small(64, 500, 4096)
@@ -148,9 +139,7 @@ def _search(b: Builder, n: str) -> Code:
                 when(f"{sorted_keys('mid')} < {keys('i')}", Line("lo = mid + 1;", 3)),
                 otherwise("hi = mid;"),
             ]
-            search = block(
-                "while (lo < hi)", f"const {b.index} mid = (lo + hi) / 2;", halve, runs=f"log2({span})"
-            )
+            search = block("while (lo < hi)", f"const {b.index} mid = (lo + hi) / 2;", halve, runs=f"log2({span})")
             return loop("i", n, f"{b.index} lo = 0, hi = {span};", search, f"{results('i')} = (int)lo;")
         case _:
             scalar, limit = b.real(), b.small(8, 20)

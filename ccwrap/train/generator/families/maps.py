@@ -33,9 +33,7 @@ def elementwise(b: Builder) -> Code:
                 statements.append(store)
     order = b.shuffled(axes, 0.6)
     if len(axes) == 2 and b.chance(0.1):
-        return nest(
-            order[:1], when(condition(b, scalar, element(b, scalar, order[:1])), nest(order[1:], statements))
-        )
+        return nest(order[:1], when(condition(b, scalar, element(b, scalar, order[:1])), nest(order[1:], statements)))
     if b.chance(0.1):
         order[-1] = b.pick(
             Axis(order[-1].var, order[-1].stop, down=True), Axis(order[-1].var, order[-1].stop, step="2")
@@ -54,8 +52,7 @@ def outer_update(b: Builder) -> Code:
     cell = element(b, scalar, [i, j])
     outer, inner = b.shuffled([i, j], 0.6)
     pairs = [
-        [b.array(scalar, axis.stop, fill=fill)(axis.var) for axis in (outer, inner)]
-        for _ in range(b.pick(1, 1, 2, 3))
+        [b.array(scalar, axis.stop, fill=fill)(axis.var) for axis in (outer, inner)] for _ in range(b.pick(1, 1, 2, 3))
     ]
     held = []
     if b.chance(0.4):
@@ -70,9 +67,7 @@ def outer_update(b: Builder) -> Code:
     if b.chance(0.25):
         free, reduced = b.shuffled([i, j])
         step = f"acc += {cell} * {element(b, scalar, [reduced])};"
-        code.append(
-            nest([free], f"{scalar} acc = 0;", nest([reduced], step), f"{element(b, scalar, [free])} = acc;")
-        )
+        code.append(nest([free], f"{scalar} acc = 0;", nest([reduced], step), f"{element(b, scalar, [free])} = acc;"))
     return code
 
 
@@ -110,9 +105,7 @@ def layout(b: Builder) -> Code:
     target = element(b, b.pick(F32, I32) if scalar.size < 4 and b.chance(0.3) else scalar, axes)
     if form == "rotate":
         rows, columns = (b.pick(a.var, f"{a.stop} - 1 - {a.var}", f"{a.stop} - 1 - {a.var}") for a in axes)
-        value = (
-            b.array(scalar, m, n)(columns, rows) if b.chance(0.6) else b.array(scalar, n, m)(rows, columns)
-        )
+        value = b.array(scalar, m, n)(columns, rows) if b.chance(0.6) else b.array(scalar, n, m)(rows, columns)
     elif form == "resample" and b.chance(0.4):
         value = b.array(scalar, f"{n} / 2 + 1", f"{m} / 2 + 1")("i / 2", "j / 2")
     elif form == "resample":
@@ -121,9 +114,7 @@ def layout(b: Builder) -> Code:
         value = b.pick(corners[0], f"({' + '.join(corners)}) / 4", tree(b, scalar, corners))
     elif form == "pad":
         margin = b.small(1, 2, 5)
-        value = b.array(scalar, f"{n} + 2 * {margin}", f"{m} + 2 * {margin}")(
-            f"i + {margin}", f"j + {margin}"
-        )
+        value = b.array(scalar, f"{n} + 2 * {margin}", f"{m} + 2 * {margin}")(f"i + {margin}", f"j + {margin}")
     else:
         order = b.pick(axes[::-1], axes[1:] + axes[:1], axes[:-2] + axes[:-3:-1])
         value = over(b, scalar, order)(*(axis.var for axis in order))

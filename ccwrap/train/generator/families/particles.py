@@ -45,9 +45,7 @@ def _nearest(b: Builder) -> Code:
         ]
     keep: Code = when("d < best", "best = d;", "found = (int)j;", runs="0.1")
     if b.chance(0.3):
-        keep = b.pick(
-            f"best = {extreme(b, total, 'min', 'best', 'd')};", f"found += d < {b.coefficient(total)};"
-        )
+        keep = b.pick(f"best = {extreme(b, total, 'min', 'best', 'd')};", f"found += d < {b.coefficient(total)};")
     stores = [f"{b.array(I32, n)('i')} = found;", f"{b.array(total, n)('i')} = best;"]
     return loop("i", n, f"{total} best = 100000000;", "int found = 0;", loop("j", m, measure, keep), stores)
 
@@ -62,26 +60,20 @@ def all_pairs(b: Builder) -> Code:
     squares = " + ".join(f"d{c} * d{c}" for c in range(rank))
     geometry = [f"const {scalar} d{c} = {places('j', c)} - {places('i', c)};" for c in range(rank)]
     geometry.append(f"const {scalar} r2 = {squares} + {b.coefficient(scalar, 0.01, 0.1)};")
-    law = b.pick(
-        f"{one} / (r2 * {root})", f"{one} / {root}", f"{one} / (r2 * r2)", scalar.libm("exp", "-r2"), "r2"
-    )
+    law = b.pick(f"{one} / (r2 * {root})", f"{one} / {root}", f"{one} / (r2 * r2)", scalar.libm("exp", "-r2"), "r2")
     if b.chance(0.5):
         law = f"{b.array(scalar, n)('j')} * {law}"
     strength = f"const {scalar} f = {law};"
     form = b.pick("gather", "gather", "memory", "mutual", "matrix")
     if form == "matrix":
-        return loop(
-            "i", n, loop("j", n, geometry, strength, f"{b.array(scalar, n, n)(*b.shuffled('ij', 0.4))} = f;")
-        )
+        return loop("i", n, loop("j", n, geometry, strength, f"{b.array(scalar, n, n)(*b.shuffled('ij', 0.4))} = f;"))
     forces = _points(b, scalar, storage, n, rank)
     sums = [forces("i", c) if form == "memory" else f"sum{c}" for c in range(rank)]
     body: list[Code] = [strength, [f"{sums[c]} += f * d{c};" for c in range(rank)]]
     if form == "mutual":
         body.append([f"{forces('j', c)} -= f * d{c};" for c in range(rank)])
     if b.chance(0.4):
-        body = [
-            b.pick(when("i != j", body, runs="1"), when(f"r2 < {b.coefficient(scalar)}", body, runs="0.3"))
-        ]
+        body = [b.pick(when("i != j", body, runs="1"), when(f"r2 < {b.coefficient(scalar)}", body, runs="0.3"))]
     inner = loop("j", n, geometry, body, start="i + 1" if form == "mutual" else "0")
     if form == "memory":
         return loop("i", n, [f"{cell} = 0;" for cell in sums], inner)
@@ -98,9 +90,7 @@ def _blocks(b: Builder, scalar: Scalar, n: str) -> Code:
 
     def multiply(cell: str, product: str) -> Code:
         inner = loop("l", side, f"acc += {product};")
-        return nest(
-            b.shuffled([Axis("j", side), Axis("k", side)]), f"{total} acc = 0;", inner, f"{cell} = acc;"
-        )
+        return nest(b.shuffled([Axis("j", side), Axis("k", side)]), f"{total} acc = 0;", inner, f"{cell} = acc;")
 
     right = b.pick(basis("l", "k"), basis("k", "l"), b.array(scalar, n, side, side)("i", "l", "k"))
     product = f"{source('i', 'j', 'l')} * {right}"
@@ -127,9 +117,7 @@ def small_transform(b: Builder) -> Code:
             side,
             f"acc += {b.array(scalar, side, side)('j', 'k')} * {b.array(scalar, n, side)('i', 'k')};",
         )
-        return loop(
-            "i", n, loop("j", side, f"{total} acc = 0;", inner, f"{b.array(total, n, side)('i', 'j')} = acc;")
-        )
+        return loop("i", n, loop("j", side, f"{total} acc = 0;", inner, f"{b.array(total, n, side)('i', 'j')} = acc;"))
     storage = _storage(b)
     source, target = (_points(b, kind, storage, n, rank) for kind in (scalar, total))
     names = [f"v{c}" for c in range(rank)]

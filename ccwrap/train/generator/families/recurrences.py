@@ -46,9 +46,7 @@ def _knapsack(b: Builder, n: str, m: str) -> Code:
         best = b.array(scalar, f"{n} + 1", m)
         cell, skip = best("i + 1", "j"), best("i", "j")
         take = f"{cell} = {extreme(b, scalar, 'max', skip, best('i', 'j - w') + ' + ' + values('i'))};"
-        return loop(
-            "i", n, weight, loop("j", m, when("j >= w", take, runs="1"), otherwise(f"{cell} = {skip};"))
-        )
+        return loop("i", n, weight, loop("j", m, when("j >= w", take, runs="1"), otherwise(f"{cell} = {skip};")))
     best = b.array(scalar, m)
     step = update(b, scalar, "max", best("j"), f"{best('j - w')} + {values('i')}")
     if scalar == U32:
@@ -74,9 +72,7 @@ def table(b: Builder) -> Code:
     if form == "two rows":
         old, new = b.array(scalar, m), b.array(scalar, m)
         cell = _cell(b, scalar, axes, new("j"), [old("j - 1"), old("j"), new("j - 1")])
-        rows = nest(
-            inner[:1], f"{new(0)} = 0;", nest(inner[1:], cell), loop("j", m, f"{old('j')} = {new('j')};")
-        )
+        rows = nest(inner[:1], f"{new(0)} = 0;", nest(inner[1:], cell), loop("j", m, f"{old('j')} = {new('j')};"))
         return [loop("j", m, f"{old('j')} = 0;"), rows]
     cells = b.array(scalar, n, m)
     if form == "above":
@@ -104,9 +100,7 @@ def _interval(b: Builder, scalar: Scalar, operator: str) -> Code:
         case 1:
             return loop("j", n, loop("i", "j", body, down=True))
         case _:
-            return loop(
-                "span", n, loop("i", f"{n} - span", f"const {b.index} j = i + span;", body), start="1"
-            )
+            return loop("span", n, loop("i", f"{n} - span", f"const {b.index} j = i + span;", body), start="1")
 
 
 def relaxation(b: Builder) -> Code:
@@ -132,9 +126,7 @@ def relaxation(b: Builder) -> Code:
     if form == "closure":
         step = f"{paths('i', 'j')} |= {first} & {legs[inner]};"
     else:
-        through = (
-            f"{first} + {legs[inner]}" if operator == "min" else extreme(b, scalar, "min", first, legs[inner])
-        )
+        through = f"{first} + {legs[inner]}" if operator == "min" else extreme(b, scalar, "min", first, legs[inner])
         step = update(b, scalar, operator, paths("i", "j"), through)
     sweep: Code = loop(inner, n, step)
     if held and b.chance(0.4):

@@ -123,9 +123,7 @@ def normalisation(b: Builder) -> Code:
         value = f"{value} * {element(b, scalar, [swept])} + {element(b, scalar, [swept])}"
     store = f"{result} = {value};"
     if fused:
-        steps = [
-            [f"{scalar} {name} = {start};", nest([swept], step), end] for name, start, step, end in passes
-        ]
+        steps = [[f"{scalar} {name} = {start};", nest([swept], step), end] for name, start, step, end in passes]
         return nest([kept], steps, nest([swept], store))
     sweeps: list[Code] = []
     for name, start, sweep, end in passes:

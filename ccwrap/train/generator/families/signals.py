@@ -11,9 +11,7 @@ from ..syntax import Axis, Code, Line, block, loop, nest, otherwise, when
 
 def fir(b: Builder) -> Code:
     scalar, total = b.pick((F32, F32), (F32, F32), (F64, F64), (F64, F64), (F32, F64), (I16, I32), (I32, I64))
-    form = b.pick(
-        "plain", "plain", "decimate", "channels", "channels", "lags", "causal", "symmetric", "phases"
-    )
+    form = b.pick("plain", "plain", "decimate", "channels", "channels", "lags", "causal", "symmetric", "phases")
     n = b.length()
     taps = b.small(*((4, 8, 12) if b.several_nests else (4, 5, 8, 16, 24, 31, 64, 127)), literal=0.35)
     i, k = Axis("i", n), Axis("k", taps)
@@ -83,9 +81,7 @@ def _section(b: Builder, scalar: Scalar, state: Sequence[str]) -> Code:
             )
         case _:
             output = Line(f"const {scalar} w = {forward} * v + {first};", 2.4)
-            return block(
-                "", output, f"{first} = v + {gain} * w + {second};", f"{second} = v - {other} * w;", "v = w;"
-            )
+            return block("", output, f"{first} = v + {gain} * w + {second};", f"{second} = v - {other} * w;", "v = w;")
 
 
 def recursive_filter(b: Builder) -> Code:
@@ -189,10 +185,6 @@ def complex_signal(b: Builder) -> Code:
     sample, weight = ("j", f"i * j % {m}") if form == "transform" else ("i + j", "j")
     product = _multiply(b, scalar, source(sample), weights(weight))
     if b.chance(0.3):
-        return nest(
-            b.shuffled([Axis("i", n), Axis("j", m)]), product, f"{real} += re;", f"{imaginary} += im;"
-        )
+        return nest(b.shuffled([Axis("i", n), Axis("j", m)]), product, f"{real} += re;", f"{imaginary} += im;")
     inner = loop("j", m, product, "sum_re += re;", "sum_im += im;")
-    return loop(
-        "i", n, f"{scalar} sum_re = 0, sum_im = 0;", inner, f"{real} = sum_re;", f"{imaginary} = sum_im;"
-    )
+    return loop("i", n, f"{scalar} sum_re = 0, sum_im = 0;", inner, f"{real} = sum_re;", f"{imaginary} = sum_im;")

@@ -118,6 +118,4 @@ def elimination(b: Builder) -> Code:
     if b.chance(0.5):
         side = b.array(scalar, n, reset=True)
         row.append(f"{side('i')} -= factor * {side('k')};")
-    return loop(
-        "k", n, nest(rest[:1], row) if b.chance(0.65) else loop("i", n, when("i != k", row, runs="1"))
-    )
+    return loop("k", n, nest(rest[:1], row) if b.chance(0.65) else loop("i", n, when("i != k", row, runs="1")))

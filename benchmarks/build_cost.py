@@ -1,0 +1,185 @@
+"""What ccwrap costs a build, beside plain clang and ccache in the same run."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import resource
+import shutil
+import statistics
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import debian
+from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
+
+
+@dataclass(frozen=True)
+class Build:
+    command: str  # one job at a time, with $CC
+    header: str = ""  # that every source includes
+    prepare: str = "true"
+
+
+GENERAL = {
+    "lz4": Build('make -B -C programs lz4 CC="$CC" CFLAGS=-O3', "lib/lz4.h"),
+    "bzip2": Build('make -B bzip2 bzip2recover CC="$CC" CFLAGS=-O2', "bzlib.h"),
+    "lua5.4": Build(
+        "cd src && for f in *.c; do $CC -O2 -DLUA_USE_LINUX -c $f || exit; done && rm luac.o && $CC *.o -lm -o lua",
+        "src/lprefix.h",
+        """echo '#define DEB_HOST_MULTIARCH ""' >src/lua5.4-deb-multiarch.h""",
+    ),
+}
+GSL = Build('make CC="$CC"', prepare='autoreconf -fi && ./configure --disable-static CC="$CC" CFLAGS=-O2')
+
+
+def _server(box: Sandbox) -> list[Path]:
+    """The /proc folders of the plan server and its workers."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"{box.cache}/server-".encode() in (folder / "cmdline").read_bytes():
+                found.append(folder)
+    return found
+
+
+def _cpu_seconds(box: Sandbox) -> float:
+    """Used so far by finished children and by the server, which is nobody's child."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    fields = ((folder / "stat").read_text().rpartition(")")[2].split()[11:15] for folder in _server(box))
+    return usage.ru_utime + usage.ru_stime + sum(int(n) for four in fields for n in four) / os.sysconf("SC_CLK_TCK")
+
+
+def _server_megabytes(box: Sandbox) -> float:
+    """Proportional set size, which counts a page that the workers share once."""
+    total = 0
+    for folder in _server(box):
+        with contextlib.suppress(OSError, IndexError):
+            total += int((folder / "smaps_rollup").read_text().split("Pss:")[1].split()[0])
+    return total * 1024 / 1e6
+
+
+@contextlib.contextmanager
+def _watching_server(box: Sandbox, samples: list[float]) -> Iterator[None]:
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.25):
+            samples.append(_server_megabytes(box))
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _compilers(box: Sandbox) -> dict[str, str]:
+    box.env["CCACHE_DIR"] = str(box.folder / "ccache")
+    return {"clang": box.clang, "ccache": f"ccache {box.clang}", "ccwrap": CCWRAP}
+
+
+def _row(name: str, seconds: dict[str, float]) -> None:
+    cells = (f"{value:.2f} s ({value / seconds['clang']:.2f}x)" for value in seconds.values())
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def bypass(clang: str) -> None:
+    with sandbox(clang) as box:
+        (box.folder / "a.c").write_text("int x;\n")
+        (box.folder / "ccwrap.toml").write_text("maxsize = 1G\n")
+        samples: dict[str, list[float]] = {name: [] for name in _compilers(box)}
+        for _ in range(100):
+            for name, compiler in _compilers(box).items():
+                start = time.perf_counter()
+                box.run(*compiler.split(), "-E", "a.c")
+                samples[name].append(1000 * (time.perf_counter() - start))
+    added = (statistics.median(a - b for a, b in zip(s, samples["clang"], strict=True)) for s in samples.values())
+    print(f"| Added to a bypass, wall time | {' | '.join(f'{value:.1f} ms' for value in added)} |", flush=True)
+
+
+def _measure(clang: str, package: str, build: Build, memory: list[float]) -> list[dict[str, float]]:
+    """CPU seconds of a cold build, and of a rebuild after the header's edit. Each has a new server."""
+    with sandbox(clang) as box, _watching_server(box, memory):
+        source = debian.copy_source(package, box.folder / "source")
+        box.run("sh", "-c", build.prepare, cwd=source, CC=box.clang)
+        results: list[dict[str, float]] = [{}, {}]
+        for name, compiler in _compilers(box).items():
+            tree = shutil.copytree(source, box.folder / name, symlinks=True)
+            for seconds in results if build.header else results[:1]:
+                before = _cpu_seconds(box)
+                box.run("sh", "-c", build.command, cwd=tree, timeout=3600, CC=compiler)
+                seconds[name] = _cpu_seconds(box) - before
+                if build.header:
+                    header = tree / build.header
+                    header.write_text("int an_unused_declaration(void);\n" + header.read_text())
+        return results
+
+
+def general(clang: str, repeats: int = 3) -> None:
+    memory: list[float] = []
+    totals: list[dict[str, float]] = [{}, {}]
+    for package, build in GENERAL.items():
+        runs = [_measure(clang, package, build, memory) for _ in range(repeats)]
+        for step, title in enumerate(["Cold build", "Rebuild"]):
+            seconds = {name: statistics.median(run[step][name] for run in runs) for name in runs[0][step]}
+            _row(f"{title} of {package}", seconds)
+            totals[step] = {name: totals[step].get(name, 0) + value for name, value in seconds.items()}
+    _row("Cold build of all three", totals[0])
+    _row("Rebuild of all three", totals[1])
+    print(f"| Server's peak memory | | | {max(memory):.0f} MB |")
+
+
+def gsl(clang: str) -> None:
+    memory: list[float] = []
+    _row("Cold build of gsl", _measure(clang, "gsl", GSL, memory)[0])
+    print(f"| Server's peak memory | | | {max(memory):.0f} MB |")
+
+
+def _long_file(lines: int) -> str:
+    """Ten lines to a function. Each has a loop, and one in a hundred a nest that gets a plan."""
+    serial = "unsigned f{0}(int n, unsigned *a) {{\n unsigned h = {0};\n while (n--)\n  h = h * h + *a++ / {0};\n"
+    nest = (
+        "unsigned f{0}(int n, float *a, float *c) {{ unsigned h = {0};\n for (int i = 0; i < n; i++) {{ float s = 0;\n"
+        "  for (int k = 0; k < n; k++) s += a[i + k] * a[k + {0}];\n  c[i] = s; }}\n"
+    )
+    rest = " h ^= h >> 3;\n h *= 77;\n h += n;\n return h;\n}}\n\n"
+    return "".join(((serial if n % 100 else nest) + rest).format(n) for n in range(1, lines // 10 + 1))
+
+
+def scaling(clang: str) -> None:
+    for lines in 20_000, 200_000:
+        with sandbox(clang) as box:
+            (box.folder / "long.c").write_text(_long_file(lines))
+            cells = []
+            for compiler in _compilers(box).values():
+                memory, before = [0.0], _cpu_seconds(box)
+                timed = ["/usr/bin/time", "-o", "peak", "-f", "%M", *compiler.split(), "-O2", "-c", "long.c"]
+                with _watching_server(box, memory):
+                    box.run(*timed, timeout=1800)
+                peak = int((box.folder / "peak").read_text()) * 1024 / 1e6
+                server = f", server {max(memory):.0f} MB" if compiler == CCWRAP else ""
+                cells.append(f"{_cpu_seconds(box) - before:.1f} s, {peak:.0f} MB{server}")
+            planned = box.stats()["planned_functions"]
+        print(f"| {lines:,} lines, {planned} functions planned | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parts = {"bypass": bypass, "general": general, "gsl": gsl, "scaling": scaling}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--clang", default="clang-19")
+    options = parser.parse_args()
+    print("| CPU time | clang | ccache | ccwrap |\n|---|---|---|---|")
+    for name in options.parts:
+        parts[name](options.clang)
+
+
+if __name__ == "__main__":
+    main()
