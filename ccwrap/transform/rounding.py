@@ -66,7 +66,7 @@ def _gains_constant(values: list[Value], constants: set[Value]) -> bool:
     return any(value in constants and value.opcode != "constant" for value in values)
 
 
-def _closure(instructions: list[Value], constants: set[Value] | None) -> set[Value]:
+def _closure(function: Function, instructions: list[Value], constants: set[Value] | None) -> set[Value]:
     """The values that could become a constant in some copy of some iteration. It errs towards yes.
 
     Given that result as `constants`, the values among them that could be a constant other than 0.0.
@@ -121,7 +121,7 @@ def _closure(instructions: list[Value], constants: set[Value] | None) -> set[Val
                     pending += readers
         elif _EQUALITY.search(value.text) and _gains_constant(value.operands, found):
             for equal in set(value.operands) - found:  # on one side of the branch, each replaces the other
-                if equal.kind != "pointer":
+                if equal.kind != "pointer" and equal.block in function.flow.loop_of:
                     found.add(equal)
                     pending += users[equal]
         if value not in found and becomes_constant(value):
@@ -141,8 +141,8 @@ def refusal(function: Function, instructions: list[Value]) -> str | None:
     calls = [call for call in calls if not _LEFT_TO_OPTIMISER.search(call.text)]
     if not calls:
         return None
-    constants = _closure(instructions, None)
-    nonzero = _closure(instructions, constants)
+    constants = _closure(function, instructions, None)
+    nonzero = _closure(function, instructions, constants)
     fuses = bool(function.features & {"fma", "fma4"})
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]
