@@ -26,7 +26,7 @@ class Build:
 
 
 GENERAL = {
-    "lz4": Build('make -B -C programs lz4 CC="$CC" CFLAGS=-O3', "lib/lz4.h"),
+    "lz4": Build('make -B CC="$CC" CFLAGS=-O3', "lib/lz4.h"),
     "bzip2": Build('make -B bzip2 bzip2recover CC="$CC" CFLAGS=-O2', "bzlib.h"),
     "lua5.4": Build(
         "cd src && for f in *.c; do $CC -O2 -DLUA_USE_LINUX -c $f || exit; done && rm luac.o && $CC *.o -lm -o lua",

@@ -20,13 +20,12 @@ BYPASS_REASONS = {
 }
 
 FALLBACK_REASONS = {
-    "no-dump": "clang did not write its IR",
+    "no-dump": "clang did not reveal its steps or its IR",
     "model": "the model could not be loaded or run",
     "unreadable-ir": "a function's IR could not be read",
     "plugin": "the pass plugin could not be built",
     "opt": "opt failed",
     "codegen": "code generation from the planned IR failed",
-    "link": "linking the planned objects failed",
     "timeout": "a step passed its time limit",
     "io": "a file could not be read or written",
     "internal": "a fault in ccwrap",

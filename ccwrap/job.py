@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from ccwrap import files
+from ccwrap.errors import Fallback
 
-FRONT_END_DUMP = "Annotation2MetadataPass-before.ll"
+FRONT_END_ONLY = ["-emit-llvm", "-disable-llvm-passes"]
 # Arguments that only steer the preprocessor or name the checkout. The IR holds all of their effect.
 _FRONT_END_PAIRS = frozenset(
     """-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot -internal-isystem
@@ -26,8 +27,12 @@ def dump_arguments(folder: str, thin_lto: bool = False) -> list[str]:
     """Make a compile write its front end's IR and its IR after inlining. The object is unchanged."""
     after = "canonicalize-aliases" if thin_lto else "recompute-globalsaa"
     options = ["-print-before=annotation2metadata", f"-print-after={after}", f"-ir-dump-directory={folder}"]
-    # Through -Xclang, because the driver would hand a plain -mllvm to an LTO link as well.
-    return [word for option in options for word in ("-Xclang", "-mllvm", "-Xclang", option)]
+    return [word for option in options for word in ("-mllvm", option)]
+
+
+def through_driver(arguments: list[str]) -> list[str]:
+    """Pass arguments to -cc1 alone. The driver would hand a plain -mllvm to an LTO link as well."""
+    return [word for argument in arguments for word in ("-Xclang", argument)]
 
 
 def log_environment(path: str) -> dict[str, str]:
@@ -35,47 +40,39 @@ def log_environment(path: str) -> dict[str, str]:
     return {"CC_PRINT_OPTIONS": "1", "CC_PRINT_OPTIONS_FILE": path}
 
 
+def split(line: str) -> list[str]:
+    """A command as the driver prints it: in quotes, with backslash, quote and dollar escaped."""
+    line = line.replace("\\\\", "\0b").replace('\\"', "\0q").replace("\\$", "$")  # no argument holds a NUL
+    return [word.replace("\0b", "\\").replace("\0q", '"') for word in line.split('"')[1::2]]
+
+
 def read_log(path: str) -> list[list[str]]:
-    commands = []
-    for record in os.fsdecode(files.read(path)).split("[Logging clang options]\n")[1:]:
-        # Inside quotes the driver escapes backslash, quote and dollar. No argument holds a NUL.
-        record = record.replace("\\\\", "\0b").replace('\\"', "\0q").replace("\\$", "$")
-        commands.append([word.replace("\0b", "\\").replace("\0q", '"') for word in record.split('"')[1::2]])
-    return commands
+    return [split(record) for record in os.fsdecode(files.read(path)).split("[Logging clang options]\n")[1:]]
 
 
-def read_dumps(folder: str, front_end: bool) -> dict[str, str]:
-    """The paths of one kind of dump, by the name that each module's source was given."""
-    found = {}
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if name.endswith(FRONT_END_DUMP) == front_end:
-            with open(os.path.join(folder, name), "rb") as file:
-                _, _, rest = file.read(16384).partition(b"; ModuleID = '")
-            found[os.fsdecode(rest.partition(b"'\nsource_filename")[0])] = os.path.join(folder, name)
-    return found
+def find_dump(folder: str, front_end: bool) -> str:
+    for name in os.listdir(folder):
+        if name.endswith("-before.ll" if front_end else "-after.ll"):
+            return os.path.join(folder, name)
+    raise Fallback("no-dump")
 
 
 class Job:
     def __init__(self, argv: list[str]) -> None:
-        self.argv = argv
-        self.source = argv[-1]
-        self.output = argv[-4]  # the driver ends every -cc1 line with: -o OUTPUT -x LANGUAGE SOURCE
+        # The driver ends every -cc1 line with: -o OUTPUT -x LANGUAGE SOURCE
+        self.output, self.input, self.source = argv[-4], argv[-3:], argv[-1]
         self.lto = next((word.partition("=")[2] for word in argv if word.startswith("-flto=")), "")
-
-    def without_dumps(self) -> list[str]:
-        """The command that plain clang would have run, up to its output."""
-        kept: list[str] = []
-        for word in self.argv[:-5]:
-            if word.startswith(_DUMPS) and kept[-1] == "-mllvm":
-                kept.pop()
+        self.options: list[str] = []  # the command that plain clang would have run, up to its output
+        for word in argv[:-5]:
+            if word.startswith(_DUMPS) and self.options[-1] == "-mllvm":
+                self.options.pop()
             else:
-                kept.append(word)
-        return kept
+                self.options.append(word)
 
     def back_end(self) -> list[str]:
         """The command without its input, its output and whatever cannot matter once there is IR."""
         kept = []
-        words = iter(self.without_dumps())
+        words = iter(self.options)
         for word in words:
             if word in _FRONT_END_PAIRS:
                 next(words)

@@ -107,8 +107,8 @@ def test_identical_sources_get_their_own_dependency_files(project):
 
 def test_several_sources_in_one_compile(each_clang):
     each_clang.write("warns.c", WARNING)
-    stats = each_clang.assert_like_clang("$CC -O2 -Wall -MD -c plain.c kernel.c warns.c", ["kernel.o"], runs=1)
-    assert stats["planned_functions"] == 1
+    stats = each_clang.assert_like_clang("$CC -O2 -Wall -MD -c plain.c kernel.c warns.c -lm", ["kernel.o"])
+    assert (stats["planned_functions"], stats["hits"]) == (1, 3)
 
 
 @pytest.mark.parametrize("flags", ["-O2", "-O3 -g -MD", "-O2 -flto", "-O2 -flto=thin"])
@@ -116,7 +116,18 @@ def test_compiling_and_linking_in_one_command(each_clang, flags):
     each_clang.ok("sh", "-c", f"{each_clang.clang} -c plain.c && ar rc lib.a plain.o")
     each_clang.write("other.txt", WARNING)
     command = f"$CC {flags} -Wall kernel.c -xc other.txt -xnone main.c lib.a -o app -lm && ./app"
-    assert each_clang.assert_like_clang(command, ["app"], runs=1)["planned_functions"] == 1
+    stats = each_clang.assert_like_clang(command, ["app"])
+    assert (stats["planned_functions"], stats["hits"]) == (1, 3)
+
+
+def test_a_program_without_a_plan_is_clangs_own(each_clang):
+    each_clang.write("a.c", "int main(void) { return 0; }")
+    assert each_clang.assert_like_clang("$CC -O2 -g -s -x c a.c plain.c -Wl,-v")["hits"] == 2
+
+
+def test_an_error_in_one_of_several_sources(project):
+    project.write("bad.c", WARNING + "int f(void) { return nothing; }")
+    project.assert_like_clang("$CC -O2 -Wall -c kernel.c bad.c plain.c; $CC -O2 kernel.c bad.c main.c")
 
 
 def test_a_failing_link_gives_its_error_once(project):

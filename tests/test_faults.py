@@ -88,7 +88,7 @@ def paused_at(project, step):
 
 
 STEPS = [
-    "*front.ll*",
+    "*front-end.ir*",
     "*ir-dump-directory*",
     "*print-pipeline*",
     "*ccwrap-jam*",

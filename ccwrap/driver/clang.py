@@ -115,6 +115,11 @@ class Run:
             out.seek(0)
             self.stdout = out.read()
 
+    def extend(self, later: Run) -> None:
+        self.status = later.status
+        self.stdout += later.stdout
+        self.stderr += later.stderr
+
     def show(self) -> None:
         for descriptor, data in (1, self.stdout), (2, self.stderr):
             try:

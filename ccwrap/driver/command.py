@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ccwrap import job
 from ccwrap.driver import options, responses
 from ccwrap.errors import Bypass
 
@@ -133,7 +134,7 @@ class Command:
 
     def front_end_arguments(self, ir_path: str) -> list[str]:
         """Make a compile of one source stop at its IR, and leave the dependency file that it would have."""
-        added = ["-Xclang", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", ir_path]
+        added = [*job.through_driver(job.FRONT_END_ONLY), "-o", ir_path]
         given = self._dependencies.keys()
         if given & {"-MD", "-MMD"}:
             if "-MF" not in given:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from ccwrap import files
-from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.job import Job
 
@@ -37,12 +36,12 @@ def _without_lto_flags(ir: bytes) -> bytes:
 
 
 class ObjectCache:
-    def __init__(self, context: Context, command: Command) -> None:
+    def __init__(self, context: Context, source: str, flags: list[str]) -> None:
         self.store = context.store
-        self.identity = context.identity(command.source)
-        flags = [flag for flag in command.flags if flag[:2] in ("-O", "-f", "-m", "-g") and "/" not in flag]
+        self.identity = context.identity(source)
+        flags = [flag for flag in flags if flag[:2] in ("-O", "-f", "-m", "-g") and "/" not in flag]
         # A guess at "compiled before" that holds in any checkout. A wrong one only costs time.
-        self._marker = files.digest("seen", self.identity, os.path.basename(command.source), *flags)
+        self._marker = files.digest("seen", self.identity, os.path.basename(source), *flags)
 
     @property
     def may_hit(self) -> bool:

@@ -18,8 +18,8 @@ class Unit:
         with files.Scratch() as scratch:
             argv = [toolchain.clang, *flags, "-c", str(source), "-o", scratch / "plain.o"]
             env = {**os.environ, **job.log_environment(scratch / "log")}
-            processes.check([*argv, *job.dump_arguments(scratch / "ir", Command([*flags]).lto == "thin")], 300, env=env)
+            dumps = job.dump_arguments(scratch.path, Command([*flags]).lto == "thin")
+            processes.check([*argv, *job.through_driver(dumps)], 300, env=env)
             self.plain = files.read(scratch / "plain.o")
-            (dump,) = job.read_dumps(scratch / "ir", front_end=False).values()
-            self.module = Module(decode(files.read(dump)))
+            self.module = Module(decode(files.read(job.find_dump(scratch.path, front_end=False))))
             self.tools = Tools(toolchain, job.Job(job.read_log(scratch / "log")[0]), timeout)

@@ -74,7 +74,7 @@ def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clan
             stop = UserError(f"{command.source}: fallback while strict is set: {fallback}")
     if stop:
         # The compile has not succeeded, so the build must not find clang's unplanned output up to date.
-        for path in compilation.outputs if compilation and compilation.result else ():
+        for path in compilation.unfinished if compilation else ():
             if os.path.isfile(path):
                 os.unlink(path)
         raise stop

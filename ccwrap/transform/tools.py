@@ -73,11 +73,8 @@ class Tools:
     def opt_to_bitcode(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
         return self._opt(module, passes, options)
 
-    def compile(self, argv: list[str], source: list[str], stdin: bytes = b"") -> bytes:
-        """Through a file, since assembly can print to standard output."""
-        with files.Scratch() as scratch:
-            self.run("codegen", [*argv, _QUIET, "-o", scratch / "object", *source], stdin)
-            return files.read(scratch / "object")
-
     def generate(self, ir: bytes) -> bytes:
-        return self.compile([*self.job.back_end(), "-disable-llvm-passes"], ["-x", "ir", "-"], ir)
+        with files.Scratch() as scratch:  # not through standard output, to which assembly can print
+            options = ["-disable-llvm-passes", _QUIET, "-o", scratch / "object", "-x", "ir", "-"]
+            self.run("codegen", [*self.job.back_end(), *options], ir)
+            return files.read(scratch / "object")
