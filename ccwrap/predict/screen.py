@@ -10,6 +10,8 @@ from ccwrap.transform import legality
 
 MAX_FUNCTION_SIZE = 2500  # instructions
 _MAX_INNER_BLOCKS = 6
+_MIN_LOOP_SHARE = 0.4
+_NEST_WEIGHT = 30
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
 
 
@@ -33,6 +35,11 @@ def dismissal(function: Function) -> str | None:
         return f"it has over {MAX_FUNCTION_SIZE} instructions"
     if function.has("cold"):
         return "it is cold"
-    if not any(is_computation(function, loop) for loop in function.flow.loops):
+    loops = [loop for loop in function.flow.loops if is_computation(function, loop)]
+    if not loops:
         return legality.function_refusal(function) or "its loops make calls, leave early or branch heavily"
+    # Reading a function costs in proportion to its size, and a lone loop seldom gains much.
+    weight = sum(legality.loop_size(function, loop.number) * (_NEST_WEIGHT if loop.children else 1) for loop in loops)
+    if weight < function.size * _MIN_LOOP_SHARE:
+        return "its regular loops are a small part of it"
     return None
