@@ -32,7 +32,12 @@ PROJECTS = {
         'meson setup --native-file "$($CC path meson)" --buildtype=release out && ninja -C out',
         "mkdir -p resources/out && meson test -C out",
     ),
-    "libdeflate": ("CMake, Ninja", _CMAKE.format("-GNinja -DLIBDEFLATE_BUILD_TESTS=ON"), _CTEST),
+    # Its `make check` would also run a benchmark against another library, so the tests are run directly.
+    "libdeflate": (
+        "Make",
+        "make -j2 all test_programs",
+        'for test in test_*; do LD_LIBRARY_PATH=. "./$test" || exit; done',
+    ),
 }
 
 

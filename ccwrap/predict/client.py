@@ -11,6 +11,9 @@ from ccwrap.config import Settings
 from ccwrap.predict import request as wire
 from ccwrap.predict.request import Request
 
+# A larger file takes far longer to compile than the model to load, and would swell the server.
+_MAX_SERVED_BYTES = 4 << 20
+
 
 def _at(path: str, action: str) -> _socket.socket:
     """A socket that is connected or bound to `path`, which may be longer than an address can be."""
@@ -82,7 +85,7 @@ def _from_server(settings: Settings, identity: str, message: bytes, timeout: flo
 
 def ask(settings: Settings, identity: str, request: Request, ir: bytes, timeout: float) -> bytes:
     """Each planned function's plan as JSON, or nothing. `identity` is the installation's."""
-    served = settings.server and settings.dir
+    served = settings.server and settings.dir and len(ir) <= _MAX_SERVED_BYTES
     if served and (reply := _from_server(settings, identity, request.encode(ir), timeout)):
         return wire.decode_reply(reply)
     installation.limit_threads()

@@ -17,7 +17,6 @@ from ccwrap.predict.planner import Planner
 _MAX_WORKERS = 4
 _POLL_SECONDS = 0.5
 _CLIENT_SECONDS = 30  # a client sends at once, unless it was stopped
-_LARGE_REQUEST = 8 << 20  # a worker is replaced after one, which returns its memory
 
 
 def _work(listener: socket.socket, supervisor: int, path: str, planner: Planner) -> None:
@@ -38,8 +37,6 @@ def _work(listener: socket.socket, supervisor: int, path: str, planner: Planner)
             except Exception as error:
                 reply = wire.encode_failure(error)
             wire.send(connection, reply)
-            if len(message) > _LARGE_REQUEST:
-                return
 
 
 def _idle_for(path: str, inode: int) -> float:

@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--labels", type=Path, default=Path(installation.MODELS, "labels", "loops.jsonl"))
     parser.add_argument("--output", type=Path, default=Path(installation.MODELS))
     parser.add_argument("--work", type=Path, default=Path("build/train"), help="keeps the programs' IR")
-    parser.add_argument("--epochs", type=int, default=60)
+    parser.add_argument("--epochs", type=int, default=45)
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
     card = train(dataset.load(options.labels, options.work), options.output, options.epochs)
