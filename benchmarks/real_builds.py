@@ -1,6 +1,7 @@
 """Build Debian's sources of real projects with ccwrap, and run their own tests.
 
-Strict mode is on, so that any fallback fails the build. kissfft's tests need libfftw3-dev and pkg-config.
+Strict mode is on, so that any fallback fails the build. Beyond `make setup-test`, it needs these packages:
+dpkg-dev libfftw3-dev pkg-config googletest zlib1g-dev
 """
 
 from __future__ import annotations

@@ -74,7 +74,7 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
     if unsupported:
         return unsupported
     variable = "CCWRAP_CXX" if cxx else "CCWRAP_CC"
-    raise UserError(f"no clang found; tried {', '.join(tried)}; {INSTALL}, or name one in {variable}")
+    raise UserError(f"no clang found; tried {', '.join(tried)}; {INSTALL}; name it in {variable} or right after ccwrap")
 
 
 def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
