@@ -143,14 +143,16 @@ def gsl(clang: str) -> None:
 
 
 def _long_file(lines: int) -> str:
-    """Ten lines to a function. Each has a loop, and one in a hundred a nest that gets a plan."""
+    """Ten lines to a function. One in ten has a loop, and one in a hundred a nest that gets a plan."""
+    straight = "unsigned f{0}(int n, unsigned *a) {{\n unsigned h = {0};\n if (n)\n  h = h * h + *a++ / {0};\n"
     serial = "unsigned f{0}(int n, unsigned *a) {{\n unsigned h = {0};\n while (n--)\n  h = h * h + *a++ / {0};\n"
     nest = (
         "unsigned f{0}(int n, float *a, float *c) {{ unsigned h = {0};\n for (int i = 0; i < n; i++) {{ float s = 0;\n"
         "  for (int k = 0; k < n; k++) s += a[i + k] * a[k + {0}];\n  c[i] = s; }}\n"
     )
     rest = " h ^= h >> 3;\n h *= 77;\n h += n;\n return h;\n}}\n\n"
-    return "".join(((serial if n % 100 else nest) + rest).format(n) for n in range(1, lines // 10 + 1))
+    heads = [nest, *([straight] * 9 + [serial]) * 9, *[straight] * 9]
+    return "".join((heads[n % 100] + rest).format(n) for n in range(1, lines // 10 + 1))
 
 
 def scaling(clang: str) -> None:
