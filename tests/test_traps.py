@@ -120,3 +120,14 @@ def test_a_dependence_that_forbids_plain_tiling_is_respected(each_clang, plan):
         each_clang.clang, "kernel.c", "main.c"
     )
     assert each_clang.stats()["planned_functions"] >= 1
+
+
+@pytest.mark.parametrize(
+    ("subscript", "refused"), [("i & 3", True), ("(i + 1) % 4", True), ("(unsigned char)i", True), ("i", False)]
+)
+def test_a_wrapping_subscript_is_not_forced_into_vectors(each_clang, subscript, refused):
+    loop = f"for (unsigned i = 0; i < n; i++) c[2 * i] = a[{subscript}];"
+    each_clang.write("a.c", f"void f(unsigned n, float *a, float *c) {{ {loop} }}")
+    each_clang.lock(f="loops = [{ loop = 0, width = 2, interleave = 4 }]")
+    report = each_clang.explain("-O3", "a.c")["f"]
+    assert (not report["plan"], "wraps around" in str(report["reasons"])) == (refused, refused)

@@ -13,6 +13,7 @@ MAX_NEST_SIZE = 400  # instructions in one tiled nest
 MAX_NEST_LOOPS = 8
 MAX_NEST_HEIGHT = 4
 MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its jam, or unroll and interleave, factors
+_NARROWS = re.compile(r"(and|urem) .*, \d{1,9}\b|[sz]ext (nneg )?i(\d|[12]\d) |[al]shr exact ")
 
 
 def function_refusal(function: Function) -> str | None:
@@ -48,6 +49,23 @@ def nest_refusal(function: Function, number: int) -> str | None:
     return None
 
 
+def _has_wrapping_subscript(function: Function, number: int) -> bool:
+    """Whether an address in the loop comes from a masked or narrowed counter, as in `a[i & 3]`."""
+    flow = function.flow
+    counters: set[str] = set()
+    wrapped: set[str] = set()
+    for block in (block for block in flow.order if block in flow.loops[number].blocks):
+        for name, operation in re.findall(r"^  (%\S+) = (?!load)(.*)", flow.blocks[block], re.M):
+            operands = set(re.findall(r"%[-\w.]+", operation))
+            if operation.startswith("phi") or operands & counters:
+                counters.add(name)
+                if operands & wrapped or _NARROWS.match(operation):
+                    wrapped.add(name)
+                    if operation.startswith("getelementptr"):
+                        return True
+    return False
+
+
 def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
     """Why this plan does not fit the function. This reads only its text."""
     loops = function.flow.loops
@@ -57,6 +75,9 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
     for number, hint in plan.loops.items():
         if loops[number].children:
             return f"loop {number} is not an innermost loop"
+        # LLVM 22 can leave out the check that such a subscript does not wrap, and read past its range.
+        if max(hint.width or 1, hint.interleave or 1) > 1 and _has_wrapping_subscript(function, number):
+            return f"loop {number} has a subscript that wraps around, which LLVM may vectorise wrongly"
         if loop_size(function, number) * (hint.unroll or 1) * (hint.interleave or 1) > MAX_UNROLLED_SIZE:
             return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
     nests = function.flow.nests(plan.nests) if plan.tiling else []
