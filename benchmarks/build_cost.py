@@ -122,7 +122,7 @@ def _measure(clang: str, package: str, build: Build, memory: list[float]) -> lis
         return results
 
 
-def general(clang: str, repeats: int = 3) -> None:
+def general(clang: str, repeats: int = 2) -> None:
     memory: list[float] = []
     totals: list[dict[str, float]] = [{}, {}]
     for package, build in GENERAL.items():

@@ -38,12 +38,13 @@ def is_ccwrap(path: str) -> bool:
 
 
 def is_ccache(path: str) -> bool:
-    return os.path.basename(os.path.realpath(path)) == "ccache"
+    return os.path.basename(os.path.realpath(path) if os.path.islink(path) else path) == "ccache"
 
 
 def which(name: str, through_ccache: bool = False) -> str | None:
     """The first program of this name that is not ccwrap itself, nor ccache unless that is allowed."""
-    folders = [""] if "/" in name else [folder or "." for folder in os.get_exec_path()]
+    search = os.environ.get("PATH", os.defpath).split(":")  # os.get_exec_path would import warnings
+    folders = [""] if "/" in name else [folder or "." for folder in search]
     for folder in folders:
         path = os.path.join(folder, name)
         usable = os.access(path, os.X_OK) and os.path.isfile(path) and not is_ccwrap(path)
@@ -55,7 +56,7 @@ def which(name: str, through_ccache: bool = False) -> str | None:
 def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
     """The compiler called `name`, or with no name the first supported clang, or failing that any."""
     base = "clang++" if cxx else "clang"
-    others = [major for major in range(30, 10, -1) if major not in SUPPORTED]
+    others = (major for major in range(30, 10, -1) if major not in SUPPORTED)
     names = [name] if name else [base, *(f"{base}-{major}" for major in (*SUPPORTED, *others))]
     tried, unsupported = [], None
     for index, candidate in enumerate(names):

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ccwrap.config import Settings
+from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
-from ccwrap.driver.context import Context, bypass_for
+from ccwrap.driver.context import Context
 from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import BYPASS_REASONS, UserError

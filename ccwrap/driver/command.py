@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import job
 from ccwrap.driver import options, responses
 from ccwrap.errors import Bypass
 
@@ -132,9 +131,9 @@ class Command:
             if not _is_plain_file(path):
                 raise Bypass("stream", path)
 
-    def front_end_arguments(self, ir_path: str) -> list[str]:
-        """Make a compile of one source stop at its IR, and leave the dependency file that it would have."""
-        added = [*job.through_driver(job.FRONT_END_ONLY), "-o", ir_path]
+    def redirected(self, path: str) -> list[str]:
+        """The arguments of a one-source compile that writes to `path`, and still leaves the same dependency file."""
+        added = ["-o", path]
         given = self._dependencies.keys()
         if given & {"-MD", "-MMD"}:
             if "-MF" not in given:

@@ -7,31 +7,12 @@ import os
 from ccwrap import config, files, installation
 from ccwrap.cache.store import Store
 from ccwrap.config import Settings
-from ccwrap.driver.command import Command
-from ccwrap.errors import Bypass, UserError
+from ccwrap.errors import UserError
 from ccwrap.plugin import Plugin
 from ccwrap.predict.request import Request
-from ccwrap.toolchain import SUPPORTED, Toolchain
+from ccwrap.toolchain import Toolchain
 
 LOCK_NAME = "ccwrap.lock"
-_STEERING_VARIABLES = (
-    "CCC_OVERRIDE_OPTIONS", "CC_PRINT_OPTIONS", "CC_PRINT_HEADERS", "CC_PRINT_HEADERS_FORMAT",
-    "CC_PRINT_PROC_STAT", "CC_LOG_DIAGNOSTICS", "RC_DEBUG_OPTIONS", "FORCE_CLANG_DIAGNOSTICS_CRASH",
-)  # fmt: skip
-
-
-def bypass_for(command: Command, settings: Settings, toolchain: Toolchain) -> Bypass | None:
-    if command.bypass:
-        return command.bypass
-    if settings.objective == "size":
-        return Bypass("size-objective", "the objective is size")
-    if toolchain.major not in SUPPORTED:
-        return Bypass("unsupported-version", toolchain.version)
-    if not toolchain.opt:
-        return Bypass("no-opt")
-    if toolchain.has_config_file and "--no-default-config" not in command.flags:
-        return Bypass("environment", "clang has a configuration file")
-    return next((Bypass("environment", name) for name in _STEERING_VARIABLES if name in os.environ), None)
 
 
 class Context:

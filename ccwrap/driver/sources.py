@@ -26,7 +26,7 @@ class OnlySource:
         return clang.Run([self._compiler, *arguments], job.log_environment(self._log))
 
     def front_end(self, ir_path: str) -> clang.Run:
-        return self._run(self._command.front_end_arguments(ir_path), "front-end.log")
+        return self._run([*self._command.redirected(ir_path), *job.through_driver(job.FRONT_END_ONLY)], "front-end.log")
 
     def compile(self) -> clang.Run:
         dumps = job.dump_arguments(self.folder, self._command.lto == "thin")

@@ -8,8 +8,8 @@ from ccwrap import files
 from ccwrap.cache import counters
 from ccwrap.config import Settings
 from ccwrap.driver import clang
+from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
-from ccwrap.driver.context import Context, bypass_for
 from ccwrap.driver.invocation import Invocation
 from ccwrap.errors import Fallback, UserError
 from ccwrap.toolchain import Toolchain
@@ -56,6 +56,7 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
 def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clang.Run | None:
     """The run whose messages and status the user gets, or None if the original command has yet to run."""
     from ccwrap.driver.compilation import Compilation
+    from ccwrap.driver.context import Context
 
     compilation = None
     stop: BaseException | None = None

@@ -16,7 +16,8 @@ from ccwrap.program.flow import Loop
 Array = NDArray[np.float32]
 # The size is unknown at compile time. Most time is spent at the larger ones.
 SIZE_WEIGHTS = np.array([0.1, 0.45, 0.45], np.float32)
-_MIN_CHANCE = 0.25  # below this, trying is not worth a run of opt
+# Below this chance, trying is not worth a run of Polly. The plugin refuses quickly, so it is always asked.
+_MIN_CHANCE = np.array([0.25 * (choice in TILINGS) for choice in CHOICES], np.float32)
 
 
 @dataclass(frozen=True)
