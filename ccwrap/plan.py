@@ -6,11 +6,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ccwrap import passes
 from ccwrap.spelling import unknown
 
 VERSION = 1
 MAX_TILE_DIMENSIONS = 6
 _POWERS = (1, 2, 4, 8, 16, 32, 64)
+ALIGNMENTS = (16, 32, 64, 128)
+CLONES = ("avx2",)
+MAX_PADDING = 64
 _LOOP_NUMBERS = range(100_000)
 
 
@@ -110,7 +114,14 @@ def _by_loop(data: Mapping[str, Any], name: str, keys: tuple[str, ...]) -> dict[
     return found
 
 
-FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops")
+def _passes(data: object) -> tuple[str, ...]:
+    if not isinstance(data, list) or not 1 <= len(data) <= passes.MAX_LENGTH:
+        raise PlanError(f"passes must be a list of 1 to {passes.MAX_LENGTH} names, such as ['licm', 'gvn']")
+    return tuple(data)
+
+
+_WHOLE_FUNCTION = ("pad", "reassociate", "clone", "align", "align_loops")
+FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops", "passes", *_WHOLE_FUNCTION)
 
 
 @dataclass(frozen=True)
@@ -121,15 +132,38 @@ class FunctionPlan:
     loops: Mapping[int, Hint] = field(default_factory=dict)
     nests: tuple[int, ...] = ()  # the loops that are tiled, each with all inside it; empty for every nest
     jams: Mapping[int, Jam] = field(default_factory=dict)
+    passes: tuple[str, ...] = ()  # in place of those that clang runs after inlining; empty for clang's own
+    pad: int = 0  # elements added to each row of the arrays that it declares or uses
+    reassociate: bool = False  # floating-point sums may be reordered, which changes results
+    clone: str = ""  # an instruction set for a second copy, which is chosen at run time
+    align: int = 0  # bytes, of the function's entry
+    align_loops: int = 0
+
+    def __post_init__(self) -> None:
+        for name in self.passes:
+            if not isinstance(name, str) or name not in passes.SPELLINGS:
+                raise PlanError(unknown("pass", str(name), passes.NAMES))
+        _check("pad", self.pad, range(MAX_PADDING + 1))
+        if type(self.reassociate) is not bool:
+            raise PlanError(f"reassociate must be true or false, not {self.reassociate!r}")
+        if self.clone not in ("", *CLONES):
+            raise PlanError(f"clone must be one of {', '.join(map(repr, CLONES))}, not {self.clone!r}")
+        _check("align", self.align, (0, *ALIGNMENTS))
+        _check("align_loops", self.align_loops, (0, *ALIGNMENTS))
 
     def __bool__(self) -> bool:
-        return bool(self.tiling or self.loops or self.jams)
+        return bool(self.tiling or self.loops or self.jams or self.passes or self._whole_function())
+
+    def _whole_function(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in _WHOLE_FUNCTION if getattr(self, key)}
 
     def __str__(self) -> str:
         where = f" at loop {', '.join(map(str, self.nests))}" if self.nests else ""
         parts = [f"{self.tiling}{where}"] if self.tiling else []
         for choices in self.jams, self.loops:
             parts += [f"loop {number}: {choices[number]}" for number in sorted(choices)]
+        parts += [key if value is True else f"{key} {value}" for key, value in self._whole_function().items()]
+        parts += [f"passes {' '.join(self.passes)}"] if self.passes else []
         return "; ".join(parts) or "no plan"
 
     def to_data(self) -> dict[str, Any]:
@@ -139,6 +173,8 @@ class FunctionPlan:
             "nests": list(self.nests),
             "jams": [{"loop": n, **asdict(jam)} for n, jam in sorted(self.jams.items())],
             "loops": [{"loop": n, **hint.to_data()} for n, hint in sorted(self.loops.items())],
+            **self._whole_function(),
+            "passes": list(self.passes),
         }
         return {key: value for key, value in data.items() if value}
 
@@ -160,6 +196,8 @@ class FunctionPlan:
             {number: Hint(**factors) for number, factors in hints.items()},
             tuple(sorted(set(nests))),
             {number: Jam(jam.get("factor", 0), jam.get("vector", False)) for number, jam in jams.items()},
+            _passes(data["passes"]) if "passes" in data else (),
+            **{key: data[key] for key in _WHOLE_FUNCTION if key in data},
         )
 
 

@@ -50,11 +50,16 @@ def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
     """Run the rest of clang's pipeline, and generate the object."""
     pipeline = tools.pipeline
     others = [name for name in module.functions if name not in plan.functions]
-    if not tools.job.lto and not any(module.functions[name].has_loop_pragma for name in others):
+    by_passes: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, function_plan in sorted(plan.functions.items()):
+        by_passes[function_plan.passes].append(name)
+    if not (tools.job.lto or any(by_passes) or any(module.functions[name].has_loop_pragma for name in others)):
         return tools.generate(tools.opt_to_bitcode(module, pipeline.rest, [hints.KEEP_ORDER]))
     # The user's pragmas, and the linker's optimiser, must run without KEEP_ORDER. So the planned
     # functions are finished first, and the hints that they did not use up are withdrawn.
-    module = mask.restore(tools.opt(mask.only(module, plan.functions), pipeline.late, [hints.KEEP_ORDER]))
+    for sequence, names in by_passes.items():
+        passes = pipeline.sequence(sequence) if sequence else pipeline.late
+        module = mask.restore(tools.opt(mask.only(module, names), passes, [hints.KEEP_ORDER]))
     module = hints.withdraw(module, plan)
     module = mask.restore(tools.opt(mask.only(module, others), pipeline.rest))
     return tools.generate(encode(module.text))

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ccwrap.errors import Fallback
+from ccwrap.passes import SPELLINGS
+
+# The user's flags configure or remove these, so a sequence runs them only as the build's own pipeline does.
+_AS_CONFIGURED = ("loop-vectorize", "slp-vectorizer", "loop-unroll")
 
 
 def split(passes: str) -> list[str]:
@@ -46,3 +52,9 @@ class Pipeline:
         main = _first([name for name in reversed(split(native)) if "(inline" in name], "cgscc(devirt")
         inliner = _inside(_inside(main)[0])
         self.clean_up = ",".join(_inside(_first(inliner, "function<")))
+
+    def sequence(self, names: Sequence[str]) -> str:
+        """A plan's passes, as a pipeline to run in place of `late`."""
+        own = {name.partition("<")[0]: name for name in _inside(self.late)}
+        spelled = (own.get(name) if name in _AS_CONFIGURED else SPELLINGS[name] for name in names)
+        return f"function({','.join(['lower-constant-intrinsics', 'inject-tli-mappings', *filter(None, spelled)])})"
