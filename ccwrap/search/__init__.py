@@ -1,0 +1,1 @@
+"""Searches over whole numbers. They propose points and are told their costs, and know nothing of compilers."""
