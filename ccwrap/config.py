@@ -9,10 +9,13 @@ from ccwrap.errors import UserError
 from ccwrap.spelling import unknown
 
 FILE_NAME = "ccwrap.toml"
+LOCK_NAME = "ccwrap.lock"
 VERSION = "1"
 _TRUTH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "false", "off", "no"), False)
 _OBJECTIVES = ("auto", "speed", "size", "energy")
-_TUNE_KEYS = ("build", "run")
+TUNE_KEYS = (
+    "build", "run", "confirm", "outputs", "filter", "tolerance", "absolute_tolerance", "objective", "meter", "budget",
+)  # fmt: skip
 DEFAULTS = {
     "enable": "",
     "cc": "",
@@ -24,6 +27,8 @@ DEFAULTS = {
     "maxsize": "5 GiB",
     "objective": "auto",
     "plugin": "true",
+    "clones": "true",
+    "reassociate": "",
     "server": "true",
     "server_idle": "120",
     "strict": "false",
@@ -65,7 +70,7 @@ def _value(text: str) -> str:
     return value
 
 
-def _check_tables(path: str, lines: list[str], first: int) -> None:
+def _check_tables(path: str, lines: list[str], first: int) -> dict[str, object]:
     import tomllib
 
     try:
@@ -76,10 +81,18 @@ def _check_tables(path: str, lines: list[str], first: int) -> None:
         if name != "tune" or not isinstance(table, dict):
             raise UserError(f"{path}: {unknown('table', name, ['tune'])}; settings go above every table")
         for key in table:
-            if key in DEFAULTS:
+            if key in DEFAULTS and key not in TUNE_KEYS:
                 raise UserError(f"{path}: {key} is not a key of [tune]; move it above that table")
-            if key not in _TUNE_KEYS:
-                raise UserError(f"{path}: in [tune], {unknown('key', key, _TUNE_KEYS)}")
+            if key not in TUNE_KEYS:
+                raise UserError(f"{path}: in [tune], {unknown('key', key, TUNE_KEYS)}")
+    return dict(tables.get("tune", {}))
+
+
+def tune_table(path: str) -> dict[str, object]:
+    """The file's [tune] table, with its keys checked but not its values."""
+    lines = files.user_text(files.read(path)).split("\n")
+    first = next((index for index, line in enumerate(lines) if line.strip().startswith("[")), len(lines))
+    return _check_tables(path, lines, first)
 
 
 def _read(path: str, trusted: bool) -> dict[str, tuple[str, str]]:
@@ -154,6 +167,8 @@ class Settings:
         self.maxsize = self._size("maxsize")
         self.objective = self._one_of("objective", _OBJECTIVES)
         self.plugin, self.server, self.strict = map(self._truth, ("plugin", "server", "strict"))
+        self.clones = self._truth("clones")
+        self.reassociate = self._truth("reassociate") if self.given["reassociate"][0] else None  # as the lock says
         self.server_idle, self.timeout = self._seconds("server_idle"), self._seconds("timeout")
 
     def _path(self, key: str) -> str:

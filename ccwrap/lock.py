@@ -1,4 +1,4 @@
-"""ccwrap.lock: plans given by hand. It holds numbers and names only, so it cannot run or load anything."""
+"""ccwrap.lock: plans that were tuned or given by hand. It holds numbers and names only, so it cannot run or load anything."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 import tomllib
 from dataclasses import dataclass
+from functools import cached_property
 
 from ccwrap import files
 from ccwrap.errors import UserError
@@ -13,7 +14,9 @@ from ccwrap.plan import FUNCTION_KEYS, FunctionPlan, PlanError
 from ccwrap.spelling import unknown
 
 VERSION = 1
-_SELECTORS = ("name", "file", "hash")
+OBJECTIVES = ("time", "size", "energy", "estimated energy")
+_SELECTORS = ("name", "file", "hash", "compiler", "objective")
+HEADING = re.compile(r"\s*\[\[\s*function\s*\]\]")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,19 @@ class Entry:
     hash: str  # of the function that the plan was made for; empty for any
     plan: FunctionPlan
     line: int
+    compiler: str = ""  # the version that it was tuned with; empty for any
+    objective: str = ""  # what it was tuned for
+
+    @property
+    def key(self) -> tuple[str, str, str, str, bool]:
+        """No two entries share this. A source may be compiled several ways, each with a function of this name."""
+        return self.file, self.name, self.hash, self.compiler, self.objective == "size"
+
+    def staleness(self, function_hash: str, compiler: str) -> str:
+        """Empty when the entry holds for this function and compiler."""
+        if self.compiler not in ("", compiler):
+            return f"it was tuned with clang {self.compiler}, and this is {compiler}"
+        return "" if self.hash in ("", function_hash) else "the function has changed"
 
 
 @dataclass(frozen=True)
@@ -35,6 +51,24 @@ class Lock:
         fitting = (entry for entry in self.entries if entry.file in ("", source))
         return {entry.name: entry for entry in sorted(fitting, key=lambda entry: entry.file)}
 
+    def find(self, source: str, name: str, function_hash: str, compiler: str, for_size: bool) -> Entry | None:
+        """The most specific entry that holds, or else a stale one. A build for size takes only plans for size."""
+        fitting = [entry for entry in self._by_name.get(name, ()) if entry.file in ("", source)]
+        fitting = [entry for entry in fitting if entry.objective == "size" or not for_size]
+
+        def rank(entry: Entry) -> tuple[bool, ...]:
+            holds = not entry.staleness(function_hash, compiler)
+            return holds, bool(entry.file), bool(entry.hash), bool(entry.compiler), entry.objective != "size"
+
+        return max(fitting, key=rank, default=None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            found.setdefault(entry.name, []).append(entry)
+        return found
+
 
 def _entry(table: object, line: int) -> Entry:
     if not isinstance(table, dict):
@@ -46,9 +80,12 @@ def _entry(table: object, line: int) -> Entry:
             raise PlanError(f"{key} must be a string, not {value!r}")
     if "name" not in table:
         raise PlanError("the entry has no name")
+    if table.get("objective", "time") not in OBJECTIVES:
+        raise PlanError(unknown("objective", table["objective"], OBJECTIVES))
     plan = FunctionPlan.from_data({key: table[key] for key in FUNCTION_KEYS if key in table})
     file = os.path.normpath(table["file"].replace("\\", "/")) if "file" in table else ""
-    return Entry(table["name"], file, table.get("hash", ""), plan, line)
+    compiler, objective = table.get("compiler", ""), table.get("objective", "")
+    return Entry(table["name"], file, table.get("hash", ""), plan, line, compiler, objective)
 
 
 def read(path: str) -> Lock:
@@ -57,7 +94,7 @@ def read(path: str) -> Lock:
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
 
-    def lines(pattern: str) -> list[int]:
+    def lines(pattern: str | re.Pattern[str]) -> list[int]:
         return [number for number, line in enumerate(text.split("\n"), 1) if re.match(pattern, line)]
 
     if conflicts := lines("<<<<<<<"):
@@ -73,14 +110,14 @@ def read(path: str) -> Lock:
         raise UserError(f"{path}: {unknown('key', key, ('version', 'function'))}")
     if not isinstance(tables, list):
         raise UserError(f"{path}: write each entry under its own [[function]], with double brackets")
-    starts = iter(lines(r"\s*\[\[\s*function\s*\]\]"))
-    entries: dict[tuple[str, str], Entry] = {}
+    starts = iter(lines(HEADING))
+    entries: dict[object, Entry] = {}
     for table in tables:
         line = next(starts, 1)
         try:
             entry = _entry(table, line)
         except PlanError as error:
             raise UserError(f"{path}:{line}: {error}") from None
-        if (first := entries.setdefault((entry.name, entry.file), entry)) is not entry:
+        if (first := entries.setdefault(entry.key, entry)) is not entry:
             raise UserError(f"{path}:{line}: {entry.name} already has an entry at line {first.line}")
     return Lock(path, tuple(entries.values()))

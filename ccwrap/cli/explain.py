@@ -84,7 +84,7 @@ def run(options: argparse.Namespace) -> int:
             raise UserError(f"{source}: no such file")
     toolchain = invocation.find(settings)
     bypass = bypass_for(command, settings, toolchain)
-    context = Context(settings, toolchain)
+    context = Context(settings, toolchain, command.for_size)
     try:
         functions = [] if bypass else [row for s in command.sources for row in _functions(context, command, s)]
     except RuntimeError as error:

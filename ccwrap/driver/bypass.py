@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ccwrap import config, files
 from ccwrap.config import Settings
 from ccwrap.driver.command import Command
 from ccwrap.errors import Bypass
@@ -15,11 +16,24 @@ _STEERING_VARIABLES = (
 )  # fmt: skip
 
 
+def _has_size_plans(source: str) -> bool:
+    """A glance at the lock file's bytes. A wrong yes only costs time."""
+    try:
+        return "size" in files.user_text(files.read(config.find_upward(config.LOCK_NAME, source)))
+    except OSError:
+        return False
+
+
 def bypass_for(command: Command, settings: Settings, toolchain: Toolchain) -> Bypass | None:
-    if command.bypass:
+    if (command.for_size or settings.objective == "size") and not _has_size_plans(command.source):
+        return command.bypass or Bypass("size-objective", "the objective is size")
+    return obstacle(command, toolchain)
+
+
+def obstacle(command: Command, toolchain: Toolchain) -> Bypass | None:
+    """Why no plan could be applied to this command, whatever the objective."""
+    if command.bypass and command.bypass.reason != "size-objective":
         return command.bypass
-    if settings.objective == "size":
-        return Bypass("size-objective", "the objective is size")
     if toolchain.major not in SUPPORTED:
         return Bypass("unsupported-version", toolchain.version)
     if not toolchain.opt:

@@ -50,6 +50,10 @@ class Command:
         return next(iter(self.sources), "")
 
     @property
+    def for_size(self) -> bool:
+        return self._level in ("s", "z")
+
+    @property
     def output(self) -> str:
         """Where the link, or a compile of the first source, writes."""
         if self._output is not None:
@@ -118,8 +122,8 @@ class Command:
     def _check(self) -> None:
         if not self.sources:
             raise Bypass("no-source")
-        if self._level not in _SPEED_LEVELS:
-            raise Bypass("size-objective" if self._level in ("s", "z") else "opt-level", f"-O{self._level}")
+        if self._level not in _SPEED_LEVELS and not self.for_size:
+            raise Bypass("opt-level", f"-O{self._level}")
         outputs = [self.output]
         if len(self.sources) > 1 and not self.links:
             outputs += [os.path.splitext(os.path.basename(source))[0] + ".o" for source in self.sources]
@@ -130,6 +134,8 @@ class Command:
         for path in outputs:
             if not _is_plain_file(path):
                 raise Bypass("stream", path)
+        if self.for_size:  # last, so that it is the reason only when there is no other
+            raise Bypass("size-objective", f"-O{self._level}")
 
     def redirected(self, path: str) -> list[str]:
         """The arguments of a one-source compile that writes to `path`, and still leaves the same dependency file."""

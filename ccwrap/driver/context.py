@@ -12,13 +12,14 @@ from ccwrap.plugin import Plugin
 from ccwrap.predict.request import Request
 from ccwrap.toolchain import Toolchain
 
-LOCK_NAME = "ccwrap.lock"
+LOCK_NAME = config.LOCK_NAME
 
 
 class Context:
-    def __init__(self, settings: Settings, toolchain: Toolchain) -> None:
+    def __init__(self, settings: Settings, toolchain: Toolchain, for_size: bool = False) -> None:
         self.settings = settings
         self.toolchain = toolchain
+        self.for_size = for_size or settings.objective == "size"
         self.store = Store(settings.dir, settings.maxsize)
         self.installation = installation.identity(settings.models)
         self.plugin = Plugin(toolchain)
@@ -33,6 +34,10 @@ class Context:
             self.settings.maxsize,
             lock,
             lock and os.path.relpath(os.path.realpath(source or "."), os.path.realpath(os.path.dirname(lock))),
+            self.toolchain.version,
+            self.settings.clones,
+            self.settings.reassociate,
+            self.for_size,
         )
 
     def identity(self, source: str) -> str:
@@ -43,4 +48,5 @@ class Context:
         except OSError as error:
             raise UserError(f"{request.lock}: {error.strerror}") from None
         plugin = self.plugin.identity if self.can_jam else ""
-        return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source)
+        switches = str((request.clones, request.reassociate, request.for_size))
+        return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source, switches)

@@ -18,6 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+RECORD_VARIABLE = "CCWRAP_RECORD"  # set by `ccwrap tune` for its one build
+
 
 def _record(settings: Settings, command: Command, counts: dict[str, int], notes: list[str]) -> None:
     counters.add(settings.dir, counts)
@@ -39,7 +41,11 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
     if not invocation.enabled(settings):
         clang.become(invocation.untouched(settings))
     toolchain = invocation.find(settings)
-    if bypass := bypass_for(command, settings, toolchain):
+    if folder := os.environ.get(RECORD_VARIABLE):
+        from ccwrap.driver import recording
+
+        recording.run(folder, toolchain, command)
+    elif bypass := bypass_for(command, settings, toolchain):
         _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass}"])
     else:
         try:
@@ -62,7 +68,7 @@ def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clan
     stop: BaseException | None = None
     try:
         with files.Scratch() as scratch:
-            compilation = Compilation(Context(settings, toolchain), command, scratch)
+            compilation = Compilation(Context(settings, toolchain, command.for_size), command, scratch)
             compilation.run()
         _record(settings, command, compilation.counts, compilation.notes)
     except (UserError, clang.Interrupted) as error:

@@ -76,14 +76,16 @@ class Model:
     def outputs(self, given: dict[str, NDArray[Any]]) -> list[NDArray[np.float32]]:
         return list(self._session.run(None, given))
 
+    def predict(self, function: Function, instructions: list[Value], major: int) -> Prediction:
+        outputs = self.outputs(inputs(graph.build(function.flow, instructions), choices.context(function, major)))
+        # Rounded, so that the last bits of this CPU's kernels are unlikely to tip a decision.
+        return combine([output.round(3) for output in outputs], function.flow)
+
     def choose(
         self, function: Function, instructions: list[Value], major: int, can_tile: bool, can_jam: bool
     ) -> tuple[FunctionPlan, float]:
         """The plan, which is empty to abstain, and its predicted speed-up."""
-        flow = function.flow
-        outputs = self.outputs(inputs(graph.build(flow, instructions), choices.context(function, major)))
-        # Rounded, so that the last bits of this CPU's kernels are unlikely to tip a decision.
-        prediction = combine([output.round(3) for output in outputs], flow)
+        flow, prediction = function.flow, self.predict(function, instructions, major)
 
         def allowed(loop: Loop, choice: choices.Choice) -> bool:
             usable = can_tile if isinstance(choice, Tiling) else can_jam or not isinstance(choice, Jam)

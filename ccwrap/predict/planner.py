@@ -26,9 +26,9 @@ MAX_TILED_NESTS = 12  # per file and by the model, since each takes Polly up to 
 @dataclass(frozen=True)
 class Decision:
     plan: FunctionPlan = field(default_factory=FunctionPlan)
-    origin: str = ""  # lock, cache or model
+    origin: str = ""  # lock, cache, model or settings
     gain: float | None = None  # the speed-up that the model predicts
-    reason: str = ""  # why there is no plan
+    reason: str = ""  # why there is no plan, or only a part of one
 
 
 class Planner:
@@ -56,19 +56,25 @@ class Planner:
         return json.dumps(plans).encode() if plans else b""
 
     def decide(self, request: Request, module: Module) -> dict[str, Decision]:
-        entries = lock.read(request.lock).for_source(request.source) if request.lock else {}
+        locked = lock.read(request.lock) if request.lock else lock.Lock()
+        names = {entry.name for entry in locked.entries}
         decisions = {}
         tiled = 0
         for name, function in module.functions.items():
-            entry = entries.get(name)
-            stale = entry and entry.hash and entry.hash != function.hash
+            entry, stale = None, ""
+            if name in names:  # hashing every function would cost too much
+                entry = locked.find(request.source, name, function.hash, request.compiler, request.for_size)
+                stale = entry.staleness(function.hash, request.compiler) if entry else ""
             if entry and not stale:
                 decision = _locked(request, function, entry)
+            elif request.for_size:
+                decision = Decision(reason="the model plans for speed only")
             else:
                 decision = self._predicted(request, function, request.can_tile and tiled < MAX_TILED_NESTS)
+                decision = _reassociated(request, function, decision)
                 tiled += len(decision.plan.nests)
             if entry and stale:
-                note = f"the lock file's entry at line {entry.line} is stale"
+                note = f"the lock file's entry at line {entry.line} is stale: {stale}"
                 decision = replace(decision, reason="; ".join(filter(None, [decision.reason, note])))
             decisions[name] = decision
         return decisions
@@ -100,18 +106,33 @@ class Planner:
         return decision
 
 
-def _locked(request: Request, function: Function, entry: lock.Entry) -> Decision:
-    from ccwrap.program import reader
-    from ccwrap.transform import rounding
+def permitted(request: Request, function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
+    """The part of a plan that the toolchain, the settings and the function allow, and why not the rest."""
+    reasons = []
+    if plan.tiling and not request.can_tile:
+        plan = replace(plan, tiling=None, nests=())
+        reasons.append("this opt has no Polly")
+    if (plan.jams or plan.clone or plan.pad or plan.reassociate) and not request.can_jam:
+        plan = replace(plan, jams={}, clone="", pad=0, reassociate=False)
+        reasons.append("jamming, clones, padding and reassociation need the pass plugin; run `ccwrap doctor`")
+    if plan.clone and not request.clones:
+        plan = replace(plan, clone="")
+        reasons.append("clones are turned off")
+    if plan.reassociate and request.reassociate is False:
+        plan = replace(plan, reassociate=False)
+        reasons.append("reassociation is turned off")
+    plan, refusals = legality.admitted(function, plan) if plan else (plan, [])
+    return plan, reasons + refusals
 
-    plan = entry.plan
-    if not plan:
-        reason: str | None = "the lock file leaves it alone"
-    elif plan.tiling and not request.can_tile:
-        reason = "this opt has no Polly"
-    elif plan.jams and not request.can_jam:
-        reason = "jamming needs the pass plugin; run `ccwrap doctor`"
-    else:
-        reason = legality.function_refusal(function) or legality.plan_refusal(function, plan)
-        reason = reason or rounding.refusal(function, reader.read(function))
-    return Decision(origin="lock", reason=reason) if reason else Decision(plan, "lock")
+
+def _locked(request: Request, function: Function, entry: lock.Entry) -> Decision:
+    plan, reasons = permitted(request, function, entry.plan)
+    return Decision(plan, "lock", reason="; ".join(reasons) if entry.plan else "the lock file leaves it alone")
+
+
+def _reassociated(request: Request, function: Function, decision: Decision) -> Decision:
+    """With the project's setting on, every function that may hold a floating-point sum asks for it."""
+    if not (request.reassociate and screen.may_sum(function)):
+        return decision
+    plan, reasons = permitted(request, function, replace(decision.plan, reassociate=True))
+    return Decision(plan, decision.origin if decision.plan else "settings", decision.gain, "; ".join(reasons))

@@ -13,23 +13,39 @@ if TYPE_CHECKING:
 
 
 class Request:
-    def __init__(self, major: int, can_tile: bool, can_jam: bool, maxsize: int, lock: str, source: str) -> None:
+    def __init__(
+        self,
+        major: int,
+        can_tile: bool,
+        can_jam: bool,
+        maxsize: int,
+        lock: str,
+        source: str,
+        compiler: str = "",
+        clones: bool = True,
+        reassociate: bool | None = None,
+        for_size: bool = False,
+    ) -> None:
         self.major = major
         self.can_tile = can_tile
-        self.can_jam = can_jam
+        self.can_jam = can_jam  # and do all else that takes the pass plugin
         self.maxsize = maxsize
         self.lock = lock  # the lock file's path, or empty
         self.source = source  # relative to the lock file
+        self.compiler = compiler  # its full version
+        self.clones = clones
+        self.reassociate = reassociate  # None leaves it to the lock file
+        self.for_size = for_size
 
     def encode(self, ir: bytes) -> bytes:
-        numbers = (str(int(number)) for number in (self.major, self.can_tile, self.can_jam, self.maxsize))
-        return os.fsencode("\0".join([*numbers, self.lock, self.source, ""])) + ir
+        return ascii(vars(self)).encode() + b"\0" + ir
 
     @classmethod
     def decode(cls, message: bytes) -> tuple[Request, bytes]:
-        major, can_tile, can_jam, maxsize, lock, source, ir = message.split(b"\0", 6)
-        paths = os.fsdecode(lock), os.fsdecode(source)
-        return cls(int(major), can_tile == b"1", can_jam == b"1", int(maxsize), *paths), ir
+        from ast import literal_eval  # only the server decodes, and a compile has no time to import json
+
+        fields, _, ir = message.partition(b"\0")
+        return cls(**literal_eval(fields.decode())), ir
 
 
 def encode_failure(error: Exception) -> bytes:

@@ -12,6 +12,7 @@ MAX_FUNCTION_SIZE = 2500  # instructions
 _MAX_INNER_BLOCKS = 6
 _MIN_LOOP_SHARE = 0.4
 _NEST_WEIGHT = 30
+_ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
 
 
@@ -23,6 +24,13 @@ def is_computation(function: Function, loop: Loop) -> bool:
     if not all(is_computation(function, child) for child in loop.children):
         return False
     return not any(_OPAQUE_CALL.search(flow.blocks[b]) for b in loop.blocks if flow.loop_of[b] is loop)
+
+
+def may_sum(function: Function) -> bool:
+    """Whether a loop of it adds floating-point numbers."""
+    if "!llvm.loop" not in function.text:
+        return False
+    return any(_ADDITION.search(function.flow.blocks[block]) for block in function.flow.loop_of)
 
 
 def dismissal(function: Function) -> str | None:

@@ -1,0 +1,112 @@
+"""Build as plain clang would, and keep what `ccwrap tune` needs to redo one compile or one link.
+
+Files are kept under the hash of their content, so an object is recognised wherever the build copies
+or archives it, and can be linked again after the build has deleted it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from ccwrap import files, job
+from ccwrap.driver import clang
+from ccwrap.driver.bypass import obstacle
+from ccwrap.driver.command import Command
+from ccwrap.toolchain import Toolchain
+
+_SYSTEM = ("/usr/lib", "/usr/bin/../lib", "/lib/", "/lib64/")
+_STRIPPING = ("-s", "--strip-all", "-x", "--discard-all")  # the sampler needs the symbols
+_PROFILE = "-fprofile-instrument-use-path="
+
+
+def _keep(folder: str, content: bytes) -> str:
+    digest = files.digest(content)
+    if not os.path.exists(path := os.path.join(folder, digest)):
+        files.publish(path, content)
+    return digest
+
+
+def _write(folder: str, kind: str, record: dict[str, object]) -> None:
+    files.publish(os.path.join(folder, f"{os.urandom(8).hex()}.{kind}"), json.dumps(record).encode())
+
+
+def _library(name: str, folders: list[str], static: bool) -> str:
+    """The file that the linker takes for -lNAME."""
+    names = [name[1:]] if name.startswith(":") else [*([] if static else [f"lib{name}.so"]), f"lib{name}.a"]
+    paths = (os.path.join(folder, each) for folder in folders for each in names)
+    return next(filter(os.path.isfile, paths), "")
+
+
+def _inputs(folder: str, argv: list[str]) -> dict[int, str]:
+    """By position in a link's command, where each of the project's own objects and archives is kept."""
+    folders = [word[2:] or after for word, after in zip(argv, argv[1:], strict=False) if word.startswith("-L")]
+    static = "-static" in argv
+    kept = {}
+    for index, word in enumerate(argv):
+        static = {"-Bstatic": True, "-Bdynamic": False}.get(word, static)
+        path = _library(word[2:], folders, static) if word.startswith("-l") else word
+        if not index or argv[index - 1] == "-o" or path.startswith(_SYSTEM) or not os.path.isfile(path):
+            continue
+        content = files.read(path)
+        if content.startswith(b"!<thin>"):  # it names its members by their paths from where it lies
+            kept[index] = os.path.abspath(path)
+        elif content.startswith((b"!<arch>", b"BC\xc0\xde")) or (content[:4], content[16:18]) == (b"\x7fELF", b"\1\0"):
+            kept[index] = os.path.join(folder, _keep(folder, content))
+    return kept
+
+
+def _link(folder: str, argv: list[str]) -> clang.Run:
+    argv = [word for word in argv if word not in _STRIPPING]
+    inputs, run = _inputs(folder, argv), clang.Run(argv, {})
+    if not run.status and os.path.isfile(output := argv[argv.index("-o") + 1]):
+        product = _keep(folder, files.read(output))
+        _write(folder, "link", {"cwd": os.getcwd(), "argv": argv, "inputs": inputs, "product": product})
+    return run
+
+
+def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool) -> clang.Run:
+    step = job.Job(argv)
+    with files.Scratch() as scratch:
+        dumps = job.dump_arguments(scratch.path, step.lto == "thin")
+        run = clang.Run([*step.options, *dumps, "-o", step.output, *step.input], {})
+        if not run.status:
+            record = {
+                "source": os.path.realpath(step.source),
+                "clang": os.path.abspath(toolchain.clang),
+                "argv": [_PROFILE + os.path.abspath(w[len(_PROFILE) :]) if w.startswith(_PROFILE) else w for w in argv],
+                "for_size": for_size,
+                "ir": _keep(folder, files.read(job.find_dump(scratch.path, front_end=False))),
+                "object": _keep(folder, files.read(step.output)),
+            }
+            _write(folder, "compile", record)
+    return run
+
+
+def run(folder: str, toolchain: Toolchain, command: Command) -> None:
+    """Run the command's steps one by one, and exit. Returns if there is nothing in it to record."""
+    bypass = obstacle(command, toolchain)
+    if bypass and command.sources and bypass.reason != "no-object":
+        _write(folder, "bypass", {"source": os.path.realpath(command.source), "reason": str(bypass)})
+    if bypass and not command.links:
+        return
+    listing = clang.Run([toolchain.clang, *command.arguments, "-###"], {})
+    steps = [job.split(line) for line in os.fsdecode(listing.stderr).splitlines() if line.startswith(' "')]
+    links = command.links and bool(steps) and "-o" in steps[-1] and not steps[-1][1].startswith("-cc1")
+    if listing.status or not (links or (steps and not bypass)):
+        return
+    status = 0
+    for argv in steps:
+        if links and argv is steps[-1]:
+            done = _link(folder, argv)
+        elif argv[1] == "-cc1" and not bypass:
+            done = _compile(folder, toolchain, argv, command.for_size)
+        else:
+            done = clang.Run(argv, {})
+        done.show()
+        if status := done.status:
+            break
+    for argv in steps[:-1] if links else ():
+        if "-o" in argv and os.path.isfile(temporary := argv[argv.index("-o") + 1]):
+            os.unlink(temporary)
+    clang.leave(status)
