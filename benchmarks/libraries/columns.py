@@ -1,0 +1,95 @@
+"""The ways to build a program that the comparison times, and a store of their objects."""
+
+from __future__ import annotations
+
+import functools
+import json
+import shutil
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchmarks.libraries import profiles, programs, running
+from benchmarks.libraries.recipes import RECIPES
+from benchmarks.libraries.tuning import LOG_NAME, Variant
+from benchmarks.loop_programs import TILED
+from benchmarks.sandbox import CCWRAP, sandbox
+from ccwrap import config, files, installation
+
+
+@dataclass(frozen=True)
+class Column:
+    compiler: str = programs.CLANG
+    flags: str = "-O3"
+    lock: Variant | None = None
+    baseline_flags: str = "-O3"
+
+    @property
+    def baseline(self) -> Column:
+        return Column(flags=self.baseline_flags)
+
+
+_NATIVE = "-O3 -march=native"
+COLUMNS = {
+    "control": Column(),
+    "untuned": Column(CCWRAP),
+    "tuned": Column(CCWRAP, lock=Variant.PLAIN),
+    "gcc": Column("gcc"),
+    "tiled": Column(flags=" -mllvm ".join(["-O3", *TILED.split()])),
+    "pgo": Column(flags=profiles.FLAGS),
+    "tuned-pgo": Column(CCWRAP, profiles.FLAGS, Variant.PGO),
+    "reassociated": Column(CCWRAP, lock=Variant.REASSOCIATED),
+    "opentuner": Column(),  # its flags differ by program
+    "early": Column(CCWRAP, lock=Variant.EARLY),
+    "native": Column(CCWRAP, _NATIVE, Variant.PLAIN, _NATIVE),
+}
+
+
+def column_for(title: str, name: str) -> Column | None:
+    """None where the column has nothing to say about the program."""
+    column = COLUMNS[title]
+    if title == "opentuner":
+        result = programs.BUILD / "opentuner" / f"{name}.json"
+        return replace(column, flags=json.loads(result.read_text())["flags"]) if result.exists() else None
+    if column.lock and not column.lock.applies_to(name):
+        return None
+    if column.lock and not (column.lock.folder(name) / LOG_NAME).exists():
+        print(f"{name}: {title} has no `ccwrap tune` run behind it", file=sys.stderr)
+    return column
+
+
+def _tree_digest(*folders: str | Path) -> str:
+    paths = sorted(path for folder in folders for path in Path(folder).rglob("*") if path.is_file())
+    return files.digest(*(path.read_bytes() for path in paths if path.suffix not in (".pyc", ".md")))
+
+
+@functools.cache
+def _ccwrap_digest() -> str:
+    return _tree_digest(Path(installation.__file__).parent, installation.TOOLCHAIN, installation.MODELS)
+
+
+def _extra_files(name: str, column: Column) -> dict[str, bytes]:
+    extra = {profiles.FILE_NAME: profiles.trained(name).read_bytes()} if column.flags == profiles.FLAGS else {}
+    if column.lock and (lock := column.lock.folder(name) / config.LOCK_NAME).exists():
+        extra[config.LOCK_NAME] = lock.read_bytes()
+    return extra
+
+
+def objects(name: str, column: Column) -> list[Path]:
+    """Built unless the store has them from the same sources, flags, lock file, profile and ccwrap."""
+    extra = _extra_files(name, column)
+    compiler = _ccwrap_digest() if column.compiler == CCWRAP else column.compiler
+    key = files.digest(_tree_digest(programs.WORKLOADS), repr(RECIPES[name]), compiler, column.flags, *extra.values())
+    stored = programs.BUILD / "objects" / name / key[:16]
+    if not stored.exists():
+        with sandbox(programs.CLANG) as box:
+            project = programs.prepare(name, box.folder / name)
+            for file_name, content in extra.items():
+                (project / file_name).write_bytes(content)
+            running.make(project, column.compiler, column.flags, env=box.env)
+            staged = stored.with_suffix(".partial")
+            staged.mkdir(parents=True, exist_ok=True)
+            for path in project.rglob("*.o"):
+                shutil.copy(path, staged / "-".join(path.relative_to(project).parts))
+            staged.rename(stored)
+    return sorted(stored.glob("*.o"))

@@ -1,0 +1,34 @@
+"""Each program's profile for PGO, trained on the tuning input."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.libraries import programs, running
+from ccwrap import files, processes
+
+FILE_NAME = "app.profdata"
+FLAGS = f"-O3 -fprofile-use={FILE_NAME}"
+
+
+def trained(name: str) -> Path:
+    path = programs.BUILD / "profiles" / f"{name}.profdata"
+    if not path.exists():
+        with tempfile.TemporaryDirectory(prefix="ccwrap-profile-") as folder:
+            project = programs.prepare(name, Path(folder))
+            app = running.make(project, flags="-O3 -fprofile-generate")
+            env = os.environ | {"LLVM_PROFILE_FILE": "app.profraw"}
+            processes.check([str(app), "1"], programs.TIMEOUT, cwd=project, env=env)
+            merge = [programs.CLANG.replace("clang", "llvm-profdata"), "merge", "app.profraw", "-o", FILE_NAME]
+            processes.check(merge, programs.TIMEOUT, cwd=project)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            files.publish(str(path), (project / FILE_NAME).read_bytes())
+    return path
+
+
+def install(name: str, project: Path) -> None:
+    """Put the profile where FLAGS looks for it."""
+    shutil.copy(trained(name), project / FILE_NAME)
