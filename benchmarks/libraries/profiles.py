@@ -12,6 +12,8 @@ from ccwrap import files, processes
 
 FILE_NAME = "app.profdata"
 FLAGS = f"-O3 -fprofile-use={FILE_NAME}"
+# Counters keep unused functions in the link, and the project leaves out what only those call.
+_INSTRUMENTED = "-O3 -fprofile-generate -no-pie -Wl,--unresolved-symbols=ignore-all"
 
 
 def trained(name: str) -> Path:
@@ -19,7 +21,7 @@ def trained(name: str) -> Path:
     if not path.exists():
         with tempfile.TemporaryDirectory(prefix="ccwrap-profile-") as folder:
             project = programs.prepare(name, Path(folder))
-            app = running.make(project, flags="-O3 -fprofile-generate")
+            app = running.make(project, flags=_INSTRUMENTED)
             env = os.environ | {"LLVM_PROFILE_FILE": "app.profraw"}
             processes.check([str(app), "1"], programs.TIMEOUT, cwd=project, env=env)
             merge = [programs.CLANG.replace("clang", "llvm-profdata"), "merge", "app.profraw", "-o", FILE_NAME]
