@@ -21,6 +21,7 @@ _ATTACHMENTS = re.compile(r", ![\w.]+ !\d+(?:, ![\w.]+ !\d+)*$", re.M)
 _CALL_GROUP = re.compile(r"\) #\d+")
 _PREDECESSORS = re.compile(r": +; preds = .*")
 _GLOBAL = re.compile(rf"@({NAME})")
+_LABEL_OWNER = re.compile(r"blockaddress\(@ccwrap\.\d+")
 _TYPE = re.compile(r'%(?:"[^"]*"|[a-zA-Z_][-\w.$]*)')
 
 
@@ -76,6 +77,11 @@ class Function:
         return frozenset(name[1:] for name in (match[1].split(",") if match else ()) if name[:1] == "+")
 
     @cached_property
+    def verdicts(self) -> dict[str, str | None]:
+        """The answers of costly checks, kept for a search that tries many plans on one function."""
+        return {}
+
+    @cached_property
     def flow(self) -> ControlFlow:
         return ControlFlow(self.text)
 
@@ -111,7 +117,7 @@ class Function:
             return "@" + declared[name]
 
         lines.append(f"define {self._signature()} {{{_GLOBAL.sub(declare, body)}")
-        text = "\n".join(lines)
+        text = _LABEL_OWNER.sub("blockaddress(@ccwrap.function", "\n".join(lines))
         types: dict[str, str] = {}
         pending = _TYPE.findall(text)
         for name in pending:

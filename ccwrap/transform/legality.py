@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
+from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function
 
 # Budgets count work, so that a decision is the same on a slow machine and a fast one.
 MAX_FUNCTION_SIZE = 5000  # instructions
+MAX_WHOLE_FUNCTION_SIZE = 20_000  # for the keys that name no loop
 MAX_NEST_SIZE = 400  # instructions in one tiled nest
 MAX_NEST_LOOPS = 8
 MAX_NEST_HEIGHT = 4
@@ -16,17 +19,31 @@ MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its jam, or unroll and
 _NARROWS = re.compile(r"(and|urem) .*, \d{1,9}\b|[sz]ext (nneg )?i(\d|[12]\d) |[al]shr exact ")
 
 
-def function_refusal(function: Function) -> str | None:
-    """Why no plan at all may touch the function. This reads only its text."""
-    for attribute in ("optnone", "minsize", "optsize", "strictfp", "naked"):
-        if function.has(attribute):
-            return f"it is marked {attribute}"
+def _marked(function: Function, *attributes: str) -> str | None:
+    return next((f"it is marked {attribute}" for attribute in attributes if function.has(attribute)), None)
+
+
+def _speed_refusal(function: Function) -> str | None:
+    return _marked(function, "optnone", "minsize", "optsize", "naked")
+
+
+def _rewrite_refusal(function: Function, max_size: int) -> str | None:
+    """Why its instructions must stay as clang makes them."""
+    if reason := _marked(function, "optnone", "strictfp", "naked"):
+        return reason
     if re.fullmatch(r"i\d86", function.module.architecture) and "sse2" not in function.features:
         return "x87 arithmetic rounds wherever a register is spilled"
-    if function.size > MAX_FUNCTION_SIZE:
-        return f"it has over {MAX_FUNCTION_SIZE} instructions"
+    if function.size > max_size:
+        return f"it has over {max_size} instructions"
     if function.has_loop_pragma:
         return "a pragma or flag of yours already directs its loops"
+    return None
+
+
+def function_refusal(function: Function) -> str | None:
+    """Why its loops may not be tiled, jammed or given hints. This reads only its text."""
+    if reason := _speed_refusal(function) or _rewrite_refusal(function, MAX_FUNCTION_SIZE):
+        return reason
     if "blockaddress(" in function.text:
         return "it takes the address of a label"
     if not function.flow.loops:
@@ -92,3 +109,46 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
     if flat := [nest.number for nest in nests if not nest.children]:
         return f"loop {flat[0]} has no inner loop, so it is no nest to tile"
     return next(filter(None, (nest_refusal(function, nest.number) for nest in nests)), None)
+
+
+def _rounding_refusal(function: Function) -> str | None:
+    if "rounding" not in function.verdicts:
+        from ccwrap.program import reader  # llvmlite is slow to import
+        from ccwrap.transform import rounding
+
+        try:
+            function.verdicts["rounding"] = rounding.refusal(function, reader.read(function))
+        except Fallback:
+            function.verdicts["rounding"] = "its IR cannot be read to check its rounding"
+    return function.verdicts["rounding"]
+
+
+def _key_refusal(function: Function, key: str) -> str | None:
+    """Why the function may not have this key, which names no loop, whatever its value."""
+    if key != "passes" and (reason := _speed_refusal(function)):
+        return reason
+    if key in ("align_loops", "reassociate") and not function.flow.loops:
+        return "it has no loop"
+    if key in ("align", "align_loops"):
+        return None
+    if reason := _rewrite_refusal(function, MAX_WHOLE_FUNCTION_SIZE):
+        return reason
+    return _rounding_refusal(function)
+
+
+def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
+    """The part of the plan that may be given to `apply`, and the reasons against the rest."""
+    reasons = []
+    if plan.tiling or plan.loops or plan.jams:
+        if reason := function_refusal(function) or plan_refusal(function, plan) or _rounding_refusal(function):
+            plan = replace(plan, tiling=None, nests=(), loops={}, jams={})
+            reasons.append(reason)
+    for key in "pad", "reassociate", "clone", "align", "align_loops", "passes":
+        if getattr(plan, key) and (reason := _key_refusal(function, key)):
+            plan = without(plan, key)
+            reasons.append(f"{key}: {reason}")
+    return plan, reasons
+
+
+def without(plan: FunctionPlan, key: str) -> FunctionPlan:
+    return replace(plan, **{key: getattr(FunctionPlan(), key)})
