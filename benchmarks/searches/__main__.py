@@ -65,10 +65,12 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(100, 110) if options.development else range(10)
     loops = map(nests.case, nests.DEVELOPMENT if options.development else nests.REPORTED)
-    sequences = map(functions.case, functions.DEVELOPMENT if options.development else functions.REPORTED)
+    kernels = functions.DEVELOPMENT_KERNELS if options.development else functions.REPORTED_KERNELS
+    sources = functions.DEVELOPMENT_FILES if options.development else functions.REPORTED_FILES
     rows = {
         "time / clang's": compare(SWARMS, loops, seeds, LOOP_TRIALS),
-        "size / clang's": compare(MINERS, sequences, seeds, SEQUENCE_TRIALS),
+        "size / default's, after inlining": compare(MINERS, map(functions.inlined, kernels), seeds, SEQUENCE_TRIALS),
+        "size / default's, unoptimised": compare(MINERS, map(functions.unoptimised, sources), seeds, SEQUENCE_TRIALS),
     }
     if options.plot:
         plot.draw(rows, options.plot)

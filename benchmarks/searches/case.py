@@ -13,4 +13,4 @@ class Case:
     name: str
     space: Space
     starts: tuple[Point, ...]
-    evaluate: Callable[[Point], Costs]  # the objective is relative to plain clang's
+    evaluate: Callable[[Point], Costs]  # the objective is relative to that of no plan
