@@ -33,12 +33,14 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def unescaped(text: str) -> str:
+    """The contents of a string in the IR."""
+    return decode(re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), encode(text)))
+
+
 def _plain(name: str) -> str:
     """A linkage name without IR's quotes and escapes."""
-    if not name.startswith('"'):
-        return name
-    raw = re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), encode(name[1:-1]))
-    return decode(raw).lstrip("\x01")
+    return unescaped(name[1:-1]).lstrip("\x01") if name.startswith('"') else name
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,26 @@ class Function:
     def has(self, attribute: str) -> bool:
         return attribute in self.attributes.split()
 
+    def in_group(self, number: int) -> str:
+        """Its text, with another attribute group in place of its own."""
+        assert self.group
+        return f"{self.text[: self.group.start()]} #{number}{self.text[self.group.end() :]}"
+
+    @cached_property
+    def target(self) -> tuple[str, str]:
+        """The processor and the list of features that it is compiled for."""
+        values = dict(re.findall(r'"target-(cpu|features)"="([^"]*)"', self.attributes))
+        return values.get("cpu", ""), values.get("features", "")
+
     @cached_property
     def features(self) -> frozenset[str]:
         """The instruction-set features that are on."""
-        match = re.search(r'"target-features"="([^"]*)"', self.attributes)
-        return frozenset(name[1:] for name in (match[1].split(",") if match else ()) if name[:1] == "+")
+        return frozenset(name[1:] for name in self.target[1].split(",") if name[:1] == "+")
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        """The functions and variables that its code names, as the IR spells them."""
+        return frozenset(_GLOBAL.findall(_DEBUG.sub("", self.text)))
 
     @cached_property
     def verdicts(self) -> dict[str, str | None]:
@@ -129,7 +146,9 @@ class Function:
             text = _TYPE.sub(lambda match: types.get(match[0], match[0]), text)
         return f'target datalayout = "{module.layout}"\n{text}'
 
-    def _signature(self) -> str:
+    @cached_property
+    def parameters_end(self) -> int:
+        """The position in the header after the closing parenthesis."""
         match = _DEFINE.match(self.header)
         assert match
         depth, end = 1, match.end()
@@ -138,6 +157,11 @@ class Function:
                 end = self.header.index('"', end + 1)
             depth += {"(": 1, ")": -1}.get(self.header[end], 0)
             end += 1
+        return end
+
+    def _signature(self) -> str:
+        match, end = _DEFINE.match(self.header), self.parameters_end
+        assert match
         result = re.search(r"^  ret (void|[{<\[].*?[}>\]]+(?= )|\S+?(?= ))", self.text, re.M)
         return f"{result[1] if result else 'void'} @ccwrap.function({self.header[match.end() : end]}"
 
@@ -189,6 +213,11 @@ class Module:
         return frozenset(re.findall(rf"\n@({NAME}) = (?:[\w()]+ )*?constant ", self._head))
 
     @cached_property
+    def static_matrices(self) -> frozenset[str]:
+        """The variables that no other file can see and that are arrays of arrays."""
+        return frozenset(re.findall(rf"\n@({NAME}) = (?:internal|private) (?:\w+ )*\[\d+ x \[", self._head))
+
+    @cached_property
     def declarations(self) -> dict[str, str]:
         found = re.finditer(rf"\ndeclare (?:![\w.]+ !\d+ )*([^@\n]*@({NAME})\(.*\))", self.text)
         return {match[2]: "declare " + match[1] for match in found}
@@ -203,7 +232,7 @@ class Module:
     def hinted_loops(self) -> frozenset[str]:
         # `peeled.count` and `unswitch` are LLVM's own notes. `unroll.disable` may be one too, but it
         # cannot be told from `#pragma nounroll` or -fno-unroll-loops, so it counts as the user's.
-        pattern = r'\n(!\d+) = !\{!"llvm\.loop\.(?!mustprogress|peeled|unswitch|estimated_trip_count)'
+        pattern = r'\n(!\d+) = !\{!"llvm\.loop\.(?!mustprogress|align|peeled|unswitch|estimated_trip_count)'
         hints = set(re.findall(pattern, self._tail))
         return frozenset(n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints)
 

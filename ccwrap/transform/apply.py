@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ccwrap.plan import FunctionPlan, Plan, Tiling
+from ccwrap.plan import FunctionPlan, Hint, Plan, Tiling
 from ccwrap.program.module import Module, encode
-from ccwrap.transform import hints, jam, mask, polly
+from ccwrap.transform import alignment, clone, hints, jam, legality, mask, padding, polly, requests
 from ccwrap.transform.tools import Tools
 
 
@@ -18,41 +19,114 @@ class Applied:
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
 
 
-def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
-    """The plan must have passed the checks in `legality` and `rounding`."""
-    functions = dict(plan.functions)
-    declined: dict[str, list[str]] = defaultdict(list)
-    module = hints.attach(module, plan)
+class _Work:
+    """A module on its way through the transformations, and what is left of its plan."""
 
-    by_tiling: dict[Tiling, dict[str, FunctionPlan]] = defaultdict(dict)
-    for name, function_plan in sorted(functions.items()):
-        if function_plan.tiling:
-            by_tiling[function_plan.tiling][name] = function_plan
-    for tiling, plans in by_tiling.items():
-        module, tiled = polly.tile(tools, module, tiling, plans)
-        for name in plans.keys() - tiled:
-            functions[name] = replace(plans[name], tiling=None, nests=())
-            declined[name].append(f"{tiling}: Polly cannot model the nest, or sees no gain")
+    def __init__(self, tools: Tools, module: Module, plan: Plan) -> None:
+        self.tools = tools
+        self.original = self.module = module
+        self.functions = dict(sorted(plan.functions.items()))
+        self.declined: dict[str, list[str]] = defaultdict(list)
 
-    if names := sorted(name for name in functions if functions[name].jams):
-        module, answers = jam.jam(tools, module, names)
+    def having(self, key: str) -> list[str]:
+        return [name for name, plan in self.functions.items() if getattr(plan, key)]
+
+    def decline(self, name: str, key: str, reason: str | None) -> None:
+        if reason:
+            self.functions[name] = legality.without(self.functions[name], key)
+            self.declined[name].append(f"{key}: {reason}")
+
+    def hint(self) -> None:
+        plans = {}
+        for name, plan in self.functions.items():
+            # These keys can make a loop worth vectorising that plain clang leaves alone.
+            if self.tools.toolchain.major >= 22 and (plan.clone or plan.reassociate or plan.passes or plan.pad):
+                wrapping = legality.wrapping_loops(self.original.functions[name])
+                scalar = {n: replace(plan.loops.get(n, Hint()), width=1, interleave=1) for n in wrapping}
+                plan = replace(plan, loops={**plan.loops, **scalar})
+            if plan.loops or plan.jams:
+                plans[name] = plan
+        if plans:
+            self.module = hints.attach(self.module, Plan(plans))
+
+    def ask_plugin(self, *keys: str) -> None:
+        """One run of opt serves all of these keys."""
+        asked = [(name, key) for key in keys for name in self.having(key)]
+        attributes: dict[str, list[str]] = defaultdict(list)
+        for name, key in asked:
+            attributes[name].append(requests.attribute(key, getattr(self.functions[name], key)))
+            if key == "clone" and self.tools.job.lto:
+                attributes[name].append(requests.attribute("lto"))
+            for other in padding.sharers(self.original.functions[name]) if key == "pad" else ():
+                if reason := legality.sharing_refusal(other):
+                    attributes[other.name].append(requests.attribute("fixed", reason))
+        if asked:
+            self.module = requests.run(self.tools, self.module, [k for k in keys if self.having(k)], attributes)
+        for name, key in asked:
+            self.decline(name, key, requests.refusal(self.module.functions[name], key))
+
+    def tile(self) -> None:
+        by_tiling: dict[Tiling, dict[str, FunctionPlan]] = defaultdict(dict)
+        for name, plan in self.functions.items():
+            if plan.tiling:
+                by_tiling[plan.tiling][name] = plan
+        for tiling, plans in by_tiling.items():
+            self.module, tiled = polly.tile(self.tools, self.module, tiling, plans)
+            for name in plans.keys() - tiled:
+                self.functions[name] = replace(plans[name], tiling=None, nests=())
+                self.declined[name].append(f"{tiling}: Polly cannot model the nest, or sees no gain")
+
+    def jam(self) -> None:
+        if names := self.having("jams"):
+            self.module, answers = jam.jam(self.tools, self.module, names)
         for name in names:
-            asked = functions[name].jams
+            asked = self.functions[name].jams
             why = {loop: answers[name].get(loop, "the loop is gone") for loop in asked}
-            functions[name] = replace(functions[name], jams={n: asked[n] for n in asked if why[n] == jam.DONE})
-            declined[name] += [f"loop {n}: {asked[n]}: {why[n]}" for n in asked if why[n] != jam.DONE]
+            kept = {n: asked[n] for n in asked if why[n] == jam.DONE}
+            self.functions[name] = replace(self.functions[name], jams=kept)
+            self.declined[name] += [f"loop {n}: {asked[n]}: {why[n]}" for n in asked if n not in kept]
 
-    done = Plan({name: function_plan for name, function_plan in functions.items() if function_plan})
-    return Applied(done, dict(declined), finish(tools, module, done) if done else b"")
+
+def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
+    """Each function's plan must be one that `legality.admitted` lets through."""
+    work = _Work(tools, module, plan)
+    for name in work.having("clone"):
+        work.decline(name, "clone", clone.build_refusal(tools, module.functions[name]))
+    work.hint()
+    if work.having("tiling") or work.having("jams"):
+        work.ask_plugin("pad")  # first, since their run-time checks compare addresses
+        work.tile()
+        work.jam()
+        work.ask_plugin("reassociate", "clone")
+    else:
+        work.ask_plugin("pad", "reassociate", "clone")
+    done = Plan({name: function_plan for name, function_plan in work.functions.items() if function_plan})
+    return Applied(done, dict(work.declined), finish(tools, work.module, done) if done else b"")
+
+
+def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
+    """The plans by the functions that now hold the code. A dispatcher is only aligned."""
+    plans = dict(plan.functions)
+    for name, function_plan in plan.functions.items():
+        if function_plan.clone:
+            plans |= dict.fromkeys(clone.copies(name), function_plan)
+            plans[name] = FunctionPlan(align=function_plan.align)
+    return plans
 
 
 def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
     """Run the rest of clang's pipeline, and generate the object."""
     pipeline = tools.pipeline
+    plans = _by_code(plan)
+    module = alignment.attach(module, plans)
+    # A function that is only aligned goes clang's own way, pragmas and all.
+    plan = Plan({name: each for name, each in plans.items() if replace(each, align=0, align_loops=0)})
     others = [name for name in module.functions if name not in plan.functions]
     by_passes: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, function_plan in sorted(plan.functions.items()):
         by_passes[function_plan.passes].append(name)
+    if not by_passes:
+        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest))
     if not (tools.job.lto or any(by_passes) or any(module.functions[name].has_loop_pragma for name in others)):
         return tools.generate(tools.opt_to_bitcode(module, pipeline.rest, [hints.KEEP_ORDER]))
     # The user's pragmas, and the linker's optimiser, must run without KEEP_ORDER. So the planned

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function
+from ccwrap.transform import clone, padding
 
 # Budgets count work, so that a decision is the same on a slow machine and a fast one.
 MAX_FUNCTION_SIZE = 5000  # instructions
@@ -16,6 +17,7 @@ MAX_NEST_SIZE = 400  # instructions in one tiled nest
 MAX_NEST_LOOPS = 8
 MAX_NEST_HEIGHT = 4
 MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its jam, or unroll and interleave, factors
+_FLOAT_CALL = re.compile(r"= (?:\w+ )?(?:call|invoke) [^@%\n]*(?:half|float|double|fp80|fp128|<\d+ x )")
 _NARROWS = re.compile(r"(and|urem) .*, \d{1,9}\b|[sz]ext (nneg )?i(\d|[12]\d) |[al]shr exact ")
 
 
@@ -111,36 +113,60 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
     return next(filter(None, (nest_refusal(function, nest.number) for nest in nests)), None)
 
 
-def _rounding_refusal(function: Function) -> str | None:
-    if "rounding" not in function.verdicts:
+def wrapping_loops(function: Function) -> list[int]:
+    """The innermost loops that LLVM 22 may vectorise wrongly."""
+    innermost = (loop.number for loop in function.flow.loops if not loop.children)
+    return [number for number in innermost if _has_wrapping_subscript(function, number)]
+
+
+def _rounding_refusal(function: Function, loop_plan: bool) -> str | None:
+    loops = function.flow.loops
+    huge = set() if loop_plan else {loop for loop in loops if loop_size(function, loop.number) > MAX_UNROLLED_SIZE}
+    key = "rounding, sparing huge loops" if huge else "rounding"
+    if key not in function.verdicts:
         from ccwrap.program import reader  # llvmlite is slow to import
         from ccwrap.transform import rounding
 
+        settled = {block for block, loop in function.flow.loop_of.items() if loop in huge}
         try:
-            function.verdicts["rounding"] = rounding.refusal(function, reader.read(function))
+            at_risk = _FLOAT_CALL.search(function.text)
+            function.verdicts[key] = rounding.refusal(function, reader.read(function), settled) if at_risk else None
         except Fallback:
-            function.verdicts["rounding"] = "its IR cannot be read to check its rounding"
-    return function.verdicts["rounding"]
+            function.verdicts[key] = "its IR cannot be read to check its rounding"
+    return function.verdicts[key]
+
+
+def sharing_refusal(function: Function) -> str | None:
+    """Why its addresses may not be rewritten for an array that another function has padded."""
+    return _rewrite_refusal(function, MAX_WHOLE_FUNCTION_SIZE) or _rounding_refusal(function, loop_plan=False)
 
 
 def _key_refusal(function: Function, key: str) -> str | None:
     """Why the function may not have this key, which names no loop, whatever its value."""
+    if not function.group:
+        return "LLVM made it, and not the source"
     if key != "passes" and (reason := _speed_refusal(function)):
         return reason
     if key in ("align_loops", "reassociate") and not function.flow.loops:
         return "it has no loop"
     if key in ("align", "align_loops"):
         return None
-    if reason := _rewrite_refusal(function, MAX_WHOLE_FUNCTION_SIZE):
+    if key == "clone" and (reason := clone.target_refusal(function)):
         return reason
-    return _rounding_refusal(function)
+    if key == "pad" and not padding.may_apply(function):
+        return "it uses no static or local array of arrays"
+    if key == "passes" and "@llvm.is.constant" in function.text:
+        # What such a test guards often calls a function that does not exist, and must be optimised away.
+        return "it has a __builtin_constant_p that clang's own passes have yet to settle"
+    return _rewrite_refusal(function, MAX_WHOLE_FUNCTION_SIZE) or _rounding_refusal(function, loop_plan=False)
 
 
 def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
     """The part of the plan that may be given to `apply`, and the reasons against the rest."""
     reasons = []
     if plan.tiling or plan.loops or plan.jams:
-        if reason := function_refusal(function) or plan_refusal(function, plan) or _rounding_refusal(function):
+        reason = function_refusal(function) or plan_refusal(function, plan)
+        if reason := reason or _rounding_refusal(function, loop_plan=True):
             plan = replace(plan, tiling=None, nests=(), loops={}, jams={})
             reasons.append(reason)
     for key in "pad", "reassociate", "clone", "align", "align_loops", "passes":

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Set
 
 from ccwrap.program.module import Function
 from ccwrap.program.reader import Value
@@ -57,6 +58,10 @@ def _bases(pointer: Value) -> set[object]:
     return bases
 
 
+def _is_local(base: object) -> bool:
+    return isinstance(base, Value) and base.opcode == "alloca"
+
+
 def _is_zero(value: Value) -> bool:
     return value.opcode == "constant" and value.text in ("0", "0.000000e+00")
 
@@ -66,7 +71,7 @@ def _gains_constant(values: list[Value], constants: set[Value]) -> bool:
     return any(value in constants and value.opcode != "constant" for value in values)
 
 
-def _closure(function: Function, instructions: list[Value], constants: set[Value] | None) -> set[Value]:
+def _closure(function: Function, instructions: list[Value], settled: Set[int], constants: set[Value] | None) -> set[Value]:
     """The values that could become a constant in some copy of some iteration. It errs towards yes.
 
     Given that result as `constants`, the values among them that could be a constant other than 0.0.
@@ -82,16 +87,16 @@ def _closure(function: Function, instructions: list[Value], constants: set[Value
     # For each object, the bytes from which a stored constant could reach a load. None stands for all.
     written: dict[object, set[int | None]] = defaultdict(set)
 
-    def holds_constant(address: Value, element: Value | None) -> bool:
+    def holds_constant(address: Value, element: Value | None, block: int) -> bool:
         read = _bytes(address, element)
-        stored = (written[base] for base in _bases(address))
+        stored = (written[base] for base in _bases(address) if block not in settled or _is_local(base))
         return address in found or any(some and (None in some | read or some & read) for some in stored)
 
     def becomes_constant(value: Value) -> bool:
         if value.opcode == "load":
-            return holds_constant(value.operands[0], value)
+            return holds_constant(value.operands[0], value, value.block)
         arguments = value.operands[:-1] if value.opcode in ("call", "invoke") else value.operands
-        if value.opcode == "phi" and value.kind == "int":
+        if value.opcode == "phi" and value.kind == "int" and value.block not in settled:
             return True  # unrolling fixes a counter's low bits, wherever it starts
         if value.opcode in ("phi", "select"):
             return any(choice in found for choice in arguments[value.opcode == "select" :])
@@ -107,7 +112,7 @@ def _closure(function: Function, instructions: list[Value], constants: set[Value
             return value.operands[1] if value.operands[0] in found else None
         if value.callee.startswith("llvm.memset"):
             return None if constants is not None and _is_zero(value.operands[1]) else value.operands[0]
-        copied = value.callee.startswith(_COPIES) and holds_constant(value.operands[1], None)
+        copied = value.callee.startswith(_COPIES) and holds_constant(value.operands[1], None, value.block)
         return value.operands[0] if copied else None
 
     pending = list(instructions)
@@ -136,13 +141,17 @@ def _is_exact_factor(value: Value) -> bool:
     return literal and abs(float(value.text)) in (0.0, 1.0, 2.0, 4.0, 8.0, 0.5, 0.25, 0.125)
 
 
-def refusal(function: Function, instructions: list[Value]) -> str | None:
+def refusal(function: Function, instructions: list[Value], settled: Set[int] = frozenset()) -> str | None:
+    """`settled` holds the blocks of loops too large to unroll or peel, such as an interpreter's.
+
+    Their counters stay variables, and what LLVM could forward to their loads it has forwarded already.
+    """
     calls = [v for v in instructions if v.callee and v.kind in ("float", "vector")]
     calls = [call for call in calls if not _LEFT_TO_OPTIMISER.search(call.text)]
     if not calls:
         return None
-    constants = _closure(function, instructions, None)
-    nonzero = _closure(function, instructions, constants)
+    constants = _closure(function, instructions, settled, None)
+    nonzero = _closure(function, instructions, settled, constants)
     fuses = bool(function.features & {"fma", "fma4"})
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]

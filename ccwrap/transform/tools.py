@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ccwrap import files, processes
 from ccwrap.errors import Fallback
-from ccwrap.job import Job
+from ccwrap.job import FRONT_END_ONLY, Job
 from ccwrap.plugin import Plugin
 from ccwrap.program.module import Module, decode, encode
 from ccwrap.toolchain import Toolchain
@@ -52,6 +52,14 @@ class Tools:
         if not self.job.lto:
             return Pipeline(own, own)
         return Pipeline(own, self._printed_pipeline([a for a in arguments if not a.startswith("-flto")]))
+
+    @cached_property
+    def target(self) -> tuple[str, str]:
+        """`Function.target` for a function without a target attribute."""
+        language = self.job.input[1]
+        asked = [*self.job.key_arguments(), *FRONT_END_ONLY, _QUIET, "-o", "-", "-x", language, "-"]
+        (function,) = Module(decode(self.run("codegen", asked, b"void f(void) {}\n"))).functions.values()
+        return function.target
 
     def _opt(self, module: Module, passes: str, options: Sequence[str]) -> bytes:
         argv = [self.toolchain.opt, f"-passes=require<profile-summary>,require<globals-aa>,{passes}"]

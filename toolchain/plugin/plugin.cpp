@@ -5,14 +5,23 @@
 #else
 #include "llvm/Passes/PassPlugin.h"
 #endif
+#include "clone.h"
 #include "jam.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "pad.h"
+#include "sums.h"
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ccwrap", "1", [](llvm::PassBuilder &Builder) {
             Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::FunctionPassManager &Passes, auto) {
               if (Name == "ccwrap-jam") Passes.addPass(ccwrap::JamPass());
               return Name == "ccwrap-jam";
+            });
+            Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::ModulePassManager &Passes, auto) {
+              if (Name == "ccwrap-pad") return Passes.addPass(ccwrap::PadPass()), true;
+              if (Name == "ccwrap-reassociate") return Passes.addPass(ccwrap::ReassociatePass()), true;
+              if (Name == "ccwrap-clone") return Passes.addPass(ccwrap::ClonePass()), true;
+              return false;
             });
           }};
 }

@@ -1,0 +1,52 @@
+"""Align a function's entry and its loops. No instruction changes, so this is safe wherever code may grow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from ccwrap.plan import FunctionPlan
+from ccwrap.program.module import Function, Module
+
+_LOOP_NODE = re.compile(r", !llvm\.loop !(\d+)")
+_ALIGN = re.compile(r'"[^"]*"| align (\d+)')
+
+
+def _with_entry(function: Function, text: str, alignment: int) -> str:
+    """A larger alignment of the user's stays."""
+    end = function.parameters_end
+    for match in _ALIGN.finditer(function.header, end):
+        if match[1]:
+            return f"{text[: match.start(1)]}{max(alignment, int(match[1]))}{text[match.end(1) :]}"
+    assert function.group
+    return f"{text[: function.group.end()]} align {alignment}{text[function.group.end() :]}"
+
+
+def attach(module: Module, plans: Mapping[str, FunctionPlan]) -> Module:
+    """The vectoriser and the unroller hand a loop's alignment on to the loops that they make of it."""
+    plans = {name: plan for name, plan in plans.items() if plan.align or plan.align_loops}
+    if not plans:
+        return module
+    first = 1 + max(map(int, re.findall(r"\n!(\d+) = ", module.text)), default=0)
+    aligned_by_user = set(re.findall(r'\n(!\d+) = !\{!"llvm\.loop\.align"', module.text))
+    replacements: dict[str, str] = {}
+    nodes: list[str] = []
+    for name, plan in plans.items():
+        function = module.functions[name]
+        blocks = list(function.flow.blocks)
+        for loop in function.flow.loops if plan.align_loops else ():
+            renamed: dict[str, int] = {}  # inlined copies of a loop share a node, so each gets a new one
+            for latch in loop.latches:
+                body, brace, _ = function.flow.blocks[latch].partition("\n}")
+                old = found[1] if (found := _LOOP_NODE.search(body)) else ""
+                kept = module.loop_nodes.get(old, [])
+                if aligned_by_user.intersection(kept):
+                    continue
+                if old not in renamed:
+                    node = renamed[old] = first + len(nodes)
+                    operands = [f"!{node}", *kept, f'!{{!"llvm.loop.align", i32 {plan.align_loops}}}']
+                    nodes.append(f"!{node} = distinct !{{{', '.join(operands)}}}")
+                blocks[latch] = f"{_LOOP_NODE.sub('', body)}, !llvm.loop !{renamed[old]}{brace}"
+        text = "\n\n".join(blocks)
+        replacements[name] = _with_entry(function, text, plan.align) if plan.align else text
+    return module.edited(replacements, nodes)

@@ -1,0 +1,38 @@
+"""When a build lets a function have an AVX2 clone. The plugin checks the function's own code."""
+
+from __future__ import annotations
+
+from ccwrap.program.module import Function
+from ccwrap.transform.tools import Tools
+
+# What the plugin adds, with the features that those imply.
+_NEEDED = "sse sse2 sse3 ssse3 sse4.1 sse4.2 popcnt movbe avx avx2 bmi bmi2 lzcnt".split()
+
+
+def copies(name: str) -> tuple[str, str]:
+    """The local functions that hold a cloned function's code. Its own name goes to the dispatcher."""
+    return f"{name}.base", f"{name}.avx2"
+
+
+def target_refusal(function: Function) -> str | None:
+    """This reads only its text."""
+    module = function.module
+    if module.architecture != "x86_64" or "-m:e-" not in module.layout or "-p:32" in module.layout:
+        return "the target is not x86-64 with ELF and 64-bit pointers"
+    if "avx2" in function.features:
+        return "it is compiled for AVX2 already"
+    kernel = function.has("noimplicitfloat") or function.has("noredzone") or "soft-float" in function.features
+    if kernel or '"use-soft-float"="true"' in function.attributes or '!"Code Model", i32 2}' in module.text:
+        return "it is compiled as kernel code"
+    features = function.target[1].split(",")
+    if off := next((name for name in _NEEDED if f"-{name}" in features), None):
+        return f"a flag or target attribute of yours turns {off} off"
+    return None
+
+
+def build_refusal(tools: Tools, function: Function) -> str | None:
+    if "-ffreestanding" in tools.job.options:
+        return "the build is freestanding"
+    if function.target != tools.target:
+        return "a target attribute of yours chooses its instruction set"
+    return None

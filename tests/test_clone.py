@@ -1,0 +1,185 @@
+"""An AVX2 clone runs where it can, the original elsewhere, and nothing outside can tell."""
+
+import shutil
+
+import pytest
+from planned import Source, assert_debug_information_is_harmless
+from project import CCWRAP
+
+CLONE = {"clone": "avx2"}
+PROGRAM = """
+#include <stdio.h>
+#define F __attribute__((noinline))
+typedef struct { double v[5]; } Big;
+typedef float Four __attribute__((vector_size(16)));
+F void axpy(int n, float a, const float *x, float *y) { for (int i = 0; i < n; i++) y[i] += a * x[i]; }
+static F void twice(int n, const float *x, float *y) { axpy(n, x[1], x, y); axpy(n, x[2], y, y + 1); }
+F Big by_value(Big a, int k, Big b) { for (int i = 0; i < 5; i++) a.v[i] += b.v[i] * k; return a; }
+F long double many(char a, short b, int c, long d, int e, int f, int g, signed char h, double x, Four v, long double y) {
+    return a + b * 2 + c * 3 + d * 4 + e * 5 + f * 6 + g * 7 + h * 8 + x + v[3] + y;
+}
+F unsigned recursive(unsigned n) { return n < 2 ? n : recursive(n - 1) * 3 ^ recursive(n - 2) << (n & 7); }
+F int jumps(const unsigned char *p, unsigned s) {
+    static void *const table[] = {&&add, &&shift, &&end};
+    goto *table[*p++];
+    add: s += __builtin_popcount(s); goto *table[*p++];
+    shift: s <<= *p; goto *table[*p++];
+    end: return s;
+}
+F int guarded(volatile int *v, _Atomic int *a, int n) {
+    for (int i = 0; i < n; i++) { if (++*v > 9) break; *a += *v; }
+    return *a;
+}
+static float x[99], y[99];
+int main(int argc, char **argv) {
+    static int v; static _Atomic int a;
+    printf("%La\\n", many(argc, 2, 3, 4, 5, 6, 7, -8, 0.1, (Four){1, 2, 3, 4}, 0.3L));
+    for (int i = 0; i < 99; i++) x[i] = 1.0f / (i + argc);
+    for (int n = 0; n < 70; n++) twice(n * argc, x, y);
+    Big b = {{1, 2, 3, 4, argc}}, c = by_value(b, 3, by_value(b, argc, b));
+    printf("%a %a %a %a %u ", y[3], y[60], b.v[4], c.v[4], recursive(12));
+    printf("%d %d\\n", jumps((const unsigned char *)"\\0\\1\\1\\0\\2", 77), guarded(&v, &a, 20));
+}
+"""
+ALL = dict.fromkeys(["axpy", "twice", "by_value", "many", "recursive", "jumps", "guarded"], CLONE)
+
+
+def _emulated(project, cpu):
+    """What ./program prints on that processor, and the functions that ran."""
+    assert shutil.which("qemu-x86_64"), "qemu-user is missing; `make test` installs it"
+    printed = project.ok("qemu-x86_64", "-cpu", cpu, "-d", "in_asm", "-D", "trace", "./program")
+    return printed, {line[4:] for line in project.read("trace").decode().splitlines() if line.startswith("IN: ")}
+
+
+def test_each_processor_runs_its_own_copy_with_the_same_results(each_clang):
+    source = Source(each_clang, PROGRAM).build_all(**ALL)
+    expected = source.assert_same_output("-static")
+    code = source.code
+    assert "ymm" in code["axpy.avx2"] and "fmadd" not in code["axpy.avx2"]
+    assert code["axpy.base"].count("mulps") == each_clang.code(source.plain)["axpy"].count("mulps")
+    for cpu in "Haswell", "Nehalem", "SandyBridge", "Haswell,-xsave", "Haswell,-bmi2", "qemu64":
+        printed, ran = _emulated(each_clang, cpu)
+        copies = {name for name in ran if name.endswith((".avx2", ".base"))}
+        assert (printed, copies) == (expected, {name + (".avx2" if cpu == "Haswell" else ".base") for name in ALL})
+        assert "axpy" not in ran  # its only caller is cloned too
+
+
+def test_the_dispatcher_only_compares_and_jumps(each_clang):
+    code = Source(each_clang, PROGRAM).build_all(axpy=CLONE).code["axpy"]
+    before_jump = code.partition("\tjmp")[0].partition("\tje")[0]
+    assert before_jump.count("\n") <= 3 and "rsp" not in before_jump and "push" not in before_jump
+
+
+def test_symbols_stay_and_a_shared_librarys_functions_can_still_be_replaced(each_clang):
+    source = Source(each_clang, PROGRAM, "-fPIC")
+    symbols = source.build().inspect("nm", "--extern-only", "-j")
+    assert source.build_all(**ALL).inspect("nm", "--extern-only", "-j") == symbols
+    each_clang.write("own.c", "void axpy(int n, float a, const float *x, float *y) { y[3] += n; }")
+    outputs = set()
+    for content in source.plain, source.object:
+        each_clang.ok(each_clang.clang, "-shared", each_clang.write("a.o", content), "-o", "a.so")
+        each_clang.ok(each_clang.clang, "own.c", "./a.so", "-o", "program")
+        outputs.add(each_clang.ok("./program"))
+    assert len(outputs) == 1
+
+
+def test_it_needs_no_library_and_no_start_up_code(project):
+    text = """__attribute__((noinline)) int bits(unsigned x) { return __builtin_popcount(x); }
+    volatile unsigned seven = 7;
+    void _start(void) { __asm__ volatile("syscall" : : "a"(60), "D"(bits(seven))); }"""
+    built = project.write("a.o", Source(project, text).build_all(bits=CLONE).object)
+    project.ok(project.clang, "-nostdlib", "-static-pie", built, "-o", "program")
+    assert project.run("./program").returncode == 3
+
+
+INLINE = """
+extern "C" __attribute__((noinline)) inline int total(const int *a, int n) {
+    struct Noisy { ~Noisy() { __builtin_puts("left"); } } noisy;
+    static int calls;
+    if (n < 0) throw ++calls;
+    int s = 0;
+    for (int i = 0; i < n; i++) s += a[i];
+    return s;
+}
+"""
+THREADS = """
+#include <pthread.h>
+void *other(void *);
+int data[64] = {1, 2, 3};
+int main(int argc, char **) {
+    pthread_t threads[4];
+    for (auto &t : threads) pthread_create(&t, 0, other, data);
+    for (auto &t : threads) { void *address; pthread_join(t, &address); if (address != (void *)total) return 1; }
+    try { total(data, -argc); } catch (int calls) { __builtin_printf("%d %d\\n", calls, total(data, 63 + argc)); }
+}
+"""
+
+
+@pytest.mark.parametrize("flags", [["-g"], ["-flto", "-g"], ["-flto=thin"]])
+def test_inline_functions_exceptions_and_threads_through_a_lock_file(project, flags):
+    text = INLINE.replace("__attribute__((noinline))", "") if "-flto" in flags else INLINE
+    text = text.replace("return s;", "__builtin_putchar(s);" * 30 + "return s;")  # too long to inline at first
+    project.write("a.cpp", text + THREADS)
+    project.write("b.cpp", text + "void *other(void *a) { total((int *)a, 0); return (void *)total; }")
+    project.lock(total='clone = "avx2"', main="")
+    expected = project.output_of(project.clang, "a.cpp", "b.cpp", flags=["-O2", *flags])
+    assert sorted(project.output_of(CCWRAP, "a.cpp", "b.cpp", flags=["-O2", *flags])) == sorted(expected)
+    assert project.stats()["planned_functions"] == 2
+    assert "total.avx2" in project.ok("llvm-nm-19", "program")
+
+
+def test_other_keys_reach_the_clone(each_clang):
+    plan = CLONE | {"loops": [{"loop": 0, "width": 8, "interleave": 2, "unroll": 1}], "align": 64}
+    source = Source(each_clang, PROGRAM).build_all(axpy=plan)
+    assert source.code["axpy.avx2"].count("vmulps") == 2
+    source.assert_same_output()
+
+
+def test_debug_information(each_clang):
+    assert_debug_information_is_harmless(each_clang, PROGRAM, **ALL).assert_same_output()
+
+
+def test_functions_that_cannot_be_cloned(each_clang):
+    text = """#include <setjmp.h>
+    typedef float Eight __attribute__((vector_size(32)));
+    Eight make(void); int next(int); jmp_buf place; void *label;
+    int variadic(int n, ...) { return n; }
+    Eight returns(Eight *p) { return *p + *p; }
+    float receives(void) { return make()[5]; }
+    void assembly(void) { __asm__ volatile("once: nop"); }
+    int twice(void) { return setjmp(place); }
+    void *caller(void) { return __builtin_return_address(0); }
+    int tail(int x) { __attribute__((musttail)) return next(x); }
+    __attribute__((preserve_most)) void convention(int *p) { ++*p; }
+    __attribute__((interrupt)) void handler(void *frame) {}
+    __attribute__((target("sse4.2"))) int chosen(int x) { return x + 1; }
+    __attribute__((target("no-avx2"))) int forbidden(int x) { return x + 2; }
+    double strict(double x) { _Pragma("STDC FENV_ACCESS ON") return x + 1; }
+    void folded(double *c, int n) { for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3; }
+    """
+    reasons = {
+        "variadic": "variable number", "returns": "vector", "receives": "vector", "assembly": "inline assembly",
+        "twice": "returns twice", "caller": "return address", "tail": "musttail", "convention": "convention",
+        "handler": "convention", "chosen": "target attribute", "forbidden": "avx2 off", "strict": "strictfp",
+        "folded": "multiply-add",
+    }  # fmt: skip
+    Source(each_clang, text).assert_refused(CLONE, reasons)
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        ("-ffreestanding", "freestanding"),
+        ("-mcmodel=kernel -fno-pic", "kernel"),
+        ("-mno-implicit-float", "kernel"),
+        ("-mno-sse", "sse off"),
+        ("-mno-avx", "avx off"),
+        ("-mno-bmi2", "bmi2 off"),
+        ("-march=x86-64-v3", "already"),
+        ("-m32", "not x86-64"),
+        ("--target=aarch64-linux-gnu", "not x86-64"),
+        ("-Os", "optsize"),
+    ],
+)
+def test_builds_that_get_no_clone(project, flags, reason):
+    Source(project, "int f(int x) { return x + 1; }", *flags.split()).assert_refused(CLONE, {"f": reason})

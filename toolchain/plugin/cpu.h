@@ -1,0 +1,89 @@
+// Ask the processor, once, whether it runs AVX2 clones. This needs no library, constructor or relocation.
+#pragma once
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Module.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+// x86-64-v3 without FMA, which rounds differently, and F16C. The probe tests for each of them.
+inline constexpr const char *CloneFeatures = "+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt,+movbe,+avx,+avx2,+bmi,+bmi2,+lzcnt";
+
+class Processor {
+public:
+  enum Kind { Unknown, Old, New };
+
+  // The probe is compiled like `Model`, as far as the target and unwinding go.
+  explicit Processor(Function &Model) {
+    Module &M = *Model.getParent();
+    IRBuilder<> B(M.getContext());
+    State = new GlobalVariable(M, B.getInt8Ty(), false, GlobalValue::InternalLinkage, B.getInt8(Unknown), "ccwrap.cpu");
+    Probe = Function::Create(FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, "ccwrap.probe", M);
+    // So that a dispatcher need not save its arguments.
+    Probe->setCallingConv(CallingConv::PreserveAll);
+    for (auto Kind : {Attribute::NoInline, Attribute::Cold, Attribute::NoUnwind}) Probe->addFnAttr(Kind);
+    for (StringRef Key : {"target-cpu", "target-features", "frame-pointer"})
+      if (Model.hasFnAttribute(Key)) Probe->addFnAttr(Model.getFnAttribute(Key));
+    for (auto Kind : {Attribute::UWTable, Attribute::FnRetThunkExtern})
+      if (Model.hasFnAttribute(Kind)) Probe->addFnAttr(Model.getFnAttribute(Kind));
+    emitProbe(B);
+  }
+
+  // Threads that race all store the same answer.
+  Value *is(IRBuilder<> &B, Kind Wanted) const {
+    LoadInst *Load = B.CreateLoad(B.getInt8Ty(), State);
+    Load->setAtomic(AtomicOrdering::Monotonic);
+    return B.CreateICmpEQ(Load, B.getInt8(Wanted));
+  }
+
+  void probe(IRBuilder<> &B) const { B.CreateCall(Probe)->setCallingConv(Probe->getCallingConv()); }
+
+private:
+  enum Register { EAX, EBX, ECX, EDX };
+  GlobalVariable *State;
+  Function *Probe;
+
+  static Value *cpuid(IRBuilder<> &B, unsigned Leaf, Register Wanted) {
+    Type *Word = B.getInt32Ty();
+    auto *Signature = FunctionType::get(StructType::get(Word, Word, Word, Word), {Word, Word}, false);
+    auto *Code = InlineAsm::get(Signature, "cpuid", "={ax},={bx},={cx},={dx},0,2", true);
+    return B.CreateExtractValue(B.CreateCall(Code, {B.getInt32(Leaf), B.getInt32(0)}), Wanted);
+  }
+
+  static Value *savedRegisters(IRBuilder<> &B) {
+    auto *Signature = FunctionType::get(B.getInt32Ty(), {B.getInt32Ty()}, false);
+    return B.CreateCall(InlineAsm::get(Signature, "xgetbv", "={ax},{cx},~{dx}", true), {B.getInt32(0)});
+  }
+
+  void emitProbe(IRBuilder<> &B) {
+    auto NewBlock = [&] { return BasicBlock::Create(B.getContext(), "", Probe); };
+    B.SetInsertPoint(NewBlock());
+    BasicBlock *Lacking = NewBlock();
+    auto Require = [&](Value *Condition) {
+      BasicBlock *Next = NewBlock();
+      B.CreateCondBr(Condition, Next, Lacking);
+      B.SetInsertPoint(Next);
+    };
+    auto RequireBits = [&](Value *Word, std::initializer_list<unsigned> Bits) {
+      unsigned Mask = 0;
+      for (unsigned Bit : Bits) Mask |= 1u << Bit;
+      Require(B.CreateICmpEQ(B.CreateAnd(Word, Mask), B.getInt32(Mask)));
+    };
+    auto Conclude = [&](Kind Found) {
+      B.CreateStore(B.getInt8(Found), State)->setAtomic(AtomicOrdering::Monotonic);
+      B.CreateRetVoid();
+    };
+    Require(B.CreateICmpUGE(cpuid(B, 0, EAX), B.getInt32(7)));
+    RequireBits(cpuid(B, 1, ECX), {0, 9, 19, 20, 22, 23, 27, 28}); // SSE3 to 4.2, MOVBE, POPCNT, OSXSAVE, AVX
+    RequireBits(savedRegisters(B), {1, 2});                        // the kernel saves XMM and YMM
+    RequireBits(cpuid(B, 7, EBX), {3, 5, 8});                      // BMI, AVX2, BMI2
+    RequireBits(cpuid(B, 0x80000001, ECX), {5});                   // LZCNT; every x86-64 has this leaf
+    Conclude(New);
+    B.SetInsertPoint(Lacking);
+    Conclude(Old);
+  }
+};
+
+} // namespace ccwrap
