@@ -1,4 +1,4 @@
-"""ccwrap.lock: plans that were tuned or given by hand. It holds numbers and names only, so it cannot run or load anything."""
+"""ccwrap.lock: tuned and hand-written plans. It holds numbers and names only, so it cannot run or load anything."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ccwrap.spelling import unknown
 
 VERSION = 1
 OBJECTIVES = ("time", "size", "energy", "estimated energy")
-_SELECTORS = ("name", "file", "hash", "compiler", "objective")
+SELECTORS = ("name", "file", "hash", "compiler", "objective")
 HEADING = re.compile(r"\s*\[\[\s*function\s*\]\]")
 
 
@@ -74,9 +74,9 @@ def _entry(table: object, line: int) -> Entry:
     if not isinstance(table, dict):
         raise PlanError("write each entry under its own [[function]]")
     for key, value in table.items():
-        if key not in (*_SELECTORS, *FUNCTION_KEYS):
-            raise PlanError(unknown("key", key, (*_SELECTORS, *FUNCTION_KEYS)))
-        if key in _SELECTORS and not (isinstance(value, str) and value):
+        if key not in (*SELECTORS, *FUNCTION_KEYS):
+            raise PlanError(unknown("key", key, (*SELECTORS, *FUNCTION_KEYS)))
+        if key in SELECTORS and not (isinstance(value, str) and value):
             raise PlanError(f"{key} must be a string, not {value!r}")
     if "name" not in table:
         raise PlanError("the entry has no name")

@@ -7,7 +7,7 @@ import sys
 
 from ccwrap.errors import UserError
 
-SUBCOMMANDS = ("cache", "config", "doctor", "explain", "help", "identity", "path", "stats")
+SUBCOMMANDS = ("cache", "config", "doctor", "explain", "help", "identity", "path", "stats", "tune")
 
 
 def main(prefix: str, program: str, arguments: list[str]) -> None:

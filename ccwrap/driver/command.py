@@ -8,7 +8,7 @@ from ccwrap.driver import options, responses
 from ccwrap.errors import Bypass
 
 MAX_SOURCE_BYTES = 16 << 20
-_SOURCE_SUFFIXES = frozenset(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii".split())
+SOURCE_SUFFIXES = frozenset(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii".split())
 _LINKER_SUFFIXES = frozenset(".o .obj .a .so .lo .ld .lds .lib .rlib".split())
 _LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
 _SPEED_LEVELS = ("2", "3", "4", "fast")
@@ -110,7 +110,7 @@ class Command:
 
     def _input(self, path: str, language: str) -> None:
         suffix = os.path.splitext(path)[1]
-        if language in _LANGUAGES or (language == "none" and suffix in _SOURCE_SUFFIXES):
+        if language in _LANGUAGES or (language == "none" and suffix in SOURCE_SUFFIXES):
             if path in self.sources or not os.path.isfile(path):
                 self._refuse("stream", path)
             elif os.path.getsize(path) > MAX_SOURCE_BYTES:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 
-from ccwrap import files, job
+from ccwrap import config, files, job
 from ccwrap.driver import clang
 from ccwrap.driver.bypass import obstacle
 from ccwrap.driver.command import Command
@@ -76,6 +76,7 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
                 "clang": os.path.abspath(toolchain.clang),
                 "argv": [_PROFILE + os.path.abspath(w[len(_PROFILE) :]) if w.startswith(_PROFILE) else w for w in argv],
                 "for_size": for_size,
+                "lock": config.find_upward(config.LOCK_NAME, step.source),
                 "ir": _keep(folder, files.read(job.find_dump(scratch.path, front_end=False))),
                 "object": _keep(folder, files.read(step.output)),
             }

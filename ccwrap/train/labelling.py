@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import itertools
 import random
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
-from ccwrap import processes, toolchain
+from ccwrap import cluster, processes, toolchain
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import Fallback
+from ccwrap.errors import Fallback, UserError
 from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
 from ccwrap.plan import Hint, Plan
 from ccwrap.predict import choices
@@ -92,26 +94,55 @@ def measure(program: Program, folder: Path, timer: Timer) -> labels.Label:
     return labels.Label(program.family, program.seed, major, flags, function.hash, trials)
 
 
+@functools.cache
+def _bench() -> tuple[tempfile.TemporaryDirectory[str], Timer]:
+    """This process's own, which may be a worker's on another machine."""
+    folder = tempfile.TemporaryDirectory(prefix="ccwrap-labels-")
+    return folder, Timer(toolchain.find("", False, folder.name).clang, Path(folder.name))
+
+
+def _label(family: str, seed: int) -> labels.Label:
+    timer = _bench()[1]
+    return measure(generate(family, seed), timer.folder, timer)
+
+
+def _unlabelled(path: Path, seeds: Iterator[int]) -> Iterator[tuple[str, int]]:
+    seen = {generate(label.family, label.seed).kernel for label in labels.read(path)}
+    for seed in seeds:
+        for family in FAMILIES:
+            if (kernel := generate(family, seed).kernel) not in seen:
+                seen.add(kernel)
+                yield family, seed
+
+
+def label_on(pool: cluster.Pool, path: Path, programs: Iterator[tuple[str, int]], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        while pool.has_room and time.monotonic() < deadline and (program := next(programs, None)):
+            pool.submit(None, _label, *program)
+        if not pool.busy:
+            return
+        labels.append(path, pool.finished()[1])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Append labels. A rerun goes on where the last one stopped.")
     parser.add_argument("file", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--programs", type=int, help="stop after this many")
     parser.add_argument("--workers", type=int, default=1, help="how many processes share the seeds")
     parser.add_argument("--worker", type=int, default=0, help="which of them this is, from 0")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="measure on this Dask cluster's workers")
     options = parser.parse_args()
-    deadline = time.monotonic() + 60 * options.minutes
-    seen = {generate(label.family, label.seed).kernel for label in labels.read(options.file)}
-    with tempfile.TemporaryDirectory() as folder:
-        timer = Timer(toolchain.find("", False, folder).clang, Path(folder))
-        for seed in itertools.count(options.worker, options.workers):
-            for family in FAMILIES:
-                if time.monotonic() > deadline:
-                    return
-                program = generate(family, seed)
-                if program.kernel not in seen:
-                    seen.add(program.kernel)
-                    labels.append(options.file, measure(program, Path(folder), timer))
+    programs = _unlabelled(options.file, itertools.count(options.worker, options.workers))
+    try:
+        with cluster.connect(options.scheduler) if options.scheduler else nullcontext(cluster.Here()) as pool:
+            label_on(pool, options.file, itertools.islice(programs, options.programs), 60 * options.minutes)
+    except UserError as error:
+        raise SystemExit(str(error)) from None
 
 
 if __name__ == "__main__":
-    main()
+    from ccwrap.train import labelling  # under its own name, by which a worker finds its functions
+
+    labelling.main()

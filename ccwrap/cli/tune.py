@@ -1,0 +1,156 @@
+"""Search for better plans by measuring your own workload, and keep them in ccwrap.lock.
+
+example: ccwrap tune --budget 10m --build 'make -B' --run './app input.dat'
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import math
+import signal
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ccwrap import config, installation
+from ccwrap.config import Settings
+from ccwrap.errors import UserError
+
+if TYPE_CHECKING:
+    from ccwrap.measure.paired import Estimate
+    from ccwrap.tune.tuning import Outcome
+    from ccwrap.tune.workload import Workload
+
+_TALLIES = ("measured", "resumed", "identical")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    table = parser.add_argument_group("in place of the same keys in ccwrap.toml's [tune] table")
+    table.add_argument("--build", metavar="COMMAND", help="builds the project with $CC and $CXX")
+    table.add_argument("--run", dest="workload", metavar="COMMAND", help="the workload")
+    table.add_argument("--confirm", metavar="COMMAND", help="a run on a second input, which must not get worse")
+    table.add_argument("--outputs", nargs="+", metavar="FILE", help="files that the run writes, to be checked too")
+    table.add_argument("--filter", action="append", metavar="REGEX", help="drop the lines that match before comparing")
+    table.add_argument("--tolerance", metavar="ERROR", help="relative; lets tune reorder floating-point sums")
+    table.add_argument("--absolute-tolerance", metavar="ERROR")
+    table.add_argument("--objective", help="time, size or energy")
+    table.add_argument("--meter", metavar="COMMAND", help="prints the joules used so far")
+    table.add_argument("--budget", metavar="SECONDS", help="600 by default; 90s and 10m are understood")
+    parser.add_argument("--estimate-energy", action="store_true", help="tune for energy as estimated from times")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the trials over this Dask cluster")
+    parser.add_argument("--trials", type=int, default=math.inf, metavar="N", help="end the search after N new trials")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--fresh", action="store_true", help="do not resume from the history")
+    parser.add_argument("--check", action="store_true", help="only build, and fail if an entry of the lock is stale")
+    parser.add_argument("--prune", action="store_true", help="only build, and remove the stale entries")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _in_words(estimate: Estimate, objective: str) -> str:
+    if objective == "size":
+        return f"{1 - 1 / estimate.speedup:.2%} smaller"
+    kind = "as fast" if objective == "time" else f"less {objective}"
+    return f"{estimate.speedup:.3f}x {kind} (95% interval {estimate.low:.3f} to {estimate.high:.3f})"
+
+
+def _print(outcome: Outcome, lock: Path) -> None:
+    verdict, counts = outcome.verdict, outcome.counts
+    print(
+        f"trials: {counts['measured']} new ({counts['identical']} not run, as identical), {counts['resumed']} resumed"
+    )
+    if rejected := ", ".join(f"{count} {kind}" for kind, count in counts.items() if kind not in _TALLIES):
+        print(f"rejected: {rejected}; reproducers are in {outcome.reproducers[0].parent}")
+    for entry in outcome.entries:
+        print(f"{entry.name}: {entry.plan}")
+    for name, estimate in verdict.estimates.items():
+        name = "best found" if verdict.refusal and name == "gain" else name
+        print(f"{name}: {_in_words(estimate, outcome.objective)}")
+    if verdict.refusal:
+        print(f"no gain: {verdict.refusal}; {lock.name} is {'unchanged' if lock.exists() else 'not written'}")
+    else:
+        how = (
+            f"{verdict.size} bytes now" if outcome.objective == "size" else f"confirmed over {verdict.layouts} layouts"
+        )
+        print(f"wrote {lock} ({how}); commit it, and rebuild from clean")
+
+
+def _as_data(outcome: Outcome) -> dict[str, object]:
+    return {
+        "objective": outcome.objective,
+        "no_gain": outcome.verdict.refusal or None,
+        "estimates": {name.replace(" ", "_"): asdict(each) for name, each in outcome.verdict.estimates.items()},
+        "functions": [{"name": e.name, "file": e.file, "plan": e.plan.to_data()} for e in outcome.entries],
+        "trials": {**dict.fromkeys(_TALLIES, 0), **outcome.counts},
+        "reproducers": list(map(str, outcome.reproducers)),
+    }
+
+
+def _check(options: argparse.Namespace, workload: Workload, settings: Settings) -> int:
+    from ccwrap.tune import locking, workspace
+
+    locked = locking.read(workload.lock)
+    stale = {}
+    if locked.entries:
+        with workspace.built(workload, settings, Path(options.prefix, "bin")) as space:
+            stale = locking.stale(locked, space.build)
+    if options.prune and stale:
+        locking.update(workload.lock, [], stale)
+    if options.json:
+        rows = [{"line": e.line, "name": e.name, "file": e.file, "reason": why} for e, why in stale.items()]
+        print(json.dumps({"entries": len(locked.entries), "stale": rows}, indent=2))
+    else:
+        for entry, why in stale.items():
+            print(f"{workload.lock}:{entry.line}: {entry.name} is stale: {why}")
+        advice = "; removed" if options.prune else "; run `ccwrap tune` again, or `ccwrap tune --prune`"
+        summary = f"entries: {len(locked.entries)}, stale: {len(stale)}{advice if stale else ''}"
+        print(summary if workload.lock.exists() else f"there is no {workload.lock}")
+    return int(bool(stale) and not options.prune)
+
+
+def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -> Outcome:
+    from ccwrap import cluster
+    from ccwrap.tune import locking, runs, worker, workspace
+    from ccwrap.tune.progress import Progress
+    from ccwrap.tune.tuning import Tuning
+
+    locked = locking.read(workload.lock)
+    runs.gauge_for(workload, workload.root)  # to stop before the build if there is none
+    with contextlib.ExitStack() as stack:
+        progress = stack.enter_context(contextlib.closing(Progress(workload.budget)))
+        workers = stack.enter_context(cluster.connect(options.scheduler)) if options.scheduler else None
+        if workers:
+            stack.callback(workers.everywhere, worker.tidy)
+        progress.show("building")
+        space = stack.enter_context(workspace.built(workload, settings, Path(options.prefix, "bin")))
+        for entry, why in locking.stale(locked, space.build).items():
+            progress.say(f"{workload.lock}:{entry.line}: {entry.name} is stale, and ignored: {why}")
+        try:
+            return Tuning(workload, settings, space, progress, options.fresh).run(workers, options.seed, options.trials)
+        except KeyboardInterrupt:
+            progress.say("interrupted; finished trials are kept, and the same command resumes")
+            raise
+        except RuntimeError as error:  # a tool of ours, outside any trial
+            raise UserError(str(error)) from None
+
+
+def run(options: argparse.Namespace) -> int:
+    installation.limit_threads()
+    from ccwrap.tune import workload
+
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # a tool that crashes closes its pipe
+    for number in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    settings, checks = Settings(), options.check or options.prune
+    given = {key: getattr(options, "workload" if key == "run" else key) for key in config.TUNE_KEYS}
+    asked = workload.read(given, settings.objective, options.estimate_energy, needs_run=not checks)
+    if checks:
+        return _check(options, asked, settings)
+    outcome = _tune(options, asked, settings)
+    if options.json:
+        print(json.dumps(_as_data(outcome), indent=2))
+    else:
+        _print(outcome, asked.lock)
+    return 0

@@ -1,0 +1,73 @@
+"""Run a user's shell command once, and time it."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import resource
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+_MAX_OUTPUT = 1 << 30  # a miscompiled loop may print for ever
+
+
+@dataclass(frozen=True)
+class Execution:
+    status: int | None  # negative for a signal; None when it passed its time limit
+    stdout: bytes
+    stderr: bytes
+    seconds: float
+    cpu_seconds: float
+
+    @property
+    def ending(self) -> str:
+        if self.status is None:
+            return f"was still running after {self.seconds:.0f} s"
+        number = -self.status if self.status < 0 else self.status - 128  # as the shell reports a signal
+        with contextlib.suppress(ValueError):
+            return f"was killed by {signal.Signals(number).name}"
+        return f"ended with status {self.status}"
+
+    @property
+    def tail(self) -> str:
+        """The last of what it printed, for a message."""
+        return (self.stdout[-600:] + self.stderr[-2000:]).decode(errors="replace").rstrip()
+
+
+def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Execution:
+    """Its whole process group is killed when it ends, so that nothing runs on beside the next one."""
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            ["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd,
+            env={**env, "PWD": str(cwd)}, process_group=0,
+        )  # fmt: skip
+
+        def kill() -> None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+
+        alarm = threading.Timer(timeout, kill)
+        try:
+            alarm.start()
+            with contextlib.suppress(OSError):  # ends a spinning child even if this process is killed first
+                limit = math.ceil(timeout) * (os.cpu_count() or 1) + 1
+                resource.prlimit(child.pid, resource.RLIMIT_CPU, (limit, limit))
+            _, status, usage = os.wait4(child.pid, 0)
+            seconds = time.perf_counter() - start
+            child.returncode = os.waitstatus_to_exitcode(status)
+        finally:
+            alarm.cancel()
+            kill()
+            child.wait()
+        out.seek(0)
+        err.seek(max(0, os.fstat(err.fileno()).st_size - 4096))
+        ended = child.returncode if seconds < timeout else None
+        return Execution(ended, out.read(_MAX_OUTPUT), err.read(), seconds, usage.ru_utime + usage.ru_stime)

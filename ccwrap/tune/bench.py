@@ -1,0 +1,121 @@
+"""Carry out trials on this machine: build the candidate, pair its runs with its baseline's, check each."""
+
+from __future__ import annotations
+
+import math
+import random
+import statistics
+import subprocess
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from ccwrap.errors import Fallback, UserError
+from ccwrap.measure.outputs import STDOUT
+from ccwrap.tune import trial
+from ccwrap.tune.runs import Runner
+from ccwrap.tune.trial import Order, Trial
+from ccwrap.tune.variants import Variant, Variants
+
+_LAYOUTS = 8  # that a search rotates through, so that it cannot chase one layout's luck
+_MAX_EVIDENCE = 1 << 20
+
+
+class _Rejected(Exception):
+    def __init__(self, verdict: str, detail: str, evidence: dict[str, bytes]) -> None:
+        self.verdict, self.detail, self.evidence = verdict, detail, evidence
+
+
+class Bench:
+    def __init__(self, variants: Variants, runner: Runner, second: Runner | None) -> None:
+        self.variants, self.runner, self.second = variants, runner, second
+        self.for_size = runner.workload.objective == "size"
+        self._draw = random.Random()
+        self._size = cache(variants.size)
+        self._baselines: dict[int | None, tuple[str, dict[str, Path]]] = {}
+        self.link_seconds = 0.0
+        self.noise = 0.0  # the standard deviation of one pair's log ratio, for identical code
+        try:
+            variants.make({})
+        except Fallback as error:
+            raise UserError(f"the build as it is now cannot be redone: {error}") from None
+        control = self.measure(Order("noise", {}, pairs=max(3, min(8, int(2 / runner.seconds))), is_control=True))
+        if control.verdict != trial.PASSED:
+            advice = "remove ccwrap.lock's entry or state a tolerance" if runner.workload.lock.exists() else "report it"
+            raise UserError(f"relinked with today's plans, the baseline is not right: {control.detail}; {advice}")
+        if not self.for_size:
+            self.noise = max(0.004, 1.4 * statistics.median(abs(math.log(ratio)) for ratio in control.ratios))
+
+    def measure(self, order: Order) -> Trial:
+        start = time.monotonic()
+        result = Trial(trial.UNBUILT, applied=trial.to_data(order.candidate))
+        try:
+            candidate, baseline = self.variants.make(order.candidate), self.variants.make(order.baseline)
+            applied = trial.to_data({number: candidate.applied[number] for number in order.candidate})
+            result = Trial(trial.PASSED, candidate.identity, applied, identical=candidate.identity == baseline.identity)
+            if not self.for_size:
+                result = replace(result, size=sum(map(self._size, candidate.objects.values())))
+            if candidate.identity in order.known:
+                result = replace(result, verdict=trial.REPEAT)
+            elif self.for_size:
+                result = self._sized(result, order, candidate, baseline)
+            elif order.is_control or not result.identical:
+                result = replace(result, ratios=self._race(order, candidate, baseline))
+        except (Fallback, RuntimeError, subprocess.TimeoutExpired) as error:
+            result = replace(result, verdict=trial.UNBUILT, detail=str(error))
+        except _Rejected as rejected:
+            result = replace(result, verdict=rejected.verdict, detail=rejected.detail, evidence=rejected.evidence)
+        return replace(result, seconds=round(time.monotonic() - start, 3))
+
+    def _baseline(self, variant: Variant, layout: int | None) -> dict[str, Path]:
+        if self._baselines.get(layout, ("", {}))[0] != variant.identity:
+            self._baselines[layout] = variant.identity, self.variants.link(variant, layout, f"baseline-{layout}")
+        return self._baselines[layout][1]
+
+    def _run(self, order: Order, binaries: dict[str, Path], is_candidate: bool) -> float:
+        runner = self.second if order.second_input and self.second else self.runner
+        runner.install(binaries)
+        run = runner.run()
+        if run.execution.status is None and not is_candidate:  # a busy machine; only a candidate can hang
+            run = runner.run(patience=10)
+        if not (fault := runner.fault(run)):
+            return runner.cost(run, order.decisive)
+        if not is_candidate and not order.baseline:
+            raise UserError(f"the baseline is not repeatable: {fault[1]}")
+        evidence = {"errors": run.execution.stderr}
+        for kind, outputs in ("expected", runner.expected), ("actual", run.outputs):
+            for name, content in outputs.items():
+                name = "output" if name == STDOUT else name.replace("/", "_")
+                evidence[f"{kind}-{name}"] = (content or b"")[:_MAX_EVIDENCE]
+        raise _Rejected(*fault, evidence)
+
+    def _sized(self, result: Trial, order: Order, candidate: Variant, baseline: Variant) -> Trial:
+        sides = self._baseline(baseline, None), self.variants.link(candidate, None, "candidate")
+        self._run(order, sides[1], True)
+        before, after = (sum(map(self.variants.size, side.values())) for side in sides)
+        return replace(result, ratios=[before / after], size=after)
+
+    def _race(self, order: Order, candidate: Variant, baseline: Variant) -> list[float]:
+        ratios: list[float] = []
+        first, linked_at = self._draw.randrange(_LAYOUTS), -math.inf
+        for pair in range(order.pairs):
+            # A slow link would eat the search's budget, so then several pairs share a layout.
+            if order.decisive or time.monotonic() - linked_at > self.link_seconds:
+                layout = self._draw.getrandbits(40) if order.decisive else (first + pair) % _LAYOUTS
+                start = time.monotonic()
+                ours = self.variants.link(candidate, layout, "candidate")
+                self.link_seconds = time.monotonic() - start
+                if order.decisive:
+                    theirs = self.variants.link(baseline, layout + 1, "shuffled")
+                else:
+                    theirs = self._baseline(baseline, layout)
+                linked_at = time.monotonic()
+            sides = [True, False] if (first + pair) % 2 else [False, True]
+            costs = {True: 0.0, False: 0.0}
+            for side in sides + sides[::-1] if order.decisive else sides:
+                costs[side] += self._run(order, ours if side else theirs, side)
+            ratios.append(round(costs[False] / costs[True], 5))
+            if statistics.median(ratios) * math.exp(1.3 * self.noise / math.sqrt(len(ratios))) < order.bar:
+                break
+        return ratios

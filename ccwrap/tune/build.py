@@ -1,0 +1,144 @@
+"""Run the user's build once, in the copy, and read what it compiled and linked."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ccwrap import config, files, toolchain
+from ccwrap.config import Settings
+from ccwrap.driver.wrapper import RECORD_VARIABLE
+from ccwrap.errors import UserError
+from ccwrap.job import Job
+from ccwrap.measure.execution import execute
+from ccwrap.program.module import Module, decode
+from ccwrap.toolchain import Toolchain
+from ccwrap.tune.linking import Link
+from ccwrap.tune.tree import Tree
+
+_TIMEOUT = 6 * 3600
+_NOT_INHERITED = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
+_BODY = re.compile(rb"\ndefine .*?\n}\n", re.S)
+
+
+@dataclass(eq=False)
+class Compile:
+    source: str  # relative to the tree; empty for one outside it
+    file_name: str
+    toolchain: Toolchain
+    job: Job
+    for_size: bool
+    other_lock: str  # a lock file, not the tree's own, that governs it
+    ir: Path
+    object: Path  # named by its hash
+
+    def read(self) -> Module:
+        return Module(decode(self.ir.read_bytes()))
+
+    @cached_property
+    def module(self) -> Module:
+        return self.read()
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Of the functions that it defines. The IR is not kept, as a large build's would fill the memory."""
+        return frozenset(self.read().functions)
+
+
+class Build:
+    def __init__(
+        self, tree: Tree, command: str, records: Path, settings: Settings, scripts: Path, clang: str = ""
+    ) -> None:
+        """`scripts` is the folder that holds the ccwrap command. `clang` overrides the settings' compiler."""
+        self.tree, self.records = tree, records
+        self.environment = {
+            name: value if name.startswith("CCWRAP_") else tree.relocated(value)
+            for name, value in os.environ.items()
+            if name not in _NOT_INHERITED
+        }
+        self.environment |= {"CCWRAP_CC": clang} if clang else {}
+        records.mkdir()
+        self._run(command, settings, scripts)
+        toolchains: dict[str, Toolchain] = {}
+        self.compiles: dict[str, Compile] = {}  # by the hash of the object
+        for record in sorted(self._read("compile"), key=lambda record: record["source"]):
+            if (clang := record["clang"]) not in toolchains:
+                toolchains[clang] = toolchain.find(clang, False, settings.dir, settings.opt)
+            source, lock = Path(record["source"]), record["lock"]
+            self.compiles[record["object"]] = Compile(
+                self.relative(source),
+                source.name,
+                toolchains[clang],
+                Job(record["argv"]),
+                record["for_size"],
+                "" if lock in ("", str(tree.root / config.LOCK_NAME)) else os.path.relpath(lock, tree.root),
+                records / record["ir"],
+                records / record["object"],
+            )
+        self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
+
+    def _run(self, command: str, settings: Settings, scripts: Path) -> None:
+        added = {
+            "CC": str(scripts / "ccwrap"),
+            "CXX": str(scripts / "ccwrap++"),
+            "PATH": f"{self.environment.get('PATH', os.defpath)}:{scripts}",
+            "CCWRAP_ENABLE": "1",
+            "CCWRAP_DIR": settings.dir,
+            "CCACHE_DISABLE": "1",  # a hit would hide the compile
+            RECORD_VARIABLE: str(self.records),
+        }
+        done = execute(self.tree.relocated(command), self.tree.root, self.environment | added, _TIMEOUT)
+        if done.status != 0:
+            raise UserError(f"the build `{command}`, run in a copy of the tree, {done.ending}\n{done.tail}".rstrip())
+
+    def _read(self, kind: str) -> list[dict[str, Any]]:
+        paths = sorted(self.records.glob(f"*.{kind}"), key=lambda path: path.stat().st_mtime_ns)
+        return [json.loads(path.read_bytes()) for path in paths]
+
+    def relative(self, path: Path) -> str:
+        return str(path.relative_to(self.tree.root)) if path.is_relative_to(self.tree.root) else ""
+
+    def require_compiles(self) -> None:
+        if self.bypassed and not self.compiles:
+            reasons = ", ".join(reason for reason, _ in self.bypassed.most_common(3))
+            raise UserError(f"ccwrap can plan none of the build's compiles ({reasons}); it needs -O2, -O3, -Os or -Oz")
+        if not self.compiles:
+            advice = 'it must compile from scratch with $CC or $CXX, as `make -B CC="$CC"` does'
+            raise UserError(f"the build compiled nothing through ccwrap; {advice}")
+
+    @cached_property
+    def binaries(self) -> dict[str, Link]:
+        """Each file in the tree that a link made or that is a copy of one, by its path from the root."""
+        links = [
+            Link(r["cwd"], r["argv"], {int(i): Path(p) for i, p in r["inputs"].items()}, self.records / r["product"])
+            for r in self._read("link")
+            if "-r" not in r["argv"] and os.path.isdir(r["cwd"])
+        ]
+        # By path as well as by content, since the build may have stripped it.
+        found = {self.relative(link.output): link for link in links if link.output.is_file()}
+        products = {link.product.name: link for link in links}
+        sizes = {link.product.stat().st_size for link in links}
+        for path in self.tree.files():
+            if path.stat().st_size in sizes and (link := products.get(files.digest(path.read_bytes()))):
+                found[self.relative(path)] = link
+        return {path: link for path, link in found.items() if path}
+
+    def linked_into(self, binary: str) -> list[Compile]:
+        return [self.compiles[digest] for digest in self.binaries[binary].objects if digest in self.compiles]
+
+    @cached_property
+    def identity(self) -> str:
+        """Changes with the code and the flags, but not with data such as __TIME__."""
+        parts = []
+        for each in self.compiles.values():
+            flags = [word for word in each.job.key_arguments() if "/" not in word]
+            parts.append(
+                files.digest(each.source, each.toolchain.version, *flags, *_BODY.findall(each.ir.read_bytes()))
+            )
+        return files.digest(*sorted(parts))

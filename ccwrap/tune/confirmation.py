@@ -1,0 +1,50 @@
+"""Decide on the winner by fresh runs over shuffled code layouts, beside an identical-code control."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ccwrap.measure.paired import Estimate
+from ccwrap.tune.trial import PASSED, Candidate, Order, Trial
+from ccwrap.tune.trials import Trials
+
+MIN_LAYOUTS, MAX_LAYOUTS = 6, 40
+_WORTHWHILE = 1.005
+
+
+@dataclass
+class Verdict:
+    refusal: str = ""  # why the winner is not kept
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # gain, control, second input, over clang
+    layouts: int = 0
+    size: int = 0  # of the binaries, for the size objective
+
+
+def _estimate(trial: Trial) -> Estimate:
+    return Estimate.of_few(trial.ratios) if len(trial.ratios) > 1 else Estimate(*[trial.gain] * 3)
+
+
+def confirm(
+    trials: Trials, winner: Candidate, layouts: int, for_size: bool, has_second: bool, is_planned: bool
+) -> Verdict:
+    """`is_planned` says whether the present build differs from plain clang's."""
+    fewer = max(MIN_LAYOUTS, layouts // 3)
+    orders = {"gain": Order("confirm", winner, pairs=layouts, decisive=True)}
+    if not for_size:
+        orders["control"] = Order("control", {}, pairs=fewer, decisive=True, is_control=True)
+    if has_second:
+        orders["second input"] = Order("second", winner, pairs=fewer, decisive=True, second_input=True)
+    if is_planned:
+        orders["over clang"] = Order("clang", winner, None, fewer, decisive=True)
+    verdict = Verdict(layouts=layouts)
+    for name, result in zip(orders, trials.all(list(orders.values())), strict=True):
+        assert result
+        if result.verdict != PASSED:
+            return Verdict(f"the winner was rejected at the last check ({result.verdict}): {result.detail}")
+        verdict.estimates[name], verdict.size = _estimate(result), verdict.size or result.size
+    gain, second = verdict.estimates["gain"], verdict.estimates.get("second input")
+    if gain.low <= 1 or (gain.speedup < _WORTHWHILE and not for_size):
+        verdict.refusal = "the best plans found did not stand out from the build as it is"
+    elif second and second.high < 1:
+        verdict.refusal = "the best plans found make the second input worse"
+    return verdict

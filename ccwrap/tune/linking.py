@@ -1,0 +1,107 @@
+"""Redo a recorded link with some objects replaced, and with its code shifted about."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from ccwrap import files, processes
+
+_TIMEOUT = 1800
+_PADDINGS = (16, 96, 176, 256, 592, 1120, 1712, 2752)  # bytes; each quarter of a cache line twice
+
+
+def _members(path: Path) -> Iterator[bytes]:
+    """An archive's members, or else the file itself."""
+    data = path.read_bytes()
+    if not data.startswith((b"!<arch>\n", b"!<thin>\n")):
+        yield data
+        return
+    position, long_names = 8, b""
+    while position + 60 <= len(data):
+        name, size = data[position : position + 16].strip(), int(data[position + 48 : position + 58])
+        position += 60
+        is_table = name in (b"/", b"//", b"/SYM64/")
+        if data.startswith(b"!<thin>") and not is_table:
+            name = long_names[int(name[1:].split()[0]) :].partition(b"\n")[0] if name.startswith(b"/") else name
+            member = path.parent / name.removesuffix(b"/").decode(errors="surrogateescape")
+            yield member.read_bytes() if member.is_file() else b""
+            continue
+        if name == b"//":
+            long_names = data[position : position + size]
+        elif not is_table:
+            yield data[position : position + size]
+        position += size + size % 2
+
+
+@dataclass(eq=False)
+class Link:
+    cwd: str
+    argv: list[str]
+    inputs: dict[int, Path]  # the project's own objects and archives, by their place in argv
+    product: Path  # a copy of what it made
+
+    @property
+    def output(self) -> Path:
+        return Path(self.cwd, self.argv[self.argv.index("-o") + 1]).resolve()
+
+    @cached_property
+    def contents(self) -> dict[int, list[str]]:
+        """The hashes of the objects in each input."""
+        return {index: list(map(files.digest, _members(path))) for index, path in self.inputs.items()}
+
+    @property
+    def objects(self) -> list[str]:
+        return [digest for digests in self.contents.values() for digest in digests]
+
+
+class Linker:
+    def __init__(self, clang: str, folder: Path) -> None:
+        self.folder = folder
+
+        @cache
+        def padding(size: int) -> str:
+            path = str(folder / f"padding-{size}.o")
+            text = f'.section .text.ccwrap,"axR"\n.p2align 4\n.skip {size}\n.section .note.GNU-stack,"",%progbits\n'
+            processes.check([clang, "-c", "-xassembler", "-", "-o", path], 60, text.encode())
+            return path
+
+        self._padding = padding
+
+    def _extracted(self, link: Link, index: int) -> list[Path]:
+        paths = [self.folder / f"{digest}.o" for digest in link.contents[index]]
+        if not all(path.exists() for path in paths):
+            for path, content in zip(paths, _members(link.inputs[index]), strict=True):
+                path.write_bytes(content)
+        return paths
+
+    def link(self, link: Link, replaced: Mapping[str, Path], layout: int | None, output: Path, *added: Path) -> None:
+        """`replaced` is by the hash of the original object. Without a layout, nothing is shifted.
+
+        An archive is never rewritten. A replacement goes before it, so the linker has no use for the
+        member. The order of the inputs is kept, since it decides the order of static constructors.
+        """
+        draw = random.Random(layout)
+        argv: list[str] = []
+        whole = False
+        placed: set[str] = set()  # an archive may be named twice
+        for index, word in enumerate(link.argv):
+            whole = {"--whole-archive": True, "--no-whole-archive": False}.get(word, whole)
+            if index not in link.inputs:
+                argv.append(str(output) if index and link.argv[index - 1] == "-o" else word)
+                continue
+            digests, given = link.contents[index], link.inputs[index]
+            ours = [digest for digest in digests if digest in replaced]
+            if ours and (whole or digests == [given.name]):
+                originals = self._extracted(link, index)
+                paths = [replaced.get(digest, path) for digest, path in zip(digests, originals, strict=True)]
+            else:
+                paths = [*(replaced[digest] for digest in ours if digest not in placed), given]
+            placed.update(ours)
+            for path in [*added, *paths]:
+                argv += [str(path)] if layout is None else [self._padding(draw.choice(_PADDINGS)), str(path)]
+            added = ()
+        processes.check(argv, _TIMEOUT, cwd=link.cwd)

@@ -1,0 +1,73 @@
+"""Write entries into ccwrap.lock, and tell which of its entries are stale."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from ccwrap import files, lock
+from ccwrap.lock import Entry, Lock
+from ccwrap.tune.build import Build
+
+_HEAD = f"# Plans for ccwrap, written by `ccwrap tune`. Commit this file.\nversion = {lock.VERSION}"
+
+
+def read(path: Path) -> Lock:
+    return lock.read(str(path)) if path.exists() else Lock(str(path))
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_value(each)}" for key, each in value.items()) + " }"
+    if not isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    items = list(map(_value, value))
+    if len(line := f"[{', '.join(items)}]") <= 100:
+        return line
+    step = 1 if isinstance(value[0], dict) else 5
+    return "[\n" + "".join(f"    {', '.join(items[i : i + step])},\n" for i in range(0, len(items), step)) + "]"
+
+
+def _block(entry: Entry) -> str:
+    selectors = {key: getattr(entry, key) for key in lock.SELECTORS if getattr(entry, key)}
+    return "\n".join(["[[function]]", *(f"{k} = {_value(v)}" for k, v in (selectors | entry.plan.to_data()).items())])
+
+
+def text_of(entries: Sequence[Entry]) -> str:
+    return "\n\n".join([_HEAD, *map(_block, sorted(entries, key=lambda entry: entry.key))]) + "\n"
+
+
+def update(path: Path, added: Sequence[Entry], removed: Collection[Entry]) -> None:
+    """An entry that stays keeps its own text and the comments above it."""
+    entries = read(path).entries
+    lines = files.user_text(path.read_bytes()).split("\n") if path.exists() else [_HEAD]
+    starts = [index for index, line in enumerate(lines) if lock.HEADING.match(line)]
+    if len(starts) != len(entries):  # they were written as one inline list
+        lines, starts = [_HEAD], []
+    for position in range(len(starts)):
+        while starts[position] and lines[starts[position] - 1].lstrip().startswith("#"):
+            starts[position] -= 1
+    head, *texts = ("\n".join(lines[a:b]).strip("\n") for a, b in zip([0, *starts], [*starts, None], strict=True))
+    gone = {entry.key for entry in removed}
+    blocks = {e.key: text for e, text in zip(entries, texts or map(_block, entries), strict=True) if e.key not in gone}
+    blocks |= {entry.key: _block(entry) for entry in added}
+    text = "\n\n".join(filter(None, [head, *(blocks[key] for key in sorted(blocks))])) + "\n"
+    files.publish(os.path.realpath(path), text.encode(errors="surrogateescape"))
+
+
+def stale(locked: Lock, build: Build) -> dict[Entry, str]:
+    """The entries that hold for no function of this build, each with the reason."""
+    found = {}
+    for entry in locked.entries:
+        owners = [each for each in build.compiles.values() if entry.file in ("", each.source)]
+        reasons = {
+            entry.staleness(owner.module.functions[entry.name].hash, owner.toolchain.version)
+            for owner in owners
+            if entry.name in owner.names
+        }
+        if "" not in reasons:
+            gone = "the function is gone, or is inlined everywhere" if owners else "the build does not plan its file"
+            found[entry] = min(reasons, default=gone)
+    return found

@@ -1,0 +1,132 @@
+"""Run the workload in the copy, with chosen binaries in place, and check and cost each run."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import statistics
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ccwrap import files
+from ccwrap.errors import UserError
+from ccwrap.measure import energy
+from ccwrap.measure.execution import Execution, execute
+from ccwrap.measure.outputs import STDOUT, Outputs
+from ccwrap.tune.build import Build
+from ccwrap.tune.workload import Workload
+
+_BASELINE_RUNS = 3
+
+
+def gauge_for(workload: Workload, cwd: Path) -> energy.Gauge | None:
+    """None unless the objective is energy. Raises UserError when it is and nothing can measure it."""
+    if workload.objective == "estimated energy":
+        return energy.estimated
+    if workload.objective != "energy":
+        return None
+    if workload.meter:
+        return energy.Meter(workload.meter, cwd)
+    if (rapl := energy.Rapl()).zones:
+        return rapl
+    raise UserError(
+        f"energy cannot be measured: no RAPL counter in {energy.POWERCAP} can be read, and [tune] has no meter; "
+        "give one, or ask for an estimate with --estimate-energy"
+    )
+
+
+@dataclass(frozen=True)
+class Run:
+    execution: Execution
+    outputs: Outputs
+    joules: float | None
+
+
+class Runner:
+    """One command. Creating it runs plain clang's build a few times, to learn what is right and how long it takes."""
+
+    def __init__(self, workload: Workload, build: Build, command: str, folder: Path) -> None:
+        self.workload, self.command = workload, command
+        self._tree, self._environment = build.tree, build.environment
+        self._gauge = gauge_for(workload, build.tree.root)
+        self._saved = folder / "outputs"
+        if not self._saved.exists():  # an output may be an input too, so each run starts from the same content
+            self._saved.mkdir()
+            for index, path in enumerate(self._paths()):
+                if path.is_file():
+                    shutil.copy2(path, self._saved / str(index))
+        self.timeout = max(workload.budget, 600)
+        runs = [self._baseline(None)]
+        self.expected = runs[0].outputs
+        runs += [self._baseline(self.expected) for _ in range(_BASELINE_RUNS - 1)]
+        self.seconds = statistics.median(run.execution.seconds for run in runs)
+        self.timeout = 10 * self.seconds + 3
+        busy = statistics.median(run.execution.cpu_seconds / run.execution.seconds for run in runs)
+        self._is_serial = 0.15 < busy < 1.05
+
+    def _paths(self) -> list[Path]:
+        paths = [self._tree.root / name for name in self.workload.outputs]
+        for name, path in zip(self.workload.outputs, paths, strict=True):
+            if path.is_dir() or not path.resolve().is_relative_to(self._tree.root):
+                raise UserError(f"the output {name} must be a file inside the tree, not a folder or a link out of it")
+        return paths
+
+    def _baseline(self, expected: Outputs | None) -> Run:
+        run = self.run()
+        built = f"`{self.command}`, as plain clang builds it,"
+        if run.execution.status != 0:
+            when = "" if expected is None else " when run again"
+            raise UserError(f"the baseline fails: {built} {run.execution.ending}{when}\n{run.execution.tail}".rstrip())
+        if missing := [name for name, content in run.outputs.items() if content is None]:
+            if self.command == self.workload.run:  # the second input may write fewer
+                raise UserError(f"{built} does not write the output {missing[0]}")
+        if difference := self.workload.check.difference(expected or {}, run.outputs):
+            advice = "drop lines that vary with `filter` in [tune]"
+            raise UserError(f"the baseline is not repeatable: run again, {built} differs: {difference}; {advice}")
+        return run
+
+    @property
+    def identity(self) -> str:
+        """Changes with the input, as far as an exact output shows it."""
+        check = self.workload.check
+        contents = self.expected.values() if check.is_exact else ()
+        return files.digest(self.command, *(b"".join(check.lines(content or b"")) for content in contents))
+
+    def install(self, binaries: Mapping[str, Path]) -> None:
+        for name, built in binaries.items():
+            (self._tree.root / name).unlink(missing_ok=True)
+            os.link(built, self._tree.root / name)
+
+    def run(self, added: Mapping[str, str] | None = None, patience: float = 1) -> Run:
+        paths = self._paths()
+        for index, path in enumerate(paths):
+            path.unlink(missing_ok=True)
+            if (saved := self._saved / str(index)).exists():
+                shutil.copy2(saved, path)
+
+        def once() -> Execution:
+            environment = {**self._environment, **(added or {})}
+            return execute(self._tree.relocated(self.command), self._tree.root, environment, self.timeout * patience)
+
+        execution, joules = self._gauge(once) if self._gauge and not added else (once(), None)
+        written = {
+            n: p.read_bytes() if p.is_file() else None for n, p in zip(self.workload.outputs, paths, strict=True)
+        }
+        return Run(execution, {STDOUT: execution.stdout, **written}, joules)
+
+    def fault(self, run: Run) -> tuple[str, str] | None:
+        """The kind of fault and what happened, if the run was not right."""
+        if run.execution.status != 0:
+            return "hang" if run.execution.status is None else "crash", f"`{self.command}` {run.execution.ending}"
+        difference = self.workload.check.difference(self.expected, run.outputs)
+        return ("wrong output", f"from `{self.command}`, {difference}") if difference else None
+
+    def cost(self, run: Run, decisive: bool) -> float:
+        """A search ranks a serial program by CPU time, which other work disturbs less. The clock has the last word."""
+        if run.joules is None:
+            by_cpu = self._is_serial and not decisive and run.execution.cpu_seconds
+            return run.execution.cpu_seconds if by_cpu else run.execution.seconds
+        if run.joules <= 0:
+            raise UserError(f"the energy reading did not rise during `{self.command}`; it must count joules so far")
+        return run.joules

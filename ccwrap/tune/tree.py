@@ -1,0 +1,107 @@
+"""The private copy of the user's tree, in which tune builds and runs."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import tarfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ccwrap.driver.command import SOURCE_SUFFIXES
+
+_MAX_RELOCATED_BYTES = 16 << 20
+
+
+def spellings(root: Path) -> tuple[str, ...]:
+    """The tree's real path and, if the shell reached it through a link, that one too."""
+    logical = Path(os.environ.get("PWD", root))
+    same = [str(path) for path in (logical, *logical.parents) if path.is_absolute() and path.resolve() == root]
+    return tuple(dict.fromkeys([str(root), *same]))
+
+
+def _walk(root: Path, skipped: Collection[Path] = ()) -> Iterator[Path]:
+    for path in sorted(root.iterdir()):
+        if path not in skipped:
+            yield path
+            if path.is_dir() and not path.is_symlink():
+                yield from _walk(path, skipped)
+
+
+def remove(folder: Path) -> None:
+    """Moved away first, since a build that outlived a killed tune may still be writing in it."""
+    if folder.exists():
+        folder.rename(folder.with_name(f"removed-{os.urandom(4).hex()}"))
+    for doomed in folder.parent.glob("removed-*"):
+        shutil.rmtree(doomed, ignore_errors=True)
+
+
+def pack(root: Path, skipped: Collection[Path]) -> bytes:
+    """For a machine that does not share this one's disk. Links that leave the tree are followed."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        for path in _walk(root, [*skipped, root / ".git" / "objects"]):
+            leaves = path.is_symlink() and path.exists() and not path.resolve().is_relative_to(root)
+            if os.access(path, os.R_OK):
+                archive.add(path.resolve() if leaves else path, str(path.relative_to(root)), recursive=leaves)
+    return buffer.getvalue()
+
+
+class Tree:
+    """Wherever the original's path is written, in a file, link, command or variable, the copy's takes its place.
+
+    Otherwise a configured build folder would lead the build back into the user's tree.
+    """
+
+    def __init__(self, original: tuple[str, ...], parent: Path) -> None:
+        self.original = Path(original[0])
+        self.root = parent / (self.original.name or "root")
+        self.root.mkdir(parents=True)
+        either = "|".join(map(re.escape, sorted(original, key=len, reverse=True)))
+        self._pattern = re.compile(rf"(?:(?<![\w./-])|(?<=-[A-Z]))(?:{either})(?![\w.+-])")
+
+    def relocated(self, text: str) -> str:
+        return self._pattern.sub(lambda _: str(self.root), text)
+
+    def copy(self, skipped: Collection[Path]) -> None:
+        history = self.original / ".git" / "objects"  # large, and only ever read by a build
+        for path in _walk(self.original, [*skipped, history]):
+            copy = self.root / path.relative_to(self.original)
+            if path.is_symlink():
+                copy.symlink_to(os.readlink(path) if path.resolve().is_relative_to(self.original) else path.resolve())
+            elif path.is_dir():
+                copy.mkdir()
+            elif path.is_file() and os.access(path, os.R_OK):
+                shutil.copy2(path, copy)
+        if history.is_dir():
+            (self.root / ".git" / "objects").symlink_to(history)
+        for sibling in self.original.parent.iterdir():  # so that ../data is still found
+            if sibling != self.original:
+                (self.root.parent / sibling.name).symlink_to(sibling)
+        self._adapt()
+
+    def unpack(self, packed: bytes) -> None:
+        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+            archive.extraction_filter = getattr(tarfile, "tar_filter", None)
+            archive.extractall(self.root)
+        self._adapt()
+
+    def _adapt(self) -> None:
+        for path in _walk(self.root):
+            if path.is_symlink():
+                if (target := self.relocated(os.readlink(path))) != os.readlink(path) and ".git" not in path.parts:
+                    path.unlink()
+                    path.symlink_to(target)
+            elif path.suffix in SOURCE_SUFFIXES and path.is_file():
+                path.touch()  # so that an incremental build compiles it
+            elif path.is_file() and (status := path.stat()).st_size <= _MAX_RELOCATED_BYTES:
+                text = os.fsdecode(path.read_bytes())
+                if "\0" not in text and (moved := self.relocated(text)) != text:
+                    path.chmod(status.st_mode | 0o200)
+                    path.write_bytes(os.fsencode(moved))
+                    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    def files(self) -> Iterator[Path]:
+        return (path for path in _walk(self.root) if path.is_file() and not path.is_symlink())

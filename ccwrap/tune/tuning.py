@@ -1,0 +1,198 @@
+"""One run of tune, from the finished build to the lock file."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ccwrap import config, files
+from ccwrap.cluster import Cluster, Here, Pool
+from ccwrap.config import Settings
+from ccwrap.errors import UserError
+from ccwrap.lock import Entry
+from ccwrap.tune import confirmation, counting, locking, searching, targets, tree, trial, worker
+from ccwrap.tune.bench import Bench
+from ccwrap.tune.confirmation import Verdict
+from ccwrap.tune.history import History
+from ccwrap.tune.linking import Linker
+from ccwrap.tune.progress import Progress
+from ccwrap.tune.runs import Runner
+from ccwrap.tune.selection import Selection
+from ccwrap.tune.strategy import Strategy
+from ccwrap.tune.trial import Candidate
+from ccwrap.tune.trials import Trials
+from ccwrap.tune.variants import Variants
+from ccwrap.tune.workload import Workload
+from ccwrap.tune.workspace import Workspace
+
+# Where each stage ends, as a part of the time between the profile and the confirmation.
+_SEARCH, _FINALISTS, _WHOLE = 0.70, 0.81, 0.89
+_CONFIRMATION = 0.1  # of the budget
+
+
+@dataclass(frozen=True)
+class Outcome:
+    objective: str
+    verdict: Verdict
+    entries: list[Entry]  # that were written
+    counts: Counter[str]
+    reproducers: list[Path]
+
+
+class Tuning:
+    def __init__(
+        self, workload: Workload, settings: Settings, space: Workspace, progress: Progress, fresh: bool
+    ) -> None:
+        build = space.build
+        if workload.objective == "auto":
+            for_size = all(each.for_size for each in build.compiles.values())
+            workload = replace(workload, objective="size" if for_size else "time")
+        self.workload, self.settings, self.space, self.progress = workload, settings, space, progress
+        self.for_size = workload.objective == "size"
+        if settings.objective == "size" and not self.for_size:
+            raise UserError(f"a build for size ({settings.given['objective'][1]}) would ignore these plans")
+
+        progress.show("checking the baseline")
+        runner = Runner(workload, build, workload.run, space.scratch)
+        second = Runner(workload, build, workload.confirm, space.scratch) if workload.confirm else None
+        if not any(workload.check.lines(content or b"") for content in runner.expected.values()):
+            progress.say("warning: the run prints nothing and [tune] names no outputs, so only its status is checked")
+        asked = repr((workload.outputs, workload.check, workload.objective, workload.meter))
+        path = space.state / f"history-{files.digest(build.identity, runner.identity, asked)[:16]}.jsonl"
+        if fresh:
+            path.unlink(missing_ok=True)
+        self.history = History(path)
+
+        linker = Linker(next(iter(build.compiles.values())).toolchain.clang, space.scratch)
+        if not self.history.targets:
+            self._profile(runner, linker)
+        variants = Variants(build, self.history.targets, settings, linker, build.tree.root / config.LOCK_NAME)
+        self.bench = Bench(variants, runner, second)
+        if self.history.noise is None:
+            self.history.add_noise(self.bench.noise)
+        self.noise = self.history.noise or 0.0
+        self.strategies = [
+            Strategy(variants, number, self.noise, self.for_size, not workload.check.is_exact)
+            for number in range(len(variants.targets))
+            if self._is_ours(number)
+        ]
+
+    def _profile(self, runner: Runner, linker: Linker) -> None:
+        build = self.space.build
+        if not build.binaries:
+            raise UserError("the build linked no program in its tree through ccwrap; it must link with $CC or $CXX")
+        self.progress.show("finding the largest functions" if self.for_size else "finding the hot functions")
+        if self.for_size:
+            chosen = targets.largest(build)
+        else:
+            chosen = targets.hottest(build, runner, linker, min(30, self.workload.budget / 30))
+            counting.weigh_loops(build, runner, linker, chosen)
+        if not chosen:
+            raise UserError("no program in the tree holds a function that the build compiled through ccwrap")
+        self.history.add_targets(chosen)
+
+    def _is_ours(self, number: int) -> bool:
+        """Also lists the target."""
+        target, owner = self.bench.variants.targets[number], self.bench.variants.owners[number]
+        entry = locking.read(self.workload.lock).find(
+            owner.source, target.name, target.hash, owner.toolchain.version, self.for_size
+        )
+        note = ""
+        if owner.other_lock:
+            note = f"left alone: {owner.other_lock} governs it"
+        elif entry and not entry.hash and not entry.staleness(target.hash, owner.toolchain.version):
+            note = f"left alone: the entry at line {entry.line} was written by hand"
+        elif owner.for_size and not self.for_size:
+            note = "left alone: it is compiled for size"
+        if note or number < 10:
+            self.progress.say(f"{target.share:6.1%}  {target}  {note}".rstrip())
+        return not note
+
+    def _entries(self, candidate: Candidate) -> list[Entry]:
+        variants = self.bench.variants
+        return [
+            Entry(
+                t.name, "" if t.shared else t.source, t.hash, plan, 0, owner.toolchain.version, self.workload.objective
+            )
+            for number, plan in candidate.items()
+            for t, owner in [(variants.targets[number], variants.owners[number])]
+        ]
+
+    def _trials(self, cluster: Cluster | None) -> Trials:
+        variants = self.bench.variants
+        pool: Pool = cluster or Here()
+        call: tuple[Any, ...] = (self.bench.measure,)
+        if cluster:
+            project = worker.Project(
+                os.urandom(8).hex(),
+                self.workload,
+                tree.spellings(self.workload.root),
+                tree.pack(self.workload.root, self.space.skipped),
+                variants.targets,
+                variants.owners[0].toolchain.version,
+                {name: getattr(self.settings, name) for name in worker.SHARED_SETTINGS},
+            )
+            call = worker.measure, cluster.share(project)
+        present = json.dumps(trial.to_data(variants.make({}).applied))
+        return Trials(self.history, pool, call, self._entries, self.space.state / "reproducers", present)
+
+    def _best_so_far(self) -> str:
+        saved = min(0.99, sum(searching.saving(strategy.bar) for strategy in self.strategies))
+        kind = "" if self.workload.objective == "time" else f" less {self.workload.objective}"
+        return f"{saved:.1%}{kind}" if kind else f"about {1 / (1 - saved):.2f}x"
+
+    def _write(self, winner: Candidate) -> list[Entry]:
+        """A function's new entry takes the place of its stale ones."""
+        entries = self._entries(winner)
+        renewed = {(entry.name, file) for entry in entries for file in (entry.file, "")}
+        outdated = locking.stale(locking.read(self.workload.lock), self.space.build)
+        mine = [e for e in outdated if (e.name, e.file) in renewed and e.objective == self.workload.objective]
+        # An entry for the same function that is at least as specific would hide the new one, or be hidden for ever.
+        same = {(entry.name, entry.hash) for entry in entries}
+        hidden = [
+            e
+            for e in locking.read(self.workload.lock).entries
+            if (e.name, e.hash) in same and (e.name, e.file) in renewed and not e.compiler
+        ]
+        locking.update(self.workload.lock, entries, [*mine, *hidden])
+        return entries
+
+    def run(self, cluster: Cluster | None, seed: int, most_trials: float = math.inf) -> Outcome:
+        bench, progress, trials = self.bench, self.progress, self._trials(cluster)
+        is_planned = bench.variants.make({}).identity != bench.variants.make(None).identity
+        # A layout takes four runs and two links. The other three comparisons get a third as many each.
+        per_layout = 2 * (4 * bench.runner.seconds + 2 * bench.link_seconds)
+        layouts = int(_CONFIRMATION * self.workload.budget / per_layout)
+        layouts = 1 if self.for_size else max(confirmation.MIN_LAYOUTS, min(confirmation.MAX_LAYOUTS, layouts))
+        start = progress.elapsed
+        # However short the budget or slow the build, the search gets a third of it.
+        length = max(self.workload.budget - start - max(layouts, 9) * per_layout, self.workload.budget / 3)
+        pairs = max(3, min(12, round(1 / bench.runner.seconds)))
+
+        def stage(name: str, end: float) -> Callable[[], bool]:
+            trials.on_trial = lambda: progress.show(
+                name, trials.counts["measured"] + trials.counts["resumed"], self._best_so_far()
+            )
+            trials.on_trial()
+            return lambda: progress.elapsed < start + end * length
+
+        in_time = stage("searching", _SEARCH if self.noise else _WHOLE)
+        searching.search(
+            self.strategies, trials, pairs, seed, lambda: in_time() and trials.counts["measured"] < most_trials
+        )
+        selection = Selection(self.strategies, trials, self.noise, 2 * pairs if length > 100 * per_layout else pairs)
+        winner = selection.finalists(stage("retiming the finalists", _FINALISTS))
+        winner = selection.whole(winner, stage("putting them together", _WHOLE if self.noise else 1))
+        winner = selection.shrunk(winner, stage("shrinking the winner", 1))
+        verdict = Verdict("no plan that was tried beat the build as it is")
+        if winner:
+            stage("confirming", 1)
+            verdict = confirmation.confirm(trials, winner, layouts, self.for_size, bool(bench.second), is_planned)
+        entries = [] if verdict.refusal else self._write(winner)
+        return Outcome(self.workload.objective, verdict, entries, trials.counts, trials.reproducers)

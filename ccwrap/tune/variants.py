@@ -1,0 +1,97 @@
+"""Make a candidate's objects and binaries. Only a source whose plans changed is compiled again."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ccwrap import files
+from ccwrap.config import Settings
+from ccwrap.driver.context import Context
+from ccwrap.measure.symbols import code_size
+from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict.planner import Planner, permitted
+from ccwrap.predict.request import Request
+from ccwrap.program.module import Function
+from ccwrap.transform.apply import apply
+from ccwrap.transform.tools import Tools
+from ccwrap.tune.build import Build, Compile
+from ccwrap.tune.linking import Linker
+from ccwrap.tune.targets import Target
+from ccwrap.tune.trial import Candidate
+
+
+@dataclass(frozen=True)
+class Variant:
+    objects: Mapping[Compile, Path]  # each named by its hash
+    applied: Candidate
+
+    @property
+    def identity(self) -> str:
+        return files.digest(*(path.name for path in self.objects.values()))
+
+
+class Variants:
+    def __init__(self, build: Build, targets: list[Target], settings: Settings, linker: Linker, lock: Path) -> None:
+        self.build, self.targets, self.linker = build, targets, linker
+        self.planner = Planner(settings.dir, settings.models)
+        self.owners = [target.compile_in(build) for target in targets]
+        self._tools: dict[Compile, Tools] = {}
+        self._requests: dict[Compile, Request] = {}
+        self._present: dict[Compile, dict[str, FunctionPlan]] = {}
+        self._made: dict[tuple[Compile, str], tuple[Path, Plan]] = {}
+        for owner in dict.fromkeys(self.owners):
+            request = Context(settings, owner.toolchain, owner.for_size).request("")
+            request.lock, request.source = str(lock) if lock.exists() else "", owner.source
+            decisions = self.planner.decide(request, owner.module)
+            self._requests[owner] = request
+            self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
+            self._tools[owner] = Tools(owner.toolchain, owner.job, settings.timeout + len(owner.module.text) / 1e5)
+
+    def function(self, number: int) -> Function:
+        return self.owners[number].module.functions[self.targets[number].name]
+
+    def permitted(self, number: int, plan: FunctionPlan) -> FunctionPlan:
+        """What an ordinary build would keep of this plan, were it in the lock file."""
+        return permitted(self._requests[self.owners[number]], self.function(number), plan)[0]
+
+    def _object(self, owner: Compile, plans: Mapping[str, FunctionPlan]) -> tuple[Path, Plan]:
+        plan = Plan({name: each for name, each in plans.items() if each})
+        key = owner, json.dumps({name: each.to_data() for name, each in plan.functions.items()}, sort_keys=True)
+        if key not in self._made:
+            applied = apply(self._tools[owner], owner.module, plan) if plan else None
+            content = (applied and applied.object) or owner.object.read_bytes()
+            (path := self.linker.folder / f"{files.digest(content)}.o").write_bytes(content)
+            self._made[key] = path, applied.plan if applied else plan
+        return self._made[key]
+
+    def make(self, candidate: Candidate | None) -> Variant:
+        """None makes plain clang's. Raises Fallback when opt or clang fails."""
+        plans = {owner: {} if candidate is None else dict(present) for owner, present in self._present.items()}
+        for number, plan in (candidate or {}).items():
+            plans[self.owners[number]][self.targets[number].name] = self.permitted(number, plan)
+        made = {owner: self._object(owner, each) for owner, each in plans.items()}
+        applied = {
+            number: made[owner][1].functions.get(target.name, FunctionPlan())
+            for number, (target, owner) in enumerate(zip(self.targets, self.owners, strict=True))
+        }
+        return Variant({owner: path for owner, (path, _) in made.items()}, applied)
+
+    def link(self, variant: Variant, layout: int | None, name: str) -> dict[str, Path]:
+        """The binaries that hold a target, by their paths in the tree. They replace the last ones of this name."""
+        replaced: dict[str, dict[str, Path]] = {}
+        for target, owner in zip(self.targets, self.owners, strict=True):
+            for binary in target.binaries:
+                replaced.setdefault(binary, {})[owner.object.name] = variant.objects[owner]
+        linked = {binary: self.linker.folder / f"{name}-{index}" for index, binary in enumerate(replaced)}
+        for binary, output in linked.items():
+            output.unlink(missing_ok=True)  # the tree may hold a hard link to it
+            self.linker.link(self.build.binaries[binary], replaced[binary], layout, output)
+        return linked
+
+    def size(self, path: Path) -> int:
+        with path.open("rb") as file:
+            is_bitcode = file.read(2) == b"BC"
+        return path.stat().st_size if is_bitcode else code_size(self.owners[0].toolchain, path)

@@ -1,0 +1,79 @@
+"""A trial on a cluster's worker, which builds the project for itself and so needs no shared disk."""
+
+from __future__ import annotations
+
+import shutil
+import sysconfig
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ccwrap import config
+from ccwrap.config import Settings
+from ccwrap.errors import UserError
+from ccwrap.tune.bench import Bench
+from ccwrap.tune.build import Build
+from ccwrap.tune.linking import Linker
+from ccwrap.tune.runs import Runner
+from ccwrap.tune.targets import Target
+from ccwrap.tune.tree import Tree
+from ccwrap.tune.trial import Order, Trial
+from ccwrap.tune.variants import Variants
+from ccwrap.tune.workload import Workload
+
+SHARED_SETTINGS = ("plugin", "clones", "reassociate", "objective", "timeout")
+
+
+@dataclass(frozen=True)
+class Project:
+    """All that a worker is sent."""
+
+    name: str  # of this run of tune
+    workload: Workload
+    spellings: tuple[str, ...]  # of the tree's path
+    packed: bytes
+    targets: list[Target]
+    compiler: str  # its version
+    settings: dict[str, object]
+
+
+_benches: dict[str, tuple[Bench, Path]] = {}
+
+
+def _bench(project: Project, folder: Path) -> Bench:
+    settings = Settings()
+    vars(settings).update(project.settings)
+    tree = Tree(project.spellings, folder / "tree")
+    tree.unpack(project.packed)
+    installed = shutil.which("ccwrap", path=sysconfig.get_path("scripts")) or shutil.which("ccwrap")
+    if not installed:
+        raise UserError("the ccwrap command is not on PATH")
+    clang = "" if settings.cc else shutil.which(f"clang-{project.compiler.partition('.')[0]}") or ""
+    build = Build(tree, project.workload.build, folder / "records", settings, Path(installed).parent, clang)
+    build.require_compiles()
+    if (version := project.targets[0].compile_in(build).toolchain.version) != project.compiler:
+        raise UserError(f"its clang is {version}, and this machine's is {project.compiler}")
+    workload = project.workload
+    runner = Runner(workload, build, workload.run, folder)
+    second = Runner(workload, build, workload.confirm, folder) if workload.confirm else None
+    linker = Linker(next(iter(build.compiles.values())).toolchain.clang, folder)
+    return Bench(Variants(build, project.targets, settings, linker, tree.root / config.LOCK_NAME), runner, second)
+
+
+def measure(project: Project, order: Order) -> Trial:
+    if project.name not in _benches:
+        import distributed
+
+        tidy()
+        folder = Path(tempfile.mkdtemp(prefix="ccwrap-", dir=distributed.get_worker().local_directory)).resolve()
+        try:
+            _benches[project.name] = _bench(project, folder), folder
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+    return _benches[project.name][0].measure(order)
+
+
+def tidy() -> None:
+    while _benches:
+        shutil.rmtree(_benches.popitem()[1][1], ignore_errors=True)
