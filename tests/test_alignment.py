@@ -23,7 +23,7 @@ BOTH = {"align": 64, "align_loops": 64}
 
 
 def _instructions(code):
-    lines = (line.split("\t", 1)[1] for line in code.splitlines() if "\t" in line)
+    lines = (line.split("\t", 1)[1].partition("#")[0] for line in code.splitlines() if "\t" in line)
     return [line for line in lines if not line.startswith(("nop", "j", "call"))]
 
 
@@ -42,9 +42,10 @@ def test_loops_are_aligned_after_vectorising_and_unrolling(each_clang):
     for name in names:
         assert _instructions(ours[name]) == _instructions(plain[name])
         listing = source.inspect("objdump", "-d", f"--disassemble-symbols={name}")
-        jumps = [(int(a, 16), int(b, 16)) for a, b in re.findall(r" (\w+):.*\tj(?!mp)\w+\s+0x(\w+)", listing)]
-        start = min((target for place, target in jumps if target < place), default=None)
-        assert start is not None and start % 64 == 0, listing
+        jumps = [(int(a, 16), int(b, 16)) for a, b in re.findall(r" (\w+):.*\tj\w+\s+0x(\w+)", listing)]
+        straight = [(end, start) for end, start in jumps if not any(start <= other < end for other, _ in jumps)]
+        _, start = max(straight, key=lambda jump: jump[0] - jump[1])  # the main loop, and not a remainder
+        assert start % 64 == 0, name
 
 
 def test_debug_information(each_clang):

@@ -93,8 +93,9 @@ def test_it_needs_no_library_and_no_start_up_code(project):
 
 
 INLINE = """
+#include <stdio.h>
 extern "C" __attribute__((noinline)) inline int total(const int *a, int n) {
-    struct Noisy { ~Noisy() { __builtin_puts("left"); } } noisy;
+    struct Noisy { ~Noisy() { puts("left"); } } noisy;
     static int calls;
     if (n < 0) throw ++calls;
     int s = 0;
@@ -118,7 +119,7 @@ int main(int argc, char **) {
 @pytest.mark.parametrize("flags", [["-g"], ["-flto", "-g"], ["-flto=thin"]])
 def test_inline_functions_exceptions_and_threads_through_a_lock_file(project, flags):
     text = INLINE.replace("__attribute__((noinline))", "") if "-flto" in flags else INLINE
-    text = text.replace("return s;", "__builtin_putchar(s);" * 30 + "return s;")  # too long to inline at first
+    text = text.replace("return s;", 'printf("%d", s);' * 30 + "return s;")  # too long to inline at first
     project.write("a.cpp", text + THREADS)
     project.write("b.cpp", text + "void *other(void *a) { total((int *)a, 0); return (void *)total; }")
     project.lock(total='clone = "avx2"', main="")

@@ -44,7 +44,9 @@ int main(int argc, char **argv) {
 
 
 def _size(source, name):
-    return next(int(line.split()[1], 16) for line in source.inspect("nm", "-S").splitlines() if line.endswith(f" {name}"))
+    return next(
+        int(line.split()[1], 16) for line in source.inspect("nm", "-S").splitlines() if line.endswith(f" {name}")
+    )
 
 
 @pytest.mark.parametrize("elements", [1, 8, 64])
@@ -53,8 +55,10 @@ def test_static_and_local_arrays_are_padded_in_every_function(each_clang, elemen
     source.assert_same_output()
     assert (_size(source, "a"), _size(source, "table")) == (1024 * (1024 + elements) * 8, 6 * (4 + elements) * 2)
     code = source.code
-    assert hex((64 + elements) * 4) in code["local"] and "addpd" in code["fill"] or "cvtdq2pd" in code["fill"]
-    assert hex((1024 + elements) * 8) in code["columns"] and not {"shrq", "sarq", "imulq"} & set(code["columns"].split())
+    assert hex((64 + elements) * 4) in code["local"] and "cvtdq2pd" in code["fill"]
+    assert hex((1024 + elements) * 8) in code["columns"] and not {"shrq", "sarq", "imulq"} & set(
+        code["columns"].split()
+    )
 
 
 def test_the_larger_of_two_paddings_wins(project):
@@ -63,9 +67,17 @@ def test_the_larger_of_two_paddings_wins(project):
     assert set(source.done) == {"fill", "corner"} and "padded by 16" in source.reasons["columns"]
 
 
-def test_padding_goes_with_tiling_and_a_clone(each_clang):
-    text = PROGRAM.replace("for (int i = 0; i < 1024; i++) for (int j = 0; j < 1024; j++)", "for (int j = 0; j < 1024; j++) for (int i = 0; i < 1024; i++)")  # fmt: skip
-    Source(each_clang, text).build_all(fill=PLAN | {"tile": 32, "clone": "avx2"}).assert_same_output()
+@pytest.mark.parametrize("nest", [{"tile": 32, "strip": 4}, {"jams": [{"loop": 1, "factor": 4, "vector": True}]}])
+def test_padding_goes_with_a_nests_plan_and_a_clone(each_clang, nest):
+    text = """static double a[128][128], b[128][128], c[128][128];
+    #define EACH(i) for (int i = 0; i < 128; i++)
+    __attribute__((noinline)) void product(void) { EACH(i) EACH(j) EACH(k) c[i][j] += a[i][k] * b[k][j]; }
+    int main(int argc, char **argv) {
+        EACH(i) EACH(j) a[i][j] = 1.0 / (i + j + argc), b[j][i] = i * argc - j;
+        product();
+        EACH(i) __builtin_printf("%a\\n", c[i][i * 5 % 128]);
+    }"""
+    Source(each_clang, text).build_all(product=PLAN | nest | {"clone": "avx2"}).assert_same_output()
 
 
 def test_a_layout_that_could_be_seen_stays(each_clang):

@@ -78,7 +78,9 @@ def test_what_is_no_plain_sum_is_refused(each_clang):
         "extended": "long double t = 0; LOOP t += x[i]; s = t;",
         "strict": '{ _Pragma("STDC FENV_ACCESS ON") LOOP s += x[i]; }',
     }
-    text = "".join(f"float {name}(int n, float *x) {{ float s = 0; {body} return s; }}\n" for name, body in bodies.items())
+    text = "".join(
+        f"float {name}(int n, float *x) {{ float s = 0; {body} return s; }}\n" for name, body in bodies.items()
+    )
     Source(each_clang, SUMS + text).assert_refused(PLAN, dict.fromkeys(bodies, "only adds to") | {"strict": "strictfp"})
 
 

@@ -71,7 +71,9 @@ def _gains_constant(values: list[Value], constants: set[Value]) -> bool:
     return any(value in constants and value.opcode != "constant" for value in values)
 
 
-def _closure(function: Function, instructions: list[Value], settled: Set[int], constants: set[Value] | None) -> set[Value]:
+def _closure(
+    function: Function, instructions: list[Value], settled: Set[int], constants: set[Value] | None
+) -> set[Value]:
     """The values that could become a constant in some copy of some iteration. It errs towards yes.
 
     Given that result as `constants`, the values among them that could be a constant other than 0.0.
