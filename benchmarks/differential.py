@@ -5,28 +5,30 @@ from __future__ import annotations
 import argparse
 import itertools
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import overlapping
+from benchmarks import arrays, overlapping
 from benchmarks.sandbox import Sandbox, sandbox
-from ccwrap import processes
+from ccwrap import passes, processes
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import Fallback
 from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
-from ccwrap.plan import Hint, Jam, Plan, Tiling
+from ccwrap.plan import ALIGNMENTS, MAX_PADDING, FunctionPlan, Hint, Jam, Plan, Tiling
 from ccwrap.predict import choices
-from ccwrap.program import reader
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.train import generator
-from ccwrap.transform import legality, rounding
+from ccwrap.transform import legality
 from ccwrap.transform.apply import apply
 
 _CSMITH = "--max-funcs 3 --max-block-depth 4 --max-expr-complexity 5 --no-volatiles --max-array-dim 2 --concise"
+_FLOATING = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.fmuladd")
 
 
 def random_choices(function: Function, draw: random.Random) -> dict[int, choices.Choice]:
@@ -51,6 +53,33 @@ def random_choices(function: Function, draw: random.Random) -> dict[int, choices
     return chosen
 
 
+def random_sequence(draw: random.Random) -> tuple[str, ...]:
+    """Short, every pass once in some order, or clang's own with a few changes."""
+    style = draw.randrange(3)
+    if style == 0:
+        return tuple(draw.choices(passes.NAMES, k=draw.randint(1, 12)))
+    if style == 1:
+        return tuple(draw.sample(passes.NAMES, len(passes.NAMES)))
+    names = [name for name in passes.DEFAULT if draw.random() < 0.8]
+    for name in draw.choices(passes.NAMES, k=8):
+        names.insert(draw.randint(0, len(names)), name)
+    return tuple(names)
+
+
+def random_plan(function: Function, draw: random.Random, sequence: tuple[str, ...]) -> FunctionPlan:
+    """Every key but `reassociate`, which is meant to change results."""
+    loops = {} if legality.function_refusal(function) else random_choices(function, draw)
+    plan = replace(
+        choices.plan_of(loops if draw.random() < 0.8 else {}),
+        passes=draw.choice([(), sequence]),
+        pad=draw.choice([0, 1, 8, draw.randint(1, MAX_PADDING)]),
+        clone=draw.choice(["", "avx2"]),
+        align=draw.choice([0, 0, *ALIGNMENTS]),
+        align_loops=draw.choice([0, 0, *ALIGNMENTS]),
+    )
+    return legality.admitted(function, plan)[0]
+
+
 class Comparison:
     """Each kind of program is a method, which returns False when the seed gave nothing to compare."""
 
@@ -63,19 +92,21 @@ class Comparison:
     def _unit(self, draw: random.Random, *flags: str) -> Unit:
         has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
         extra = draw.choice([[], [], ["-g"], ["-march=x86-64-v3"] * has_avx2])
-        unit = Unit(self.box.toolchain, self.source, [draw.choice(["-O2", "-O3"]), "-w", "-fPIC", *extra, *flags])
+        level = draw.choice([*["-O2", "-O3"] * 5, "-Os", "-Oz"])
+        unit = Unit(self.box.toolchain, self.source, [level, "-w", "-fPIC", *extra, *flags])
         self.plain.write_bytes(unit.plain)
         return unit
 
     def _force(self, unit: Unit, draw: random.Random, only: str = "") -> bool:
-        plans = {}
-        for name, function in unit.module.functions.items():
-            refused = only not in ("", name) or legality.function_refusal(function)
-            if not (refused or rounding.refusal(function, reader.read(function))):
-                plans[name] = choices.plan_of(random_choices(function, draw))
+        functions = unit.module.functions
+        sequence = random_sequence(draw)  # one to a program, since each costs a run of opt
+        plans = {name: random_plan(functions[name], draw, sequence) for name in functions if only in ("", name)}
         done = apply(unit.tools, unit.module, Plan({name: plan for name, plan in plans.items() if plan}))
         self.planned.write_bytes(done.object)
-        for plan in done.plan.functions.values():
+        for name, plan in done.plan.functions.items():
+            self.applied.update(key for key in ("passes", "pad", "clone", "align", "align_loops") if getattr(plan, key))
+            if _FLOATING.search(functions[name].text):
+                self.applied.update(f"pass {each}" for each in set(plan.passes))
             self.applied.update(type(choice).__name__ for choice in choices.chosen_in(plan).values())
         return bool(done.object)
 
@@ -111,6 +142,10 @@ class Comparison:
         self.source.write_text(overlapping.generate(seed))
         return self._whole_program(self._unit(draw), draw, 30, "kernel")
 
+    def arrays(self, seed: int, draw: random.Random) -> bool:
+        self.source.write_text(arrays.generate(seed))
+        return self._whole_program(self._unit(draw), draw, 30)
+
     def nests(self, seed: int, draw: random.Random) -> bool:
         program = generator.generate(generator.FAMILIES[seed % len(generator.FAMILIES)], 1_000_000 + seed)
         self.source.write_text(program.kernel)
@@ -126,6 +161,7 @@ class Comparison:
 
 
 KINDS: dict[str, Callable[[Comparison, int, random.Random], bool]] = {
+    "arrays": Comparison.arrays,
     "csmith": Comparison.csmith,
     "nests": Comparison.nests,
     "overlapping": Comparison.overlapping,
@@ -133,7 +169,10 @@ KINDS: dict[str, Callable[[Comparison, int, random.Random], bool]] = {
 
 
 def compare(clang: str, kind: str, count: int, first: int = 0) -> tuple[Counter[str], Counter[str]]:
-    """Go on until `count` programs have had a plan. Returns the outcomes, and the loops by kind of plan."""
+    """Go on until `count` programs have had a plan.
+
+    Returns the outcomes, and the uses of each kind of plan. `pass NAME` counts functions with floating point.
+    """
     outcomes: Counter[str] = Counter()
     with sandbox(clang) as box:
         comparison = Comparison(box)
@@ -158,7 +197,9 @@ def main() -> None:
     differences = 0
     for clang, kind in itertools.product(options.clang, options.kinds):
         outcomes, applied = compare(clang, kind, options.count, options.first)
-        print(f"{clang} {kind}: programs {dict(outcomes)}; loops {dict(applied)}", flush=True)
+        rarest = min(applied.pop(f"pass {name}", 0) for name in passes.NAMES)
+        print(f"{clang} {kind}: programs {dict(outcomes)}; plans {dict(applied)}", flush=True)
+        print(f"    every pass ran on at least {rarest} functions with floating point", flush=True)
         differences += outcomes["different"]
     sys.exit(bool(differences))
 

@@ -73,6 +73,7 @@ def test_a_function_whose_rounding_a_plan_could_change_is_refused(each_clang, bo
         ("for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3;", ["-ffp-contract=off"]),
         ("for (int i = 0; i < n; i++) c[i] = i * 0.1 + a[i];", []),
         ("for (int i = 0; i < n; i++) c[i] = __builtin_pow(a[i], 2.4);", []),
+        ("double dot(int, double *); for (int i = 0; i < n; i++) c[i] = dot(i, a);", []),
         ("for (int i = 0; i < n; i++) c[i] = a[i] * 0.1 + 7.3;", ["-mfma"]),
         ("for (int i = 0; i < n; i++) c[i] += a[i];", ["--target=aarch64-linux-gnu"]),
     ],

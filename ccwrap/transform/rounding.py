@@ -18,6 +18,11 @@ _EXACT = re.compile(
     r"(llvm\.)?(sqrt|fabs|floor|ceil|trunc|l?l?round(even)?|l?l?rint|nearbyint|copysign|fmod|fma|ldexp|frexp"
     r"|minnum|maxnum|minimum|maximum|expect|vector)[fl]?(\..*)?$"
 )
+# LLVM folds or rewrites only its intrinsics and the C library's functions, never a library's own.
+_KNOWN_TO_LLVM = re.compile(
+    r"llvm\..*|_*c?(a?(sin|cos|tan)(h|pi)?|atan2|sincos(pi)?|exp(2|10|m1)?|log(2|10|1p|b)?|pow|cbrt|hypot|abs|erfc?"
+    r"|[lt]gamma|fdim|remainder|remquo|scalbl?n|modf|next(after|toward)|sqrt)[fl]?(_finite|_stret)?$"
+)
 _EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum)\.|f(min|max)[fl]?$)")
 _EQUALITY = re.compile(r"= [if]cmp (?:\w+ )*?[ou]?(?:eq|ne) ")
 _COPIES = ("llvm.memcpy", "llvm.memmove")
@@ -167,7 +172,7 @@ def refusal(function: Function, instructions: list[Value], settled: Set[int] = f
         elif _EITHER_ZERO.match(name):
             if " nsz " not in call.text and not any(argument.opcode == "constant" for argument in arguments):
                 return "fmin or fmax may return either sign of zero; try -fno-signed-zeros"
-        elif not _EXACT.match(name) and _gains_constant(arguments, constants):
+        elif _KNOWN_TO_LLVM.match(name) and not _EXACT.match(name) and _gains_constant(arguments, constants):
             # One argument is enough: pow(x, 2) becomes x * x, and pow(10, x) becomes exp10(x).
             return f"{name} of a constant may round differently when folded"
     return None
