@@ -18,10 +18,14 @@ LOOP_TRIALS = 200
 SEQUENCE_TRIALS = 100
 EARLY = 20  # the fewest trials that a function gets when tuning
 COMMON: dict[str, Method] = {"GA": baselines.genetic, "random": baselines.random}
-SWARMS: dict[str, Method] = {"AMPSO": swarm.search, "published": partial(swarm.search, published=True), **COMMON}
+SWARMS: dict[str, Method] = {
+    "AMPSO": swarm.search,
+    "published": partial(swarm.search, particles=20, generations=30, published=True),
+    **COMMON,
+}
 MINERS: dict[str, Method] = {
     "FHIA-FSM": mining.search,
-    "published": partial(mining.search, published=True),
+    "published": partial(mining.search, population=10, published=True),
     **COMMON,
     "truncation": baselines.truncation,
 }

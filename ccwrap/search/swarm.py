@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ccwrap.search.problem import Archive, Grid, Memory, Point, Search, dominates
@@ -12,6 +11,9 @@ from ccwrap.search.problem import Archive, Grid, Memory, Point, Search, dominate
 # Clerc and Kennedy's constriction constants, which are standard PSO's.
 INERTIA = 0.7298
 PULL = 1.49618
+FOLLOW_BEST = 0.9  # the chance that the leader is the archive's best in the objective
+SCATTER = 0.2  # the share of the best start's coordinates that a new particle changes
+ATTEMPTS = 10  # to find a new point at one distance, before looking further out
 
 
 @dataclass
@@ -47,19 +49,85 @@ def replaces(grid: Grid, memory: Memory, point: Point, best: Point) -> bool:
     return dominates(memory.costs[point], memory.costs[best])
 
 
-def search(
-    grid: Grid, starts: Sequence[Point], seed: int, particles: int = 20, generations: int = 30, published: bool = False
-) -> Search:
-    draw, memory, archive = random.Random(seed), Memory(grid), Archive()
-    points = [start for start in dict.fromkeys(starts) if grid.holds(start)]
-    swarm = [Particle.at(point) for point in points + [grid.sample(draw) for _ in range(particles - len(points))]]
-    for _ in range(generations):
-        yield from memory.ask(particle.point for particle in swarm)
-        for particle in swarm:
-            if particle.point in memory.costs:
-                archive.add(particle.point, memory.costs[particle.point])
-            if replaces(grid, memory, particle.point, particle.best):
+def _nudge(grid: Grid, point: Point, draw: random.Random) -> Point:
+    """Change one coordinate: to a value beside its own or, as often, to any."""
+    i = draw.choice([i for i, size in enumerate(grid.sizes) if size > 1])
+    reach = 1 if draw.random() < 0.5 else grid.sizes[i]
+    value = draw.choice([x for x in range(grid.sizes[i]) if 0 < abs(x - point[i]) <= reach])
+    return (*point[:i], value, *point[i + 1 :])
+
+
+class Swarm:
+    def __init__(self, grid: Grid, seed: int, published: bool) -> None:
+        self.grid = grid
+        self.published = published
+        self.draw = random.Random(seed)
+        self.memory = Memory(grid)
+        self.archive = Archive()
+        self.particles: list[Particle] = []
+
+    def _near(self, centre: Point, changes: int, taken: Collection[Point]) -> Point | None:
+        """A feasible point that was not tried yet."""
+        if max(self.grid.sizes, default=1) > 1:
+            for attempt in range(6 * ATTEMPTS):
+                point = centre
+                for _ in range(changes + attempt // ATTEMPTS):
+                    point = _nudge(self.grid, point, self.draw)
+                if point not in taken and self.memory.is_new(point):
+                    return point
+        return None
+
+    def _best(self) -> Point:
+        return min(self.archive.members, key=self.memory.objective)
+
+    def _leader(self) -> Point:
+        if not self.archive.members:
+            return min((particle.point for particle in self.particles), key=self.grid.violation)
+        if not self.published and self.draw.random() < FOLLOW_BEST:
+            return self._best()
+        crowding = self.archive.crowding()
+        return max(self.draw.choices(list(crowding), k=2), key=crowding.__getitem__)
+
+    def ask(self, points: Sequence[Point]) -> Search:
+        yield from self.memory.ask(points)
+        for point in points:
+            if point in self.memory.costs:
+                self.archive.add(point, self.memory.costs[point])
+
+    def populate(self, starts: Sequence[Point], count: int) -> None:
+        points = sorted(starts, key=self.memory.objective)[:count]
+        changes = max(1, round(SCATTER * len(self.grid.sizes)))
+        while len(points) < count:
+            near = self._near(self._best(), changes, points) if self.archive.members and not self.published else None
+            points.append(near or self.grid.sample(self.draw))
+        self.particles = [Particle.at(point) for point in points]
+
+    def evaluate(self) -> Search:
+        yield from self.ask([particle.point for particle in self.particles])
+        for particle in self.particles:
+            faster = self.memory.objective(particle.point) < self.memory.objective(particle.best)
+            if (faster and not self.published) or replaces(self.grid, self.memory, particle.point, particle.best):
                 particle.best = particle.point
-        crowding = archive.crowding() or {min((particle.point for particle in swarm), key=grid.violation): math.inf}
-        for particle in swarm:
-            particle.move(grid, max(draw.choices(list(crowding), k=2), key=crowding.__getitem__), draw)
+
+    def move(self) -> None:
+        taken: set[Point] = set()
+        for particle in self.particles:
+            particle.move(self.grid, self._leader(), self.draw)
+            # A swarm on a coarse grid soon stands still, so a particle that would learn nothing starts again.
+            if not self.published and (particle.point in self.memory.costs or particle.point in taken):
+                centre = self._best() if self.archive.members else particle.point
+                particle.position = [float(x) for x in self._near(centre, 1, taken) or particle.point]
+            taken.add(particle.point)
+
+
+def search(
+    grid: Grid, starts: Sequence[Point], seed: int, particles: int = 4, generations: int = 150, published: bool = False
+) -> Search:
+    """The starts come first, as a generation of their own. The published form has 20 particles and 30 generations."""
+    swarm = Swarm(grid, seed, published)
+    starts = [start for start in dict.fromkeys(starts) if grid.holds(start)]
+    yield from swarm.ask(starts)
+    swarm.populate(starts, particles)
+    for _ in range(generations):
+        yield from swarm.evaluate()
+        swarm.move()
