@@ -90,11 +90,12 @@ def _as_published(space: Sequences, first: list[Point], draw: random.Random, siz
 
 def _as_shipped(space: Sequences, first: list[Point], draw: random.Random, size: int, generations: int) -> Search:
     memory = Memory(space)
-    shortened = [space.default[: len(space.default) * thirds // 3] for thirds in (1, 2)]
+    # These two ask whether the default's passes help at all, and whether its last ones do.
+    shortened = [space.default[:1], space.default[: len(space.default) * 2 // 3]]
     yield from memory.ask(first + shortened + latin_hypercube(space, SAMPLES, draw))
     for _ in range(generations - 1):
         # The newer of two equals comes first, so that the search drifts across a plateau.
-        ranked = sorted([*memory.costs][::-1], key=memory.objective)
+        ranked = sorted(reversed(memory.costs), key=memory.objective)  # noqa: C414
         patterns, best = _mine(space, memory, ranked[:DATABASE]), ranked[:size]
         parents = best[:1] + [best[min(draw.choices(range(len(best)), k=2))] for _ in range(size - 1)]
         yield from memory.ask(_neighbour(space, patterns, parent, draw) for parent in parents)
