@@ -42,10 +42,6 @@ class Sampler:
             library, added["LD_LIBRARY_PATH"] = self._library.name, ":".join(filter(None, search))
         return added | {"LD_PRELOAD": f"{library} {os.environ.get('LD_PRELOAD', '')}".strip()}
 
-    @property
-    def count(self) -> int:
-        return sum(path.stat().st_size for path in self.folder.glob("*.samples")) // _RECORD.size
-
     def samples(self) -> Iterator[Sample]:
         for maps in self.folder.glob("*.maps"):
             rows = set(_MAPPING.findall(os.fsdecode(maps.read_bytes())))

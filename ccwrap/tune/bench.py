@@ -40,11 +40,11 @@ class Bench:
             variants.make({})
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
-        control = self.measure(Order("noise", {}, pairs=max(3, min(8, int(2 / runner.seconds))), is_control=True))
+        control = self.measure(Order("noise", {}, pairs=max(3, min(8, int(3 / runner.seconds))), is_control=True))
         if control.verdict != trial.PASSED:
             advice = "remove ccwrap.lock's entry or state a tolerance" if runner.workload.lock.exists() else "report it"
             raise UserError(f"relinked with today's plans, the baseline is not right: {control.detail}; {advice}")
-        if not self.for_size:
+        if not self.for_size and set(control.ratios) != {1}:  # a meter may be exact, or too coarse to vary
             self.noise = max(0.004, 1.4 * statistics.median(abs(math.log(ratio)) for ratio in control.ratios))
 
     def measure(self, order: Order) -> Trial:

@@ -96,7 +96,8 @@ class Strategy:
             changes = guesses.for_size()
         else:
             major = self.variants.owners[self.number].toolchain.major
-            changes = guesses.of_model(self.variants.planner.model, major) + guesses.probes(self.may_reassociate)
+            guessed = guesses.of_model(self.variants.planner.model, major)
+            changes = [*guessed[:1], *guesses.probes(self.may_reassociate), *guessed[1:]]
         trials = yield from self._on_best(changes)
         for trial, change in sorted(zip(trials, changes, strict=True), key=lambda pair: -pair[0].gain)[1:]:
             if trial.careful_gain(self.noise) > 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -118,7 +118,10 @@ def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> lis
     deadline = time.monotonic() + seconds
     while True:
         runner.run(sampler.environment, patience=3)
-        if sampler.count >= _WANTED_SAMPLES or time.monotonic() > deadline + 5 * (sampler.count < 30):
+        places = [(sample.binary, sample.offset >> 10) for sample in sampler.samples()]
+        # The more kilobytes of code are in use, the more samples it takes to rank them.
+        is_enough = len(places) >= min(_WANTED_SAMPLES, 30 * max(1, sum(n > 2 for n in Counter(places).values())) ** 2)
+        if is_enough or time.monotonic() > deadline + 5 * (len(places) < 30):
             break
     total = 0
     elsewhere: dict[str, int] = defaultdict(int)

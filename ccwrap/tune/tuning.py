@@ -168,12 +168,12 @@ class Tuning:
         is_planned = bench.variants.make({}).identity != bench.variants.make(None).identity
         # A layout takes four runs and two links. The other three comparisons get a third as many each.
         per_layout = 2 * (4 * bench.runner.seconds + 2 * bench.link_seconds)
-        layouts = int(_CONFIRMATION * self.workload.budget / per_layout)
+        layouts = int(_CONFIRMATION * self.workload.budget / per_layout) if self.noise else 0
         layouts = 1 if self.for_size else max(confirmation.MIN_LAYOUTS, min(confirmation.MAX_LAYOUTS, layouts))
         start = progress.elapsed
         # However short the budget or slow the build, the search gets a third of it.
         length = max(self.workload.budget - start - max(layouts, 9) * per_layout, self.workload.budget / 3)
-        pairs = max(3, min(12, round(1 / bench.runner.seconds)))
+        pairs = max(3, min(12, round(1 / bench.runner.seconds))) if self.noise else 1
 
         def stage(name: str, end: float) -> Callable[[], bool]:
             trials.on_trial = lambda: progress.show(

@@ -1,0 +1,79 @@
+"""Trials and labelling on a real Dask scheduler with two worker processes, on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from project import CCWRAP, wait_until
+from tuned import RUN, history_lines, set_up
+
+from ccwrap.train import labels
+
+DASK = str(Path(sys.prefix, "bin", "dask"))
+
+
+@pytest.fixture
+def dask(project):
+    """The address and the workers. Each worker has a folder, a cache and a meter of its own."""
+    started = []
+
+    def start(*argv, **env):
+        options = {"stderr": subprocess.DEVNULL, "process_group": 0, "cwd": project.root}
+        started.append(subprocess.Popen([DASK, *map(str, argv)], env=project.environment(**env), **options))
+
+    try:
+        announced = project.root / "scheduler.json"
+        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        start("scheduler", *local, "--port", 0, "--scheduler-file", announced)
+        wait_until(lambda: announced.exists() and announced.read_text().endswith("}"))
+        address = json.loads(announced.read_text())["address"]
+        for name in "first", "second":
+            (own := project.root / name).mkdir()
+            (own / "joules").touch()
+            options = ["--no-nanny", "--nthreads", 2, "--local-directory", own]
+            start("worker", address, *local, *options, JOULES=own / "joules", CCWRAP_DIR=own / "cache", WORKER=name)
+        import distributed
+
+        with distributed.Client(address) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, started[1:]
+    finally:
+        for process in started:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def test_trials_are_spread_and_survive_a_killed_worker(project, dask):
+    address, workers = dask
+    set_up(project, run=f'[ -z "$WORKER" ] || pwd >> {project.root}/$WORKER/ran; {RUN}', budget=200)
+    argv = [CCWRAP, "tune", "--json", "--trials", "12", "--scheduler", address]
+    with subprocess.Popen(argv, cwd=project.folder, env=project.environment(), stdout=subprocess.PIPE) as running:
+        logs = [project.root / name / "ran" for name in ("first", "second")]
+        wait_until(lambda: history_lines(project) and all(log.exists() for log in logs), 200)
+        # From here on neither the user's tree nor tune's own copy of it can serve a worker.
+        (project.folder / "lib").rename(project.folder / "hidden")
+        os.killpg(workers[0].pid, signal.SIGKILL)
+        result = json.loads(running.communicate(timeout=300)[0])
+    assert [function["plan"] for function in result["functions"]] == [{"clone": "avx2"}]
+    assert result["trials"]["measured"] >= 12 and not result["reproducers"]
+    # Only a ratio of two runs on one worker's meter comes out exactly so.
+    assert {ratio for line in history_lines(project) for ratio in json.loads(line)["trial"]["ratios"]} <= {0.5, 1, 2}
+    for log in logs:
+        assert all(Path(folder).is_relative_to(log.parent) for folder in log.read_text().split())
+
+
+def test_labelling(project, dask):
+    command = ["-m", "ccwrap.train.labelling", "labels.jsonl", "--programs", "2", "--scheduler", dask[0]]
+    project.ok(sys.executable, *command)
+    found = list(labels.read(project.folder / "labels.jsonl"))
+    assert len({label.family for label in found}) == 2 and any(label.trials for label in found)
+
+
+def test_a_bad_address_is_named(project):
+    done = set_up(project).run(CCWRAP, "tune", "--scheduler", "nonsense://x")
+    assert done.returncode == 1 and b"cannot reach a Dask scheduler at nonsense://x" in done.stderr

@@ -1,0 +1,251 @@
+"""`ccwrap tune` from end to end. No test depends on a timing: they tune for size, or by a meter that reads the binary."""
+
+import json
+import os
+import signal
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+from project import CCWRAP, wait_until
+from tuned import MAKEFILE, METER, RUN, history_lines, set_up, tune
+
+
+def test_a_tuned_lock_speeds_up_any_checkout_and_nothing_else_changes(each_clang):
+    project = set_up(each_clang, confirm=RUN + " 2")
+    project.ok("make", CC=project.clang)  # so the tree is up to date, and `make` has nothing to do
+    before = project.files(), {path: path.stat().st_mtime_ns for path in project.folder.rglob("*.*")}
+    result = tune(project, "--trials", "6")
+    assert result["no_gain"] is None
+    assert result["estimates"]["gain"]["low"] > 1.5 and result["estimates"]["second_input"]["low"] > 1.5
+    assert result["estimates"]["control"]["speedup"] == 1
+    assert {name: content for name, content in project.files().items() if name != "ccwrap.lock"} == before[0]
+    assert all(path.stat().st_mtime_ns == time for path, time in before[1].items())
+
+    (entry,) = tomllib.loads(project.read("ccwrap.lock").decode())["function"]
+    assert (entry["name"], entry["file"], entry["clone"]) == ("mix", "lib/mix.c", "avx2")
+    assert entry.keys() == {"name", "file", "hash", "compiler", "objective", "clone"}  # shrunk to what matters
+
+    expected = project.ok("./app")
+    project.ok("cp", "-r", ".", "../elsewhere")
+    project.ok("make", "-B", "CFLAGS=-O2 -g", cwd="../elsewhere", CC=CCWRAP)
+    assert project.ok("./app", cwd="../elsewhere") == expected
+    assert "ymm" in project.ok(f"llvm-objdump-{project.major}", "-d", "../elsewhere/app")
+    assert "stale: 0" in project.ok(CCWRAP, "tune", "--check", cwd="../elsewhere")
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        "$CC -O2 main.c lib/mix.c -o app",
+        "$CC -O2 -c lib/mix.c && $CC -O0 -static -s main.c mix.o -o app && rm mix.o",
+        "$CC -O2 -c lib/mix.c && ar rcsT libm2.a mix.o && $CC main.c -L. -lm2 -o built && cp built app",
+        "$CC -O2 -fPIC -c lib/mix.c && ar rc m.a mix.o && $CC -shared -Wl,--whole-archive m.a -Wl,--no-whole-archive"
+        " -o libmix.so && $CC -O2 main.c -L. -lmix -Wl,-rpath,$PWD -o app && strip libmix.so",
+        "$CC -O2 -flto -fuse-ld=lld main.c lib/mix.c -o app",
+    ],
+    ids=["one command", "static", "thin archive", "shared library", "lto"],
+)
+def test_kinds_of_link(project, build):
+    set_up(project, build=build)
+    assert [function["plan"] for function in tune(project, "--trials", "3")["functions"]] == [{"clone": "avx2"}]
+
+
+def test_a_configured_cmake_folder_is_not_written_to(project):
+    set_up(project, build="cmake --build out && cp out/app .")
+    project.write(
+        "CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_executable(app main.c lib/mix.c)\n"
+    )
+    project.ok("cmake", "-B", "out", "-DCMAKE_BUILD_TYPE=Release", CC=CCWRAP)
+    before = project.files()
+    assert tune(project, "--trials", "3")["functions"]
+    assert {name: content for name, content in project.files().items() if name != "ccwrap.lock"} == before
+
+
+def test_a_noisy_cost_is_seen_through(project):
+    noise = '$(($(wc -l < "$JOULES") * 7919 % 13))'
+    set_up(project, run=RUN.replace("echo 5", f"echo $((50 + {noise}))").replace("echo 10", f"echo $((100 + {noise}))"))
+    result = tune(project, "--trials", "4")
+    gain = result["estimates"]["gain"]
+    assert 1.7 < gain["low"] < gain["speedup"] < gain["high"] < 2.1 and result["functions"][0]["plan"]["clone"]
+
+
+def test_no_gain_changes_nothing_and_identical_binaries_run_once(project):
+    set_up(project, run=f"./app && echo 5 >> {project.root}/joules")
+    result = tune(project, "--trials", "25")
+    assert result["no_gain"] and result["trials"]["identical"] and not result["functions"]
+    assert "ccwrap.lock" not in project.files()
+    assert "no gain" in project.ok(CCWRAP, "tune", "--trials", "0")
+
+
+def test_a_winner_that_loses_on_the_second_input_is_not_kept(project):
+    set_up(project, confirm=f"./app 2 && if sh has-clone; then echo 9; else echo 5; fi >> {project.root}/joules")
+    assert "second input" in tune(project, "--trials", "3")["no_gain"]
+    assert "ccwrap.lock" not in project.files()
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        ("kill -SEGV $$", "crash"),
+        ("sleep 100", "hang"),
+        ("echo more", "wrong output"),
+        ("echo x >> out.txt", "wrong output"),
+    ],
+)
+def test_a_faulty_trial_is_rejected_and_kept(project, fault, verdict):
+    set_up(project, run=f"echo x > out.txt; if sh has-clone; then {fault}; fi; {RUN}", outputs=["out.txt"])
+    result = tune(project, "--trials", "3")
+    assert result["no_gain"] and result["trials"][verdict] >= 1
+    kept = Path(result["reproducers"][0])
+    assert verdict in (kept / "README").read_text() and (kept / "expected-output").read_text()
+    project.write("ccwrap.lock", (kept / "ccwrap.lock").read_bytes())
+    assert project.explain("-O2", "lib/mix.c")["mix"]["plan"]["clone"] == "avx2"
+
+
+def test_a_filter_drops_lines_that_vary(project):
+    set_up(project, run=f"date +'took %N'; {RUN}")
+    failed = project.run(CCWRAP, "tune")
+    assert failed.returncode == 1 and b"not repeatable" in failed.stderr and b"took" in failed.stderr
+    assert tune(project, "--trials", "3", "--filter", "^took")["functions"]
+
+
+def test_sums_are_reordered_only_within_a_stated_tolerance(project):
+    set_up(project)
+    project.write(
+        "lib/mix.c", "float x[4096]; float mix(int n) { float s = 0; for (int i = 0; i < n; i++) s += x[i]; return s; }"
+    )
+    project.write("main.c", """#include <stdio.h>
+        extern float x[]; float mix(int);
+        int main(void) { float s; for (int i = 0; i < 4096; i++) x[i] = 1.f / (i + 1); for (int r = 0; r < 9000; r++) s = mix(4096); printf("%.9f\\n", s); }""")  # fmt: skip
+    project.write("has-clone", "objdump -d app --disassemble=mix | grep -q addps")
+    assert tune(project, "--trials", "4")["no_gain"]
+    assert tune(project, "--trials", "4", "--tolerance", "1e-12")["trials"]["wrong output"]
+    assert tune(project, "--trials", "4", "--tolerance", "1e-4")["functions"][0]["plan"] == {"reassociate": True}
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ({"build": "echo oops; exit 3"}, ["the build", "status 3", "oops"]),
+        ({"build": "gcc -O2 main.c lib/mix.c -o app"}, ["compiled nothing through ccwrap"]),
+        ({"build": "make CFLAGS=-O0"}, ["-O0", "needs -O2"]),
+        ({"run": "./app; echo bad >&2; false"}, ["baseline fails", "status 1", "bad"]),
+        ({"confirm": "./missing"}, ["baseline fails", "./missing"]),
+        ({"outputs": ["never.txt"]}, ["does not write", "never.txt"]),
+        ({"outputs": ["../x"]}, ["outputs", "inside"]),
+        (
+            {"run": "awk 'BEGIN { for (i = 0; i < 1e6; i++) s += i; print s }'", "budget": 10},
+            ["spends its time in", "awk"],
+        ),
+        ({"meter": "echo lots"}, ["meter", "one number", "lots"]),
+        ({"meter": "echo 7"}, ["did not rise"]),
+        ({"tolerance": -1}, ["tolerance", "-1"]),
+        ({"budget": "soon"}, ["budget", "soon"]),
+        ({"filter": "("}, ["filter", "("]),
+        ({"objective": "sped"}, ["objective", "speed"]),
+        ({"run": ["./app"]}, ["run", "string"]),
+        ({"rn": "./app"}, ["rn", "did you mean 'run'"]),
+    ],
+)
+def test_what_stops_tuning_is_named_before_any_search(project, table, words):
+    set_up(project, **table)
+    before, done = project.files(), project.run(CCWRAP, "tune")
+    assert done.returncode == 1 and b"Traceback" not in done.stderr and b"searching" not in done.stderr
+    assert [word for word in words if word not in done.stderr.decode()] == []
+    assert project.files() == before
+
+
+def test_energy_without_a_counter_stops_unless_an_estimate_is_asked_for(project):
+    set_up(project, meter=None)
+    if not any(os.access(path, os.R_OK) for path in Path("/sys/class/powercap").glob("intel-rapl:*/energy_uj")):
+        done = project.run(CCWRAP, "tune")
+        assert done.returncode == 1 and b"--estimate-energy" in done.stderr and b"building" not in done.stderr
+    done = project.run(CCWRAP, "tune", "--estimate-energy", "--budget", "4", "--trials", "1")
+    text = (done.stdout + done.stderr).decode()
+    assert done.returncode == 0 and text.count("energy") == text.count("estimated energy") > 0
+
+
+@pytest.mark.parametrize("level", ["-O2", "-Oz"])
+def test_size(project, level):
+    set_up(project, build=f"make CFLAGS={level}", run="./app", objective="size" if level == "-O2" else None)
+    result = tune(project, "--trials", "40" if level == "-Oz" else "4")
+    sizes = []
+    for compiler in project.clang, CCWRAP:
+        project.ok("make", "-B", f"CFLAGS={level}", CC=compiler)
+        sizes.append((sum(map(int, project.ok("size", "app").splitlines()[1].split()[:2])), project.ok("./app")))
+    assert result["objective"] == "size" and sizes[0][1] == sizes[1][1]
+    assert result["estimates"]["gain"]["speedup"] == pytest.approx(sizes[0][0] / sizes[1][0])
+    assert sizes[1][0] < sizes[0][0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_loses_no_trial_and_is_resumed(project, number):
+    set_up(project)
+    pipe = subprocess.PIPE
+    with subprocess.Popen([CCWRAP, "tune"], cwd=project.folder, env=project.environment(), stderr=pipe) as running:
+        wait_until(lambda: len(history_lines(project)) >= 4, 120)
+        assert b"another" in project.run(CCWRAP, "tune").stderr
+        running.send_signal(number)
+        log = running.communicate()[1].decode()
+    assert "best so far" in log and " left" in log
+    assert ("resumes" in log and running.returncode == 130) or number == signal.SIGKILL
+    finished = history_lines(project)
+    (history,) = project.cache.glob("tune/*/history-*.jsonl")
+    history.write_text(history.read_text() + '{"version":1,"key":"cut sh')
+    result = tune(project, "--trials", "0")
+    assert result["trials"]["resumed"] == len(finished) and result["functions"]
+    assert history_lines(project)[: len(finished)] == finished
+    assert not list(project.cache.glob("tune/*/work"))
+
+
+def test_stale_entries_are_ignored_listed_checked_and_pruned(project):
+    set_up(project)
+    by_hand = '# Keep this.\n[[function]]\nname = "main"  # and this\n'
+    project.write("ccwrap.lock", "version = 1\n\n" + by_hand)
+    tune(project, "--trials", "3")
+    tuned = project.read("ccwrap.lock").decode()
+    assert by_hand in tuned and tuned.index('"main"') < tuned.index('"mix"')
+
+    project.write("ccwrap.lock", tuned)
+    other = project.run(CCWRAP, "tune", "--check", CCWRAP_CC="clang-22")
+    assert other.returncode == 1 and b"tuned with clang 19" in other.stdout
+    assert project.explain("-O2", "lib/mix.c", CCWRAP_CC="clang-22")["mix"]["origin"] != "lock"
+
+    project.write("lib/mix.c", project.read("lib/mix.c").replace(b"31", b"33"))
+    changed = project.run(CCWRAP, "tune", "--check")
+    assert changed.returncode == 1 and b"ccwrap.lock:7: mix is stale: the function has changed" in changed.stdout
+    assert "stale" in project.explain("-O2", "lib/mix.c")["mix"]["reasons"][0]
+    assert b"mix is stale" in project.run(CCWRAP, "tune", "--trials", "3").stderr
+    assert json.loads(project.ok(CCWRAP, "tune", "--check", "--json")) == {"entries": 2, "stale": []}
+
+    project.write("Makefile", MAKEFILE.replace("mix.", "moved."))
+    (project.folder / "lib/mix.c").rename(project.folder / "lib/moved.c")
+    assert "removed" in project.ok(CCWRAP, "tune", "--prune")
+    assert project.read("ccwrap.lock").decode() == "version = 1\n\n" + by_hand
+
+
+def test_a_function_with_an_entry_by_hand_is_left_alone(project):
+    set_up(project, meter=METER)
+    project.lock(mix="")
+    before, done = project.files(), project.run(CCWRAP, "tune", "--trials", "2")
+    assert b"written by hand" in done.stderr and b"no gain" in done.stdout and project.files() == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'passes = ["-load-pass-plugin=x.so"]',
+        'passes = ["gvn),print(x"]',
+        'passes = [["gvn"]]',
+        'clone = "avx2,+fma"',
+        "align = 3",
+        'objective = "x"',
+    ],
+)
+def test_a_lock_file_cannot_smuggle_an_argument(project, line):
+    project.lock(product=line)
+    for command in ("-O2", "-c", "kernel.c"), ("tune", "--check", "--build", "true"):
+        done = project.run(CCWRAP, *command)
+        assert done.returncode == 1 and b"ccwrap.lock:2: " in done.stderr
