@@ -64,6 +64,13 @@ def test_with_a_jam_each_of_the_sums_is_vectorised(each_clang):
     assert source.build_all(f=PLAN | {"jams": [{"loop": 0, "factor": 4}]}).code["f"].count("mulpd") >= alone + 4
 
 
+def test_a_sum_that_stays_scalar_adds_its_terms_to_each_other_first(each_clang):
+    text = "double f(int n, int *at, double *x) { double s = 0; for (int i = 0; i < n; i++) s -= x[at[i]]; return s; }"
+    plan = PLAN | {"loops": [{"loop": 0, "width": 1, "interleave": 1, "unroll": 8}]}
+    code = Source(each_clang, text).build_all(f=plan).code["f"]
+    assert (code.count("addsd"), code.count("subsd")) == (7, 2)  # the second is the remainder's
+
+
 def test_what_is_no_plain_sum_is_refused(each_clang):
     bodies = {
         "compensated": "float c = 0; LOOP { float y = x[i] - c, t = s + y; c = (t - s) - y; s = t; }",

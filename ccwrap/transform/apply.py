@@ -127,13 +127,16 @@ def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
         by_passes[function_plan.passes].append(name)
     if not by_passes:
         return tools.generate(tools.opt_to_bitcode(module, pipeline.rest))
+    balance, options = "", [hints.KEEP_ORDER]
+    if any(each.reassociate for each in plans.values()):
+        balance, options = ",ccwrap-balance", [*options, requests.loading(tools)]
     if not (tools.job.lto or any(by_passes) or any(module.functions[name].has_loop_pragma for name in others)):
-        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest, [hints.KEEP_ORDER]))
+        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest + balance, options))
     # The user's pragmas, and the linker's optimiser, must run without KEEP_ORDER. So the planned
     # functions are finished first, and the hints that they did not use up are withdrawn.
     for sequence, names in by_passes.items():
         passes = pipeline.sequence(sequence) if sequence else pipeline.late
-        module = mask.restore(tools.opt(mask.only(module, names), passes, [hints.KEEP_ORDER]))
+        module = mask.restore(tools.opt(mask.only(module, names), passes + balance, options))
     module = hints.withdraw(module, plan)
     module = mask.restore(tools.opt(mask.only(module, others), pipeline.rest))
     return tools.generate(encode(module.text))

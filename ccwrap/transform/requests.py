@@ -13,6 +13,10 @@ def attribute(key: str, value: object = "") -> str:
     return f'"ccwrap.{key}"="{value}"'
 
 
+def loading(tools: Tools) -> str:
+    return f"-load-pass-plugin={tools.plugin.path()}"
+
+
 def run(tools: Tools, module: Module, keys: Sequence[str], attributes: Mapping[str, list[str]]) -> Module:
     """Add the attributes to the functions, and run the pass of each key. No other function is optimised."""
     first = 1 + max(map(int, module.attribute_groups), default=0)
@@ -22,7 +26,7 @@ def run(tools: Tools, module: Module, keys: Sequence[str], attributes: Mapping[s
         replacements[name] = function.in_group(number)
         groups.append(f"attributes #{number} = {{ {' '.join([function.attributes, *added])} }}")
     passes = ",".join(f"ccwrap-{key}" for key in keys)
-    return tools.opt(module.edited(replacements, groups), passes, [f"-load-pass-plugin={tools.plugin.path()}"])
+    return tools.opt(module.edited(replacements, groups), passes, [loading(tools)])
 
 
 def refusal(function: Function, key: str) -> str | None:

@@ -5,6 +5,7 @@
 #else
 #include "llvm/Passes/PassPlugin.h"
 #endif
+#include "balance.h"
 #include "clone.h"
 #include "jam.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -21,6 +22,7 @@ extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo
               if (Name == "ccwrap-pad") return Passes.addPass(ccwrap::PadPass()), true;
               if (Name == "ccwrap-reassociate") return Passes.addPass(ccwrap::ReassociatePass()), true;
               if (Name == "ccwrap-clone") return Passes.addPass(ccwrap::ClonePass()), true;
+              if (Name == "ccwrap-balance") return Passes.addPass(ccwrap::BalancePass()), true;
               return false;
             });
           }};
