@@ -43,6 +43,7 @@ class _Array:
         each_i, each_j = f"for ({index} i = 0; i < {m}; i++)", f"for ({index} j = 0; j < {n}; j++)"
         nest = draw.choice([f"{each_i} {each_j}", f"{each_j} {each_i}"])
         k, start = draw.randrange(cells), draw.randrange(cells)
+        length = f"({min(k, cells - start)} + z) * sizeof({kind})"
         return draw.choice(
             [
                 f"{nest} {a}[i][j] += i * 7 + j + z;",
@@ -60,7 +61,7 @@ class _Array:
                 f"for (long k = {start} + z; k >= 0; k -= {draw.choice([1, 2, columns - 1])}) mix({flat}[k]);",
                 f"{flat}[{k} + z] += 9; mix({flat}[{start}]);",
                 f"mix(((unsigned char *){self.name})[({k} + z) * sizeof({kind})]);",
-                f"memset({flat} + {start}{draw.choice(['', ' + z'])}, 0, ({min(k, cells - start)} + z) * sizeof({kind}));",
+                f"memset({flat} + {start}{draw.choice(['', ' + z'])}, 0, {length});",
                 f"memcpy({a}[z], {a}[2], sizeof {a}[0]);",
             ]
         )

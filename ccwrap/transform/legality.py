@@ -120,20 +120,18 @@ def wrapping_loops(function: Function) -> list[int]:
 
 
 def _rounding_refusal(function: Function, loop_plan: bool) -> str | None:
-    loops = function.flow.loops
-    huge = set() if loop_plan else {loop for loop in loops if loop_size(function, loop.number) > MAX_UNROLLED_SIZE}
-    key = "rounding, sparing huge loops" if huge else "rounding"
-    if key not in function.verdicts:
+    key = "rounding under a loop plan" if loop_plan else "rounding"
+    if key not in function.verdicts and _FLOAT_CALL.search(function.text):
         from ccwrap.program import reader  # llvmlite is slow to import
-        from ccwrap.transform import rounding
+        from ccwrap.transform import rounding, unrolling
 
-        settled = {block for block, loop in function.flow.loop_of.items() if loop in huge}
         try:
-            at_risk = _FLOAT_CALL.search(function.text)
-            function.verdicts[key] = rounding.refusal(function, reader.read(function), settled) if at_risk else None
+            instructions = reader.read(function)
+            kept = unrolling.Kept() if loop_plan else unrolling.kept_by_llvm(function, instructions)
+            function.verdicts[key] = rounding.refusal(function, instructions, kept)
         except Fallback:
             function.verdicts[key] = "its IR cannot be read to check its rounding"
-    return function.verdicts[key]
+    return function.verdicts.get(key)
 
 
 def sharing_refusal(function: Function) -> str | None:

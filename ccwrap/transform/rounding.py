@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Set
 
 from ccwrap.program.module import Function
 from ccwrap.program.reader import Value
+from ccwrap.transform.unrolling import Kept
 
 # Calls whose result is fully defined, so that folding them gives the same bits.
 _EXACT = re.compile(
@@ -76,9 +76,7 @@ def _gains_constant(values: list[Value], constants: set[Value]) -> bool:
     return any(value in constants and value.opcode != "constant" for value in values)
 
 
-def _closure(
-    function: Function, instructions: list[Value], settled: Set[int], constants: set[Value] | None
-) -> set[Value]:
+def _closure(function: Function, instructions: list[Value], kept: Kept, constants: set[Value] | None) -> set[Value]:
     """The values that could become a constant in some copy of some iteration. It errs towards yes.
 
     Given that result as `constants`, the values among them that could be a constant other than 0.0.
@@ -96,14 +94,18 @@ def _closure(
 
     def holds_constant(address: Value, element: Value | None, block: int) -> bool:
         read = _bytes(address, element)
-        stored = (written[base] for base in _bases(address) if block not in settled or _is_local(base))
+        stored = (written[base] for base in _bases(address) if block not in kept.blocks or _is_local(base))
         return address in found or any(some and (None in some | read or some & read) for some in stored)
 
     def becomes_constant(value: Value) -> bool:
         if value.opcode == "load":
             return holds_constant(value.operands[0], value, value.block)
         arguments = value.operands[:-1] if value.opcode in ("call", "invoke") else value.operands
-        if value.opcode == "phi" and value.kind == "int" and value.block not in settled:
+        if value in kept.counters:
+            return False
+        if value in kept.low_bits:
+            return True
+        if value.opcode == "phi" and value.kind == "int" and value.block not in kept.blocks:
             return True  # unrolling fixes a counter's low bits, wherever it starts
         if value.opcode in ("phi", "select"):
             return any(choice in found for choice in arguments[value.opcode == "select" :])
@@ -148,17 +150,15 @@ def _is_exact_factor(value: Value) -> bool:
     return literal and abs(float(value.text)) in (0.0, 1.0, 2.0, 4.0, 8.0, 0.5, 0.25, 0.125)
 
 
-def refusal(function: Function, instructions: list[Value], settled: Set[int] = frozenset()) -> str | None:
-    """`settled` holds the blocks of loops too large to unroll or peel, such as an interpreter's.
-
-    Their counters stay variables, and what LLVM could forward to their loads it has forwarded already.
-    """
+def refusal(function: Function, instructions: list[Value], kept: Kept | None = None) -> str | None:
+    """Without `kept`, any loop may be unrolled or peeled."""
+    kept = kept or Kept()
     calls = [v for v in instructions if v.callee and v.kind in ("float", "vector")]
     calls = [call for call in calls if not _LEFT_TO_OPTIMISER.search(call.text)]
     if not calls:
         return None
-    constants = _closure(function, instructions, settled, None)
-    nonzero = _closure(function, instructions, settled, constants)
+    constants = _closure(function, instructions, kept, None)
+    nonzero = _closure(function, instructions, kept, constants)
     fuses = bool(function.features & {"fma", "fma4"})
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]
