@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +14,12 @@ from benchmarks.searches.curves import Curves
 
 Results = Mapping[str, Mapping[str, Curves]]  # by problem, then by search
 _COLOURS = ("#0072b2", "#56b4e9", "#d55e00", "#999999", "#009e73")
+
+
+def _compact(svg: str) -> str:
+    svg = re.sub(r"font-family: [^;\"]*", "font-family: sans-serif", svg)
+    svg = re.sub(r'<g id="[^"]*">', "<g>", re.sub(r"(\.\d)\d{3,}", r"\1", svg))
+    return re.sub(r"\s+", " ", svg).replace("> <", "><")
 
 
 def draw(rows: Mapping[str, Results], path: Path) -> None:
@@ -29,9 +37,12 @@ def draw(rows: Mapping[str, Results], path: Path) -> None:
                 # The starts are the same for all, and would flatten the rest.
                 medians = [curves.median for curves in searches.values()]
                 low, high = min(best[-1] for best in medians), max(best[3] for best in medians)
-                margin = max(high - low, 0.01) / 20
+                margin = (high - low) / 20 or 0.01
                 panel.set(title=problem, xlabel="trials", ylim=(low - margin, high + margin))
                 panel.locator_params(nbins=4)
+                panel.tick_params(length=0)
             panels[0].set_ylabel(objective)
             part.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-        figure.savefig(path, metadata={"Date": None})
+        svg = io.StringIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    path.write_text(_compact(svg.getvalue()))
