@@ -21,19 +21,23 @@ FLAGS = ["-O3", "-fPIC", INCLUDE]
 TILED = "-polly -polly-vectorizer=stripmine -polly-prevect-width=16 -polly-pattern-matching-based-opts=false"
 PEER_TIMEOUT = 30
 PAIRS = 5
-COLUMNS = ("ccwrap", "no plugin", "-polly", "tiled", "gcc", "control")
+TUNED = Path(__file__).resolve().parent.parent / "build" / "loops-tuned"  # a folder per program, with its lock file
+COLUMNS = ("ccwrap", "no plugin", "tuned", "-polly", "tiled", "gcc", "control")
 
 
 def _compile(box: Sandbox, column: str, source: Path) -> Path:
     compiler = {
         "ccwrap": [CCWRAP],
         "no plugin": ["env", "CCWRAP_PLUGIN=0", CCWRAP],
+        "tuned": [CCWRAP],
         "-polly": [box.clang, "-mllvm", "-polly"],
         "tiled": [box.clang, *(word for option in TILED.split() for word in ("-mllvm", option))],
         "gcc": ["gcc"],
         "control": [box.clang],
     }[column]
     output = box.folder / f"{source.stem}-{column}.o"
+    if column == "tuned":
+        source = TUNED / source.stem / source.name
     box.run(*compiler, *FLAGS, "-c", source, "-o", output, timeout=300 if CCWRAP in compiler else PEER_TIMEOUT)
     return output
 
@@ -64,7 +68,7 @@ def _fixed_plans(box: Sandbox, timer: Timer, source: Path, baseline: Path) -> di
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clang", default="")
-    parser.add_argument("--columns", nargs="+", choices=COLUMNS, default=COLUMNS)
+    parser.add_argument("--columns", nargs="+", choices=COLUMNS, default=[c for c in COLUMNS if c != "tuned"])
     parser.add_argument("--layouts", type=int, default=8)
     parser.add_argument("--size", type=int, default=0, help="the problems' extent; 0 is each one's usual")
     parser.add_argument("--fixed", action="store_true", help="also try each of the model's choices everywhere")
@@ -82,7 +86,7 @@ def main() -> None:
                     built = _compile(box, column, source)
                     timings = timer.over_layouts([baseline], [built], options.layouts, options.size, PAIRS)
                 except (subprocess.TimeoutExpired, OutputDiffers) as error:
-                    if column in COLUMNS[:2]:
+                    if column in COLUMNS[:3]:
                         raise
                     ratios.append([1.0] * options.layouts)
                     cells.append("differs" if isinstance(error, OutputDiffers) else "timed out")
@@ -91,7 +95,7 @@ def main() -> None:
                 estimate = Estimate.of(ratios[-1])
                 same = built.read_bytes() == baseline.read_bytes()
                 detail = " (no plan)" if same else f" ({estimate.low:.2f} to {estimate.high:.2f})"
-                cells.append(f"{estimate.speedup:.2f}{detail if column == 'ccwrap' else ''}")
+                cells.append(f"{estimate.speedup:.2f}{detail if column in ('ccwrap', 'tuned') else ''}")
             print(f"| {source.parent.name}/{source.stem} | {' | '.join(cells)} |", flush=True)
             if options.fixed:
                 fixed.append(_fixed_plans(box, timer, source, baseline))

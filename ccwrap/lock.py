@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ccwrap import files
@@ -24,7 +24,7 @@ class Entry:
     name: str
     file: str  # relative to the lock file; empty for any
     hash: str  # of the function that the plan was made for; empty for any
-    plan: FunctionPlan
+    plan: FunctionPlan = field(hash=False)
     line: int
     compiler: str = ""  # the version that it was tuned with; empty for any
     objective: str = ""  # what it was tuned for

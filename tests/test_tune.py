@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from project import CCWRAP, wait_until
-from tuned import MAKEFILE, METER, RUN, history_lines, set_up, tune
+from tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune
 
 
 def test_a_tuned_lock_speeds_up_any_checkout_and_nothing_else_changes(each_clang):
@@ -170,7 +170,10 @@ def test_energy_without_a_counter_stops_unless_an_estimate_is_asked_for(project)
 @pytest.mark.parametrize("level", ["-O2", "-Oz"])
 def test_size(project, level):
     set_up(project, build=f"make CFLAGS={level}", run="./app", objective="size" if level == "-O2" else None)
-    result = tune(project, "--trials", "40" if level == "-Oz" else "4")
+    # Clang vectorises this, into more code than it had.
+    shifts = "".join(f"p[{i}] = q[{i}] >> 3;" for i in range(4))
+    project.write("lib/mix.c", MIX + f"void narrow(char *restrict p, short *restrict q) {{ {shifts} }}")
+    result = tune(project, "--trials", "16" if level == "-Oz" else "4")
     sizes = []
     for compiler in project.clang, CCWRAP:
         project.ok("make", "-B", f"CFLAGS={level}", CC=compiler)
@@ -183,8 +186,8 @@ def test_size(project, level):
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_loses_no_trial_and_is_resumed(project, number):
     set_up(project)
-    pipe = subprocess.PIPE
-    with subprocess.Popen([CCWRAP, "tune"], cwd=project.folder, env=project.environment(), stderr=pipe) as running:
+    argv = ["env", "--default-signal=INT", CCWRAP, "tune"]  # a test run in the background inherits it ignored
+    with subprocess.Popen(argv, cwd=project.folder, env=project.environment(), stderr=subprocess.PIPE) as running:
         wait_until(lambda: len(history_lines(project)) >= 4, 120)
         assert b"another" in project.run(CCWRAP, "tune").stderr
         running.send_signal(number)

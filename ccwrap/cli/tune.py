@@ -116,6 +116,8 @@ def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -
     from ccwrap.tune.tuning import Tuning
 
     locked = locking.read(workload.lock)
+    if (present := config.find_upward(config.LOCK_NAME)) and Path(present) != workload.lock:
+        raise UserError(f"builds here use {present}, and tune would write {workload.lock}; put ccwrap.toml beside it")
     runs.gauge_for(workload, workload.root)  # to stop before the build if there is none
     with contextlib.ExitStack() as stack:
         progress = stack.enter_context(contextlib.closing(Progress(workload.budget)))

@@ -29,7 +29,7 @@ class Sampler:
         self.folder.mkdir()
         self.object, self._library = folder / "sampler.o", folder / "sampler.so"
         source = os.path.join(installation.TOOLCHAIN, "sampler.c")
-        processes.check([clang, "-O1", "-fPIC", "-c", source, "-o", str(self.object)], 120)
+        processes.check([clang, "-O1", "-fPIC", "-c", "-xc", source, "-o", str(self.object)], 120)
         processes.check([clang, "-shared", str(self.object), "-o", str(self._library), "-lrt", "-pthread"], 120)
 
     @property

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import random
 import statistics
-import subprocess
 import time
 from dataclasses import replace
 from functools import cache
@@ -62,10 +61,12 @@ class Bench:
                 result = self._sized(result, order, candidate, baseline)
             elif order.is_control or not result.identical:
                 result = replace(result, ratios=self._race(order, candidate, baseline))
-        except (Fallback, RuntimeError, subprocess.TimeoutExpired) as error:
-            result = replace(result, verdict=trial.UNBUILT, detail=str(error))
         except _Rejected as rejected:
             result = replace(result, verdict=rejected.verdict, detail=rejected.detail, evidence=rejected.evidence)
+        except (UserError, OSError):
+            raise
+        except Exception as error:  # whatever an ordinary build would fall back on, and a failed link
+            result = replace(result, verdict=trial.UNBUILT, detail=f"{type(error).__name__}: {error}")
         return replace(result, seconds=round(time.monotonic() - start, 3))
 
     def _baseline(self, variant: Variant, layout: int | None) -> dict[str, Path]:

@@ -20,6 +20,11 @@ class Verdict:
     size: int = 0  # of the binaries, for the size objective
 
 
+def fewer(layouts: int) -> int:
+    """For the comparisons beside the main one."""
+    return max(MIN_LAYOUTS, layouts // 3)
+
+
 def _estimate(trial: Trial) -> Estimate:
     return Estimate.of_few(trial.ratios) if len(trial.ratios) > 1 else Estimate(*[trial.gain] * 3)
 
@@ -28,14 +33,14 @@ def confirm(
     trials: Trials, winner: Candidate, layouts: int, for_size: bool, has_second: bool, is_planned: bool
 ) -> Verdict:
     """`is_planned` says whether the present build differs from plain clang's."""
-    fewer = max(MIN_LAYOUTS, layouts // 3)
+    others = fewer(layouts)
     orders = {"gain": Order("confirm", winner, pairs=layouts, decisive=True)}
     if not for_size:
-        orders["control"] = Order("control", {}, pairs=fewer, decisive=True, is_control=True)
+        orders["control"] = Order("control", {}, pairs=others, decisive=True, is_control=True)
     if has_second:
-        orders["second input"] = Order("second", winner, pairs=fewer, decisive=True, second_input=True)
+        orders["second input"] = Order("second", winner, pairs=others, decisive=True, second_input=True)
     if is_planned:
-        orders["over clang"] = Order("clang", winner, None, fewer, decisive=True)
+        orders["over clang"] = Order("clang", winner, None, others, decisive=True)
     verdict = Verdict(layouts=layouts)
     for name, result in zip(orders, trials.all(list(orders.values())), strict=True):
         assert result

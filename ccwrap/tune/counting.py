@@ -45,7 +45,7 @@ def _counts(build: Build, runner: Runner, linker: Linker, slots: list[tuple[Targ
         objects[owner.object.name].write_bytes(Tools(owner.toolchain, owner.job, 600).generate(encode(module.text)))
     runtime, counts = linker.folder / "counts.o", linker.folder / "counts"
     source = os.path.join(installation.TOOLCHAIN, "counts.c")
-    processes.check([next(iter(edits)).toolchain.clang, "-fPIC", "-c", source, "-o", str(runtime)], 120)
+    processes.check([next(iter(edits)).toolchain.clang, "-fPIC", "-c", "-xc", source, "-o", str(runtime)], 120)
     for index, binary in enumerate(sorted({binary for target, _ in slots for binary in target.binaries})):
         inside = [target.compile_in(build).object.name for target, _ in slots if binary in target.binaries]
         output = linker.folder / f"counting-{index}"

@@ -28,7 +28,7 @@ class Progress:
         counts = f"{trials} trials, best so far {best}, " if best else ""
         text = f"{stage}: {counts}{minutes}:{seconds:02} left"
         if not self._bar.disable:
-            self._bar.n = min(self.elapsed, self.budget)
+            self._bar.n, self._bar.total = min(self.elapsed, self.budget), self.budget
             self._bar.set_description_str(text)
         elif stage + best != self._logged[1] or time.monotonic() - self._logged[0] > _LOG_SECONDS:
             self._logged = time.monotonic(), stage + best

@@ -74,7 +74,7 @@ class Selection:
             for rival in list(rivals):
                 plans = {n: combined(s.function, rival.get(n, s.present), change) for n, s in self.strategies.items()}
                 rivals.append(plans)
-        orders = [Order("whole", rival, pairs=2 * self.pairs, bar=0.98) for rival in rivals]
+        orders = [Order("whole", rival, pairs=2 * self.pairs, bar=0.98) for rival in rivals if rival]
         results = [result for result in self.trials.all(orders, may_start) if result]
         if not results:
             return parts

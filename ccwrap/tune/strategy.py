@@ -19,7 +19,7 @@ from ccwrap.tune.variants import Variants
 
 Steps = Generator[list[FunctionPlan], list[Trial], None]
 # A function gets tens of trials, not the hundreds that the methods' published sizes need.
-_PARTICLES, _POPULATION, _GENERATIONS = 8, 6, 4
+_PARTICLES, _POPULATION, _GENERATIONS = 4, 6, 7
 _JAMS = (Jam(8), Jam(4), Jam(8, True), Jam(16, True), Jam(4, True), Jam(2), Jam(32, True))
 _HINTS = (Hint(unroll=4), Hint(interleave=4), Hint(width=8), Hint(1, 1, 1), Hint(width=16, interleave=1))
 _SEQUENCES = Sequences(len(passes.NAMES), tuple(map(passes.NAMES.index, passes.DEFAULT)), passes.MAX_LENGTH)

@@ -23,7 +23,7 @@ def spellings(root: Path) -> tuple[str, ...]:
 
 
 def _walk(root: Path, skipped: Collection[Path] = ()) -> Iterator[Path]:
-    for path in sorted(root.iterdir()):
+    for path in sorted(root.iterdir()) if os.access(root, os.R_OK | os.X_OK) else ():
         if path not in skipped:
             yield path
             if path.is_dir() and not path.is_symlink():
@@ -77,7 +77,7 @@ class Tree:
                 shutil.copy2(path, copy)
         if history.is_dir():
             (self.root / ".git" / "objects").symlink_to(history)
-        for sibling in self.original.parent.iterdir():  # so that ../data is still found
+        for sibling in self.original.parent.glob("*"):  # so that ../data is still found
             if sibling != self.original:
                 (self.root.parent / sibling.name).symlink_to(sibling)
         self._adapt()

@@ -66,8 +66,8 @@ class Trials:
         (tag, order), result = self.pool.finished()
         seen = self._by_binary[self._series(order)]
         self.counts["measured"] += 1
+        self.counts["identical"] += result.verdict == trial.REPEAT or not (result.ratios or result.detail)
         if result.verdict == trial.REPEAT:
-            self.counts["identical"] += 1
             result = replace(seen[result.binary], applied=result.applied, seconds=result.seconds, evidence={})
         elif result.verdict != trial.PASSED:
             self.counts[result.verdict] += 1

@@ -51,7 +51,7 @@ class Tuning:
     ) -> None:
         build = space.build
         if workload.objective == "auto":
-            for_size = all(each.for_size for each in build.compiles.values())
+            for_size = {each.for_size for binary in build.binaries for each in build.linked_into(binary)} == {True}
             workload = replace(workload, objective="size" if for_size else "time")
         self.workload, self.settings, self.space, self.progress = workload, settings, space, progress
         self.for_size = workload.objective == "size"
@@ -97,17 +97,23 @@ class Tuning:
             raise UserError("no program in the tree holds a function that the build compiled through ccwrap")
         self.history.add_targets(chosen)
 
+    def _governing(self, number: int) -> Entry | None:
+        """The lock file's entry that today's build gives this target."""
+        target, owner = self.bench.variants.targets[number], self.bench.variants.owners[number]
+        version, for_size = owner.toolchain.version, owner.for_size or self.settings.objective == "size"
+        entry = locking.read(self.workload.lock).find(owner.source, target.name, target.hash, version, for_size)
+        return entry if entry and not entry.staleness(target.hash, version) else None
+
     def _is_ours(self, number: int) -> bool:
         """Also lists the target."""
         target, owner = self.bench.variants.targets[number], self.bench.variants.owners[number]
-        entry = locking.read(self.workload.lock).find(
-            owner.source, target.name, target.hash, owner.toolchain.version, self.for_size
-        )
-        note = ""
+        entry, note = self._governing(number), ""
         if owner.other_lock:
             note = f"left alone: {owner.other_lock} governs it"
-        elif entry and not entry.hash and not entry.staleness(target.hash, owner.toolchain.version):
+        elif entry and not entry.hash:
             note = f"left alone: the entry at line {entry.line} was written by hand"
+        elif entry and self.for_size and entry.objective != "size":
+            note = f"left alone: the entry at line {entry.line} would win, unless the objective is set to size"
         elif owner.for_size and not self.for_size:
             note = "left alone: it is compiled for size"
         if note or number < 10:
@@ -115,14 +121,12 @@ class Tuning:
         return not note
 
     def _entries(self, candidate: Candidate) -> list[Entry]:
-        variants = self.bench.variants
-        return [
-            Entry(
-                t.name, "" if t.shared else t.source, t.hash, plan, 0, owner.toolchain.version, self.workload.objective
-            )
-            for number, plan in candidate.items()
-            for t, owner in [(variants.targets[number], variants.owners[number])]
-        ]
+        entries = []
+        for number, plan in candidate.items():
+            target, version = self.bench.variants.targets[number], self.bench.variants.owners[number].toolchain.version
+            file = "" if target.shared else target.source
+            entries.append(Entry(target.name, file, target.hash, plan, 0, version, self.workload.objective))
+        return entries
 
     def _trials(self, cluster: Cluster | None) -> Trials:
         variants = self.bench.variants
@@ -148,31 +152,36 @@ class Tuning:
         return f"{saved:.1%}{kind}" if kind else f"about {1 / (1 - saved):.2f}x"
 
     def _write(self, winner: Candidate) -> list[Entry]:
-        """A function's new entry takes the place of its stale ones."""
+        """A function's new entry takes the place of its present and its stale ones. Those for size stand apart."""
         entries = self._entries(winner)
         renewed = {(entry.name, file) for entry in entries for file in (entry.file, "")}
-        outdated = locking.stale(locking.read(self.workload.lock), self.space.build)
-        mine = [e for e in outdated if (e.name, e.file) in renewed and e.objective == self.workload.objective]
-        # An entry for the same function that is at least as specific would hide the new one, or be hidden for ever.
-        same = {(entry.name, entry.hash) for entry in entries}
-        hidden = [
-            e
-            for e in locking.read(self.workload.lock).entries
-            if (e.name, e.hash) in same and (e.name, e.file) in renewed and not e.compiler
-        ]
-        locking.update(self.workload.lock, entries, [*mine, *hidden])
+        stale = locking.stale(locking.read(self.workload.lock), self.space.build)
+        old = [*(e for e in stale if (e.name, e.file) in renewed), *filter(None, map(self._governing, winner))]
+        locking.update(self.workload.lock, entries, [e for e in old if (e.objective == "size") == self.for_size])
         return entries
+
+    def _layouts(self) -> tuple[int, float]:
+        """How many the confirmation uses, and the seconds that it will take."""
+        bench = self.bench
+        # A layout takes four runs and two links.
+        first, second = (
+            4 * each.seconds + 2 * bench.link_seconds if each else 0 for each in (bench.runner, bench.second)
+        )
+        if self.for_size:
+            return 1, first + second
+        layouts = int(_CONFIRMATION * self.workload.budget / (2 * first)) if self.noise else 0
+        layouts = max(confirmation.MIN_LAYOUTS, min(confirmation.MAX_LAYOUTS, layouts))
+        return layouts, layouts * first + confirmation.fewer(layouts) * (2 * first + second)
 
     def run(self, cluster: Cluster | None, seed: int, most_trials: float = math.inf) -> Outcome:
         bench, progress, trials = self.bench, self.progress, self._trials(cluster)
         is_planned = bench.variants.make({}).identity != bench.variants.make(None).identity
-        # A layout takes four runs and two links. The other three comparisons get a third as many each.
-        per_layout = 2 * (4 * bench.runner.seconds + 2 * bench.link_seconds)
-        layouts = int(_CONFIRMATION * self.workload.budget / per_layout) if self.noise else 0
-        layouts = 1 if self.for_size else max(confirmation.MIN_LAYOUTS, min(confirmation.MAX_LAYOUTS, layouts))
-        start = progress.elapsed
+        (layouts, confirming), start = self._layouts(), progress.elapsed
         # However short the budget or slow the build, the search gets a third of it.
-        length = max(self.workload.budget - start - max(layouts, 9) * per_layout, self.workload.budget / 3)
+        length = max(self.workload.budget - start - confirming, self.workload.budget / 3)
+        if (total := start + length + confirming) > 1.5 * self.workload.budget:
+            progress.say(f"warning: this may take {total:.0f} s; a quicker build or run would fit the budget")
+        progress.budget = total
         pairs = max(3, min(12, round(1 / bench.runner.seconds))) if self.noise else 1
 
         def stage(name: str, end: float) -> Callable[[], bool]:
@@ -186,7 +195,7 @@ class Tuning:
         searching.search(
             self.strategies, trials, pairs, seed, lambda: in_time() and trials.counts["measured"] < most_trials
         )
-        selection = Selection(self.strategies, trials, self.noise, 2 * pairs if length > 100 * per_layout else pairs)
+        selection = Selection(self.strategies, trials, self.noise, pairs * (1 + (length > 1000 * bench.runner.seconds)))
         winner = selection.finalists(stage("retiming the finalists", _FINALISTS))
         winner = selection.whole(winner, stage("putting them together", _WHOLE if self.noise else 1))
         winner = selection.shrunk(winner, stage("shrinking the winner", 1))
