@@ -155,6 +155,7 @@ def test_functions_that_cannot_be_cloned(each_clang):
     __attribute__((interrupt)) void handler(void *frame) {}
     __attribute__((target("sse4.2"))) int chosen(int x) { return x + 1; }
     __attribute__((target("no-avx2"))) int forbidden(int x) { return x + 2; }
+    __attribute__((section("boot"))) int placed(int x) { return x + 3; }
     double strict(double x) { _Pragma("STDC FENV_ACCESS ON") return x + 1; }
     void folded(double *c, int n) { for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3; }
     """
@@ -162,7 +163,7 @@ def test_functions_that_cannot_be_cloned(each_clang):
         "variadic": "variable number", "returns": "vector", "receives": "vector", "assembly": "inline assembly",
         "twice": "returns twice", "caller": "return address", "tail": "musttail", "convention": "convention",
         "handler": "convention", "chosen": "target attribute", "forbidden": "avx2 off", "strict": "strictfp",
-        "folded": "multiply-add",
+        "folded": "multiply-add", "placed": "section",
     }  # fmt: skip
     Source(each_clang, text).assert_refused(CLONE, reasons)
 

@@ -24,6 +24,8 @@ def target_refusal(function: Function) -> str | None:
     kernel = function.has("noimplicitfloat") or function.has("noredzone") or "soft-float" in function.features
     if kernel or '"use-soft-float"="true"' in function.attributes or '!"Code Model", i32 2}' in module.text:
         return "it is compiled as kernel code"
+    if ' section "' in function.header:  # such code may be copied elsewhere, or run before data is mapped
+        return "it has a section of its own"
     features = function.target[1].split(",")
     if off := next((name for name in _NEEDED if f"-{name}" in features), None):
         return f"a flag or target attribute of yours turns {off} off"
