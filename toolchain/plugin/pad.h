@@ -12,7 +12,7 @@
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 #include "request.h"
-#include "rows.h"
+#include "array_rows.h"
 
 namespace ccwrap {
 
