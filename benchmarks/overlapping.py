@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import random
 
+from benchmarks import self_modifying, shapes
+
 _MAIN = """
 #include <stdio.h>
 #include <string.h>
@@ -38,6 +40,10 @@ int main(void) {
 
 def generate(seed: int) -> str:
     """A whole program that prints a checksum per call. Its nest is in `kernel`."""
+    return (_plain, shapes.generate, shapes.generate, self_modifying.generate)[seed % 4](seed)
+
+
+def _plain(seed: int) -> str:
     draw = random.Random(f"overlapping {seed}")
     element = draw.choice(["float", "double", "unsigned", "unsigned char", "unsigned long"])
     deep = draw.random() < 0.3

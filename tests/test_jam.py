@@ -23,8 +23,8 @@ int main(void) {
 """
 
 
-def nest(project, inner, after="c[i] = s;", vector="false", bound="m"):
-    body = f"for (int i = 0; i < n; i++) {{ float s = 0; for (int j = 0; j < {bound}; j++) {{ {inner} }} {after} }}"
+def nest(project, inner, after="c[i] = s;", vector="false"):
+    body = f"for (int i = 0; i < n; i++) {{ float s = 0; for (int j = 0; j < m; j++) {{ {inner} }} {after} }}"
     project.write("a.c", f"int g(int); void f(int n, int m, float *a, float *b, float *c) {{ {body} }}")
     loops = project.explain("-O2", "a.c")["f"]["loops"]
     (outer,) = {loop["inside"] for loop in loops} - {None}
@@ -58,8 +58,7 @@ def test_results_stay_with_overlapping_buffers_and_every_remainder(each_clang, i
         ("s += __builtin_expf(a[i + j]);", {}, "errno"),
         ("s += a[i + j]; if (s > 9) return;", {}, "left early"),
         ("s += a[i + j]; if (s > 9) break;", {}, "not known"),
-        ("s += a[i + j];", {"bound": "i + m"}, "trip count varies"),
-        ("if (a[i + j] > 0) b[j] = s;", {}, "condition"),
+        ("s += ((float **)a)[(int)b[j]][i];", {}, "plain table"),
         ("s += a[(int)b[j] + i];", {}, "range is not known"),
         ("c[j] += a[i * m + j];", {"after": "", "vector": "true"}, "another one writes"),
     ],

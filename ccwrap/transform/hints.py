@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Mapping
 
 from ccwrap.plan import Hint, Plan
 from ccwrap.program.module import Module
@@ -29,17 +30,24 @@ def _properties(hint: Hint) -> list[str]:
 
 
 def attach(module: Module, plan: Plan) -> Module:
-    """Each hinted loop gets a node of its own, since inlined copies of a loop share theirs."""
+    wanted = {}
+    for name, function_plan in plan.functions.items():
+        wanted[name] = {number: _properties(hint) for number, hint in function_plan.loops.items()}
+        for number, jam in function_plan.jams.items():
+            request = f'!{{!"ccwrap.jam", i32 {number}, i32 {jam.factor}, i1 {int(jam.vector)}}}'
+            wanted[name].setdefault(number, []).append(request)
+    return mark(module, wanted)
+
+
+def mark(module: Module, wanted: Mapping[str, Mapping[int, list[str]]]) -> Module:
+    """Add properties, by function and loop. Each loop gets a node of its own, since inlined copies share theirs."""
     last = re.compile(r"\n!(\d+) = ").findall(module.text)
     numbers = itertools.count(1 + max(map(int, last), default=0))
     replacements, nodes = {}, []
-    for name, function_plan in plan.functions.items():
+    for name, by_loop in wanted.items():
         flow = module.functions[name].flow
         blocks = list(flow.blocks)
-        wanted = {number: _properties(hint) for number, hint in function_plan.loops.items()}
-        for number, jam in function_plan.jams.items():
-            wanted[number] = [f'!{{!"ccwrap.jam", i32 {number}, i32 {jam.factor}, i1 {int(jam.vector)}}}']
-        for loop_number, properties in sorted(wanted.items()):
+        for loop_number, properties in sorted(by_loop.items()):
             node = next(numbers)
             kept: list[str] = []
             for latch in flow.loops[loop_number].latches:

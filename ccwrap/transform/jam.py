@@ -17,12 +17,12 @@ def jam(tools: Tools, module: Module, names: list[str]) -> tuple[Module, dict[st
     passes = f"function(ccwrap-jam,verify,{tools.pipeline.clean_up})"
     options = [f"-load-pass-plugin={tools.plugin.path()}"]
     answers: dict[str, dict[int, str]] = {}
-    while names:
-        jammed = tools.opt(mask.only(module, names), passes, options)
-        for name in names:
-            answers[name] = {int(loop): text for loop, text in _ANSWER.findall(jammed.functions[name].attributes)}
-        done = [name for name in names if DONE in answers[name].values()]
-        if done == names:
-            return mask.restore(jammed), answers
-        names = done  # again, so that the others keep clang's code and not the clean-up's
-    return module, answers
+
+    def succeeded(jammed: Module, name: str) -> bool:
+        answers[name] = {int(loop): text for loop, text in _ANSWER.findall(jammed.functions[name].attributes)}
+        return DONE in answers[name].values()
+
+    def run(visible: list[str]) -> Module:
+        return tools.opt(mask.only(module, visible), passes, options)
+
+    return mask.attempt(module, names, run, succeeded)[0], answers

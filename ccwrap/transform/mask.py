@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from ccwrap.errors import Fallback
 from ccwrap.program.module import Module
@@ -48,3 +48,22 @@ def restore(module: Module) -> Module:
     if any("ccwrap.mask" in attributes for attributes in restored.attribute_groups.values()):
         raise Fallback("internal", "a function could not be unmasked")
     return restored
+
+
+def attempt(
+    module: Module,
+    names: list[str],
+    run: Callable[[list[str]], Module],
+    succeeded: Callable[[Module, str], bool],
+) -> tuple[Module, list[str]]:
+    """Transform those of these functions that can be, and name them. `run` masks all but the ones it is given.
+
+    It runs again without the failures, so that they keep clang's code and not the clean-up's.
+    """
+    while names:
+        result = run(names)
+        done = [name for name in names if succeeded(result, name)]
+        if done == names:
+            return restore(result), names
+        names = done
+    return module, []

@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping
 
 from ccwrap.plan import FunctionPlan, Tiling
+from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function, Module
-from ccwrap.transform import mask
+from ccwrap.transform import hints, mask
 from ccwrap.transform.tools import Tools
 
 _SCOP_PASSES = "simplify optree delicm simplify prune-unprofitable opt-isl codegen"
@@ -16,6 +17,7 @@ _PASSES = {
     22: "polly",
 }
 _GENERATED_LOOP = re.compile(r"%polly\.indvar")
+_FIELD = re.compile(r"= (load (ptr|i32|i64),|phi ptr )")
 # Polly cannot model this call, so no region of its own crosses one. The clean-up deletes it as dead.
 _FENCE = '  call void asm "", ""() nounwind willreturn memory(read)'
 
@@ -50,15 +52,29 @@ def _fenced(function: Function, plan: FunctionPlan) -> str:
     return "\n\n".join(blocks)
 
 
+def _reads_fields(function: Function, nest: Loop) -> bool:
+    """Whether the plugin is worth loading: the nest may load a size or a pointer, or bump one."""
+    return any(_FIELD.search(function.flow.blocks[block]) for block in nest.blocks)
+
+
 def tile(tools: Tools, module: Module, tiling: Tiling, plans: Mapping[str, FunctionPlan]) -> tuple[Module, list[str]]:
     """The module with these functions tiled, and those of them that Polly did not decline."""
-    passes = f"function({_PASSES[tools.toolchain.major]},{tools.pipeline.clean_up})"
-    names = list(plans)
-    while names:
-        fenced = module.edited({name: _fenced(module.functions[name], plans[name]) for name in names}, [])
-        tiled = tools.opt(mask.only(fenced, names), passes, _options(tiling))
-        done = [name for name in names if _GENERATED_LOOP.search(tiled.functions[name].text)]
-        if done == names:
-            return mask.restore(tiled), names
-        names = done  # again, so that the others keep clang's code and not the clean-up's
-    return module, []
+
+    def run(visible: list[str]) -> Module:
+        passes, options = f"{_PASSES[tools.toolchain.major]},{tools.pipeline.clean_up}", _options(tiling)
+        requests = {}
+        for name in visible if tools.plugin.available else ():
+            function = module.functions[name]
+            if nests := [nest for nest in function.flow.nests(plans[name].nests) if _reads_fields(function, nest)]:
+                requests[name] = {nest.number: [f'!{{!"ccwrap.fields", i32 {nest.number}}}'] for nest in nests}
+        marked = module
+        if requests:
+            marked, passes = hints.mark(module, requests), f"ccwrap-jam,verify,{passes}"
+            options += [f"-load-pass-plugin={tools.plugin.path()}", "-ccwrap-fields"]
+        fenced = marked.edited({name: _fenced(marked.functions[name], plans[name]) for name in visible}, [])
+        return tools.opt(mask.only(fenced, visible), f"function({passes})", options)
+
+    def succeeded(tiled: Module, name: str) -> bool:
+        return bool(_GENERATED_LOOP.search(tiled.functions[name].text))
+
+    return mask.attempt(module, list(plans), run, succeeded)

@@ -6,9 +6,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/InstSimplifyFolder.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
-#include "nest.h"
+#include "versions.h"
 
 namespace ccwrap {
 
@@ -21,22 +19,27 @@ struct Interval {
 struct Form {
   Interval Rest;
   SmallMapVector<const Loop *, Value *, 4> Steps;
+  bool Shared = false; // whichever value in Rest it is, it is the same one in all lanes
   bool exact() const { return Rest.Low == Rest.High; }
+  bool alike() const { return Shared || exact(); }
+};
+
+// A bound that moves with the outer loop's counter.
+struct Line {
+  Value *Start, *Step;
+  Value *Borrowed; // a further step, due to the trip count of the one loop that was singled out
 };
 
 class Bounds {
 public:
   IRBuilder<InstSimplifyFolder> B;
   Value *Required;
+  std::function<bool(const SCEV *)> IsUniform = [](const SCEV *) { return false; };
 
-  Bounds(Nest &N, Instruction *Before)
+  // With `Until`, only what runs before that block is first reached is described.
+  Bounds(const Site &N, Instruction *Before, BasicBlock *Until = nullptr)
       : B(Before->getContext(), InstSimplifyFolder(Before->getDataLayout())), Required(B.getTrue()), N(N),
-        Before(Before),
-#if LLVM_VERSION_MAJOR >= 22
-        Expander(N.SE, "jam") {
-#else
-        Expander(N.SE, Before->getDataLayout(), "jam") {
-#endif
+        Before(Before), Until(Until), Expander(N.expander()) {
     B.SetInsertPoint(Before);
   }
 
@@ -50,33 +53,109 @@ public:
   // An invariant expression's value, or null. It is frozen, since the loop may never have used it.
   Value *expand(const SCEV *S) {
     if (auto *Constant = dyn_cast<SCEVConstant>(S)) return Constant->getValue();
-    if (!Expanded.count(S) && N.SE.isLoopInvariant(S, &N.L) && Expander.isSafeToExpandAt(S, Before))
-      Expanded[S] = B.CreateFreeze(Expander.expandCodeFor(S, S->getType(), Before));
-    return Expanded.lookup(S);
+    if (Expanded.count(S) || !N.SE.isLoopInvariant(S, &N.L)) return Expanded.lookup(S);
+    const SCEV *Safe = Expander.isSafeToExpandAt(S, Before) ? S : SafeDivisions(*this).visit(S);
+    if (!Expander.isSafeToExpandAt(Safe, Before)) return nullptr;
+    return Expanded[S] = B.CreateFreeze(Expander.expandCodeFor(Safe, S->getType(), Before));
   }
 
-  // The counter's last value, or null.
+  Value *disjoint(Interval X, Interval Y) {
+    Value *Below = B.CreateICmpSLT(X.High, Y.Low);
+    return B.CreateOr(Below, B.CreateICmpSLT(Y.High, X.Low));
+  }
+
+  // The most that the counter reaches, or null.
   Value *last(const Loop *Of) {
     if (Lasts.count(Of)) return Lasts[Of];
-    Value *Count = expand(N.SE.getBackedgeTakenCount(Of));
-    if (!Count || Count->getType()->getIntegerBitWidth() > 64) return nullptr;
-    Count = B.CreateZExt(Count, B.getInt64Ty());
-    require(B.CreateICmpULT(Count, number(1 << 28)));
-    return Lasts[Of] = Count;
+    Lasts[Of] = nullptr;
+    std::optional<Form> Count = count(Of);
+    if (!Count) return nullptr;
+    Counts[Of] = *Count;
+    Value *Most = max(range(*Count).High, number(0));
+    require(B.CreateICmpULT(Most, number(1 << 28)));
+    return Lasts[Of] = Most;
+  }
+
+  // The counter's last value if it is always the same, as in a window from `x - r` to `x + r`; or null.
+  Value *evenLast(const Loop *Of) {
+    return last(Of) && Counts[Of].exact() && Counts[Of].Steps.empty() ? last(Of) : nullptr;
   }
 
   Value *step(const Form &F, const Loop *Of) { return F.Steps.count(Of) ? F.Steps.lookup(Of) : number(0); }
 
-  // The form's range over all of its loops but `Fixed`, whose counter stays 0.
-  Interval range(const Form &F, const Loop *Fixed = nullptr) {
-    Interval Total = F.Rest;
-    for (auto [Of, Step] : F.Steps) {
-      if (Of == Fixed) continue;
-      requireSigned({Step, Step}, 32);
-      Value *Reach = B.CreateMul(Step, last(Of));
-      Total = {B.CreateAdd(Total.Low, min(Reach, number(0))), B.CreateAdd(Total.High, max(Reach, number(0)))};
+  // The form's highest or lowest value in each iteration of the outer loop. An inner counter's last
+  // value is a form too, so a triangle is not taken for the square around it.
+  Line edge(Form F, bool High, const Loop *SingledOut = nullptr) {
+    Value *Start = High ? F.Rest.High : F.Rest.Low, *Borrowed = number(0);
+    for (const Loop *Of : reverse(N.L.getLoopsInPreorder())) {
+      if (Of == &N.L || !F.Steps.count(Of)) continue;
+      Value *Step = outward(F.Steps[Of], High);
+      const Form Count = Counts[Of];
+      Start = B.CreateAdd(Start, B.CreateMul(Step, Count.Rest.High));
+      for (auto [Outer, By] : Count.Steps) {
+        Value *Total = B.CreateMul(Step, By);
+        if (Of == SingledOut) {
+          Borrowed = Total;
+        } else {
+          Total = B.CreateAdd(step(F, Outer), Total);
+          F.Steps[Outer] = Total;
+        }
+      }
     }
-    return Total;
+    for (Value *Step : {step(F, &N.L), Borrowed}) requireSigned({Step, Step}, 32);
+    return {Start, step(F, &N.L), Borrowed};
+  }
+
+  Interval range(const Form &F) {
+    if (F.Steps.empty()) return F.Rest;
+    auto End = [&](bool High) {
+      Line Edge = edge(F, High);
+      if (Edge.Step == number(0)) return Edge.Start;
+      return B.CreateAdd(Edge.Start, B.CreateMul(outward(Edge.Step, High), last(&N.L)));
+    };
+    return {End(false), End(true)};
+  }
+
+  // Emits a loop that tests each index from 0 to `Last`, or only 0 if a requirement has already failed.
+  Value *forAll(Value *Last, function_ref<Value *(Value *)> Test) {
+    Last = B.CreateSelect(Required, Last, number(0));
+    BasicBlock *From = Before->getParent(), *Body = split();
+    PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2), *Held = B.CreatePHI(B.getInt1Ty(), 2);
+    Index->addIncoming(number(0), From);
+    Held->addIncoming(B.getTrue(), From);
+    // The folder must not see a phi before it is whole, so each gets a stand-in for its second value.
+    Index->addIncoming(Last == number(0) ? number(1) : Last, Body);
+    Held->addIncoming(B.getFalse(), Body);
+    Value *Holds = Test(B.Insert(new FreezeInst(Index)));
+    BasicBlock *Latch = Before->getParent(), *After = split();
+    Latch->getTerminator()->eraseFromParent();
+    IRBuilder<> Plain(Latch);
+    Holds = Plain.CreateAnd(Held, Holds);
+    Index->setIncomingValue(1, Plain.CreateAdd(Index, number(1)));
+    Held->setIncomingValue(1, Holds);
+    for (PHINode *Phi : {Index, Held}) Phi->setIncomingBlock(1, Latch);
+    Plain.CreateCondBr(Plain.CreateICmpULT(Index, Last), Body, After);
+    return Holds;
+  }
+
+  // Whether a load walks along a table with one loop, and is sure to read each entry on its way.
+  bool isTable(LoadInst &Row, const Form &Address) {
+    const Loop *Over = Address.exact() && Address.Steps.size() == 1 ? Address.Steps.front().first : nullptr;
+    BasicBlock *Block = Row.getParent();
+    if (!Over || !Over->contains(Block) || !N.SE.isLoopInvariant(N.SE.getBackedgeTakenCount(Over), &N.L)) return false;
+    for (Loop *In = N.LI.getLoopFor(Block); In != N.L.getParentLoop(); In = In->getParentLoop()) {
+      if (!N.DT.dominates(Block, In->getLoopLatch())) return false;
+      Block = In->getHeader();
+    }
+    return true;
+  }
+
+  // Reads a table's pointer as a number. Once a requirement has failed, the table's address means nothing.
+  Value *entry(const Form &Table, Value *Index) {
+    Value *Address = B.CreateAdd(Table.Rest.Low, B.CreateMul(Table.Steps.front().second, Index));
+    if (!Nothing) Nothing = IRBuilder<>(&*N.F.getEntryBlock().getFirstInsertionPt()).CreateAlloca(B.getPtrTy());
+    Address = B.CreateSelect(Required, B.CreateIntToPtr(Address, B.getPtrTy()), Nothing);
+    return B.CreateFreeze(B.CreatePtrToInt(B.CreateAlignedLoad(B.getPtrTy(), Address, Align(1)), B.getInt64Ty()));
   }
 
   // An address's form. Its range cannot overflow.
@@ -85,19 +164,6 @@ public:
     if (F) requireSigned(F->Rest, 60);
     return F;
   }
-
-private:
-  Nest &N;
-  Instruction *Before;
-  SCEVExpander Expander;
-  DenseMap<const SCEV *, Value *> Expanded;
-  DenseMap<const Loop *, Value *> Lasts;
-
-  void requireWithin(Interval I, int64_t Low, int64_t High) {
-    require(B.CreateAnd(B.CreateICmpSGE(I.Low, number(Low)), B.CreateICmpSLE(I.High, number(High))));
-  }
-  void requireSigned(Interval I, unsigned Bits) { requireWithin(I, minIntN(Bits), maxIntN(Bits)); }
-  unsigned bits(const SCEV *S) { return N.SE.getTypeSizeInBits(S->getType()); }
 
   // A form that equals the expression, read as signed or as unsigned, and is not only congruent.
   std::optional<Form> valueOf(const SCEV *S, bool Signed) {
@@ -110,6 +176,87 @@ private:
     return F;
   }
 
+  Form difference(const Form &X, const Form &Y) { return sum(X, product(Y, Form{{number(-1), number(-1)}, {}})); }
+
+private:
+  // Divides by 1 in place of 0, which can only happen where the loop does not use the quotient.
+  struct SafeDivisions : SCEVRewriteVisitor<SafeDivisions> {
+    Bounds &Code;
+    explicit SafeDivisions(Bounds &Code) : SCEVRewriteVisitor(Code.N.SE), Code(Code) {}
+    const SCEV *visitUDivExpr(const SCEVUDivExpr *Division) {
+      Value *X = Code.expand(Division->getLHS()), *Y = Code.expand(Division->getRHS());
+      if (!X || !Y) return Division;
+      Y = Code.B.CreateBinaryIntrinsic(Intrinsic::umax, Y, ConstantInt::get(Y->getType(), 1));
+      return SE.getUnknown(Code.B.CreateUDiv(X, Y));
+    }
+  };
+
+  const Site &N;
+  Instruction *Before;
+  BasicBlock *Until;
+  Value *Nothing = nullptr; // a place that is safe to read
+  SCEVExpander Expander;
+  DenseMap<const SCEV *, Value *> Expanded;
+  DenseMap<const Loop *, Value *> Lasts;
+  DenseMap<const Loop *, Form> Counts;
+
+  void requireWithin(Interval I, int64_t Low, int64_t High) {
+    require(B.CreateAnd(B.CreateICmpSGE(I.Low, number(Low)), B.CreateICmpSLE(I.High, number(High))));
+  }
+  void requireSigned(Interval I, unsigned Bits) { requireWithin(I, minIntN(Bits), maxIntN(Bits)); }
+  unsigned bits(const SCEV *S) { return N.SE.getTypeSizeInBits(S->getType()); }
+
+  Value *outward(Value *Step, bool High) {
+    requireSigned({Step, Step}, 32);
+    return High ? max(Step, number(0)) : min(Step, number(0));
+  }
+
+  BasicBlock *split() {
+    BasicBlock *Rest = SplitBlock(Before->getParent(), Before->getIterator(), &N.DT, &N.LI);
+    B.SetInsertPoint(Before);
+    return Rest;
+  }
+
+  // The counter's last value. It may be negative where the loop is skipped.
+  std::optional<Form> count(const Loop *Of) {
+    if (Until && Of->contains(Until)) return Form{{number(0), number(0)}, {}};
+    const SCEV *S = N.SE.getBackedgeTakenCount(Of);
+    if (isa<SCEVCouldNotCompute>(S) || bits(S) > 64) return {};
+    if (Value *Fixed = expand(S)) {
+      Fixed = B.CreateZExt(Fixed, B.getInt64Ty());
+      require(B.CreateICmpULT(Fixed, number(1 << 28)));
+      return Form{{Fixed, Fixed}, {}};
+    }
+    if (Of == &N.L) return {};
+    if (isa<SCEVZeroExtendExpr>(S)) S = S->operands()[0];
+    std::optional<Form> F = valueOf(S, true);
+    if (!F) return {};
+    requireSigned(F->Rest, 29);
+    // If a loop does run with a negative count, that is a huge one. Only one of 64 bits would never end.
+    const SCEV *None = N.SE.getMinusOne(S->getType());
+    if (bits(S) < 64 && !N.SE.isLoopEntryGuardedByCond(Of, ICmpInst::ICMP_SGT, S, None))
+      require(B.CreateICmpSGE(range(*F).Low, number(isSkippedAt(Of, S, None) ? -1 : 0)));
+    return F;
+  }
+
+  // Whether the branch ahead of a loop, `start < end` or the like, keeps its count from being `None`.
+  bool isSkippedAt(const Loop *Of, const SCEV *Count, const SCEV *None) {
+    BasicBlock *Preheader = Of->getLoopPreheader(), *Above = Preheader->getSinglePredecessor();
+    auto *Branch = Above ? dyn_cast<BranchInst>(Above->getTerminator()) : nullptr;
+    auto *Test = Branch && Branch->isConditional() ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
+    if (!Test || !Test->getOperand(0)->getType()->isIntegerTy()) return false;
+    auto Entered = Branch->getSuccessor(0) == Preheader ? Test->getPredicate() : Test->getInversePredicate();
+    const SCEV *X = N.SE.getSCEV(Test->getOperand(0)), *Y = N.SE.getSCEV(Test->getOperand(1));
+    if (!CmpInst::isFalseWhenEqual(Entered) || bits(X) < bits(Count)) return false;
+    const SCEV *Gap = N.SE.getMinusSCEV(X, Y), *Trips = N.SE.getMinusSCEV(Count, None);
+    const SCEV *Narrow = N.SE.getTruncateOrNoop(Gap, Count->getType());
+    if (Narrow != Trips && N.SE.getNegativeSCEV(Narrow) != Trips) return false;
+    // The gap is not 0, and must be small enough to stay so when it is narrowed.
+    std::optional<Form> F = valueOf(Gap, true);
+    if (F) requireSigned(range(*F), bits(Count));
+    return F.has_value();
+  }
+
   // For data, such as a byte that indexes a table: what its type and masks allow, if that is little.
   std::optional<Form> known(const SCEV *S, bool Signed) {
     if (bits(S) > 64 || S->getType()->isPointerTy()) return {};
@@ -119,13 +266,22 @@ private:
   }
 
   std::optional<Form> form(const SCEV *S) {
+    std::optional<Form> F = compute(S);
+    if (F && !F->alike()) F->Shared = IsUniform(S);
+    return F;
+  }
+
+  std::optional<Form> compute(const SCEV *S) {
     if (bits(S) > 64) return {};
-    if (Value *V = expand(S)) {
+    // A constant stays apart, so that the distance between neighbouring addresses folds.
+    bool Displaced = bits(S) == 64 && isa<SCEVAddExpr>(S) && isa<SCEVConstant>(S->operands()[0]);
+    if (Value *V = Displaced ? nullptr : expand(S)) {
       V = V->getType()->isPointerTy() ? B.CreatePtrToInt(V, B.getInt64Ty()) : B.CreateSExt(V, B.getInt64Ty());
       return Form{{V, V}, {}};
     }
     switch (S->getSCEVType()) {
     case scTruncate:
+    case scPtrToInt:
       return form(S->operands()[0]);
     case scZeroExtend:
     case scSignExtend:
@@ -133,12 +289,20 @@ private:
     case scAddRecExpr:
       return recurrence(*cast<SCEVAddRecExpr>(S));
     case scAddExpr:
+      if (Displaced) {
+        SmallVector<const SCEV *> Others(drop_begin(S->operands()));
+        std::optional<Form> Rest = form(N.SE.getAddExpr(Others));
+        return Rest ? std::optional(sum(*Rest, *form(S->operands()[0]))) : std::nullopt;
+      }
+      [[fallthrough]];
     case scMulExpr:
     case scSMinExpr:
     case scSMaxExpr:
     case scUMinExpr:
     case scUMaxExpr:
       return fold(S);
+    case scUDivExpr:
+      return quotient(*cast<SCEVUDivExpr>(S));
     case scUnknown:
       if (auto *Select = dyn_cast<SelectInst>(cast<SCEVUnknown>(S)->getValue()))
         if (std::optional<Form> F = choice(*Select)) return F;
@@ -146,6 +310,16 @@ private:
     default:
       return known(S, true);
     }
+  }
+
+  std::optional<Form> quotient(const SCEVUDivExpr &Division) {
+    auto *By = dyn_cast<SCEVConstant>(Division.getRHS());
+    if (std::optional<Form> Small = known(&Division, true)) return Small;
+    std::optional<Form> F = By && !By->isZero() ? valueOf(Division.getLHS(), false) : std::nullopt;
+    if (!F) return {};
+    Interval Range = range(*F);
+    Value *Divisor = number(By->getAPInt().getZExtValue());
+    return Form{{B.CreateUDiv(Range.Low, Divisor), B.CreateUDiv(Range.High, Divisor)}, {}};
   }
 
   // Either arm. In `v < low ? low : min(v, high)`, the usual clamp, the second arm has v >= low.
@@ -191,6 +365,9 @@ private:
       if (!Next) return {};
       if (!Total) {
         Total = Next;
+      } else if (isa<SCEVMinMaxExpr>(S) && Total->exact() && Next->exact() && equal(Total->Steps, Next->Steps)) {
+        Total->Rest.Low = Total->Rest.High =
+            Least ? min(Total->Rest.Low, Next->Rest.Low) : max(Total->Rest.Low, Next->Rest.Low);
       } else if (isa<SCEVMinMaxExpr>(S)) {
         Interval X = range(*Total), Y = range(*Next);
         Total = Least ? Form{{min(X.Low, Y.Low), min(X.High, Y.High)}, {}}
@@ -204,6 +381,7 @@ private:
 
   Form sum(Form X, const Form &Y) {
     bool Exact = X.exact() && Y.exact();
+    X.Shared = X.alike() && Y.alike();
     if (!Exact) { // an exact value may wrap and stay congruent; an interval's two ends may not
       requireSigned(X.Rest, 60);
       requireSigned(Y.Rest, 60);
@@ -213,6 +391,7 @@ private:
     for (auto [Of, Step] : Y.Steps) {
       Value *Total = B.CreateAdd(step(X, Of), Step);
       X.Steps[Of] = Total;
+      if (Total == number(0)) X.Steps.erase(Of);
     }
     return X;
   }
@@ -222,6 +401,15 @@ private:
     if (X.exact() && X.Steps.empty() && Y.exact()) {
       Y.Rest.Low = Y.Rest.High = B.CreateMul(X.Rest.Low, Y.Rest.Low);
       for (auto &Entry : Y.Steps) Entry.second = B.CreateMul(X.Rest.Low, Entry.second);
+      return Y;
+    }
+    // Scaling by a constant keeps the steps, which tell whether lanes are neighbours.
+    if (auto *By = dyn_cast<ConstantInt>(X.Rest.Low);
+        By && X.exact() && X.Steps.empty() && By->getValue().isSignedIntN(16)) {
+      requireSigned(Y.Rest, 44);
+      Y.Rest = {B.CreateMul(By, Y.Rest.Low), B.CreateMul(By, Y.Rest.High)};
+      if (By->isNegative()) std::swap(Y.Rest.Low, Y.Rest.High);
+      for (auto &Entry : Y.Steps) Entry.second = B.CreateMul(By, Entry.second);
       return Y;
     }
     Interval Ranges[2];

@@ -2,22 +2,30 @@
 #pragma once
 
 #include "bounds.h"
-#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/IR/MDBuilder.h"
+#include "nest.h"
 
 namespace ccwrap {
 
 class Guard {
 public:
-  Guard(Nest &N, Bounds &Code, AAResults &AA, unsigned Lanes, bool Vector)
-      : N(N), Code(Code), B(Code.B), AA(AA), Lanes(Lanes), Vector(Vector) {}
+  Guard(Nest &N, Bounds &Code, unsigned Lanes) : N(N), Code(Code), B(Code.B), Lanes(Lanes) {
+    Code.IsUniform = [&N](const SCEV *S) { return N.isUniform(S); };
+    Reach = Code.min(Code.number(Lanes - 1), Code.last(&N.L));
+    for (const Loop *Inner : N.Evened) Code.last(Inner);
+    if (N.Staggered)
+      Code.require(B.CreateICmpUGE(B.CreateZExtOrTrunc(N.Counts[N.Trailing], B.getInt64Ty()), Code.number(Lanes - 1)));
+  }
 
   // Adds its conditions to Code.Required.
   Refusal build() {
     for (Instruction *I : N.Accesses) {
       Objects[N.object(I)].push_back(I);
-      if (std::optional<Form> F = Code.address(N.address(I))) Forms[I] = *F;
+      const SCEV *Address = N.rowOf(I) ? N.SE.removePointerBase(N.address(I)) : N.address(I);
+      if (std::optional<Form> F = Code.address(Address)) Forms[I] = *F;
     }
+    for (Instruction *I : N.Accesses)
+      if (LoadInst *Row = N.rowOf(I); Row && isTable(Row)) Tables.insert(Row);
     for (auto One = Objects.begin(); One != Objects.end(); ++One) {
       if (Refusal Why = within(One->second)) return Why;
       for (auto Other = std::next(One); Other != Objects.end(); ++Other)
@@ -27,12 +35,13 @@ public:
     return Known && Known->isZero() ? Depends : nullptr;
   }
 
-  // +1 or -1 when the lanes access neighbouring elements, in rising or falling order; otherwise 0.
-  int direction(Instruction *I) {
-    auto *Step = isExact(I) ? dyn_cast<ConstantInt>(Code.step(Forms[I], &N.L)) : nullptr;
-    int64_t Bytes = Step ? Step->getSExtValue() : 0;
-    if (getLoadStoreType(I)->getPrimitiveSizeInBits() != 8 * size(I) || !isPowerOf2_64(size(I))) return 0;
-    return Bytes == size(I) ? 1 : Bytes == -size(I) ? -1 : 0;
+  // In elements, from one lane's address to the next one's; 0 unless that is constant and short.
+  int stride(Instruction *I) {
+    if (!Forms.count(I) || !Forms[I].alike() || N.Varying.contains(N.rowOf(I))) return 0;
+    auto *Step = dyn_cast<ConstantInt>(Code.step(Forms[I], &N.L));
+    int64_t Bytes = Step ? Step->getSExtValue() : 0, Size = accessSize(I);
+    if (getLoadStoreType(I)->getPrimitiveSizeInBits() != 8 * Size || !isPowerOf2_64(Size)) return 0;
+    return Bytes % Size == 0 && isInt<8>(Bytes) ? Bytes / Size : 0;
   }
 
   // Opens a scope for each object that the check separated from another.
@@ -48,8 +57,8 @@ public:
   }
 
   // Tells later passes, on a copy of an access, what the check proved.
-  void annotate(Instruction *Original, Instruction *Copy) {
-    AAMDNodes Tags = tags(Original);
+  void annotate(Instruction *Original, Instruction *Copy, bool SameBytes = true) {
+    AAMDNodes Tags = SameBytes ? N.tags(Original) : AAMDNodes();
     for (auto &[Object, Members] : Objects) {
       if (!is_contained(Members, Original)) continue;
       Tags.Scope = MDNode::concatenate(Tags.Scope, Scopes.lookup(Object));
@@ -62,112 +71,274 @@ public:
 
 private:
   static constexpr Refusal Unbounded = "an access's range is not known when the loop starts";
+  static constexpr Refusal Unlisted = "a row's pointer is not read from a plain table in every iteration";
   static constexpr Refusal Depends = "an iteration uses memory that another one writes";
+  static constexpr unsigned MaxStripePairs = 12, MaxPairwise = 4; // beyond these, a cheaper and coarser test
   using Group = SmallVector<Instruction *>;
 
   Nest &N;
   Bounds &Code;
   IRBuilderBase &B;
-  AAResults &AA;
   unsigned Lanes;
-  bool Vector;
+  Value *Reach; // the most iterations that lie between two lanes
   MapVector<const SCEV *, Group> Objects;
-  DenseMap<Instruction *, Form> Forms;
-  DenseMap<std::pair<Instruction *, const Loop *>, Interval> Extents;
+  DenseMap<Instruction *, Form> Forms; // of the address, or for a row of the offset in it
+  DenseMap<Instruction *, Interval> Extents;
+  DenseSet<std::pair<Instruction *, Instruction *>> ClustersCompared;
+  SmallPtrSet<Instruction *, 4> Tables; // loads of row pointers that the check can make ahead of the loop
   SmallVector<std::pair<const SCEV *, const SCEV *>> Separate;
   DenseMap<const SCEV *, MDNode *> Scopes;
 
-  static int64_t size(Instruction *I) { return I->getDataLayout().getTypeStoreSize(getLoadStoreType(I)); }
   bool isExact(Instruction *I) { return Forms.count(I) && Forms[I].exact(); }
-
-  // A `restrict` that is declared inside the loop speaks of one iteration only.
-  AAMDNodes tags(Instruction *I) {
-    AAMDNodes Tags = I->getAAMetadata();
-    if (N.DeclaresScopes) Tags.Scope = Tags.NoAlias = nullptr;
-    return Tags;
-  }
+  static bool eitherStores(Instruction *X, Instruction *Y) { return isa<StoreInst>(X) || isa<StoreInst>(Y); }
 
   bool mayConflict(Instruction *X, Instruction *Y) {
-    if (!(isa<StoreInst>(X) || isa<StoreInst>(Y)) || (N.inTail(X) && N.inTail(Y))) return false;
-    auto Anywhere = [&](Instruction *I) {
-      return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(I), tags(I));
-    };
-    BatchAAResults Batch(AA);
-    Batch.enableCrossIterationMode();
-    return Batch.alias(Anywhere(X), Anywhere(Y)) != AliasResult::NoAlias;
+    bool Matters = N.overtakes(X, Y) || N.overtakes(Y, X) || Tables.contains(X) || Tables.contains(Y);
+    return eitherStores(X, Y) && Matters && N.mayAlias(N.AA, X, Y);
   }
 
-  // The bytes that an access touches.
-  Interval extent(Instruction *I, const Loop *Fixed = nullptr) {
-    if (!Extents.count({I, Fixed})) {
-      Interval Range = Code.range(Forms[I], Fixed);
-      Extents[{I, Fixed}] = {Range.Low, B.CreateAdd(Range.High, Code.number(size(I) - 1))};
+  bool isTable(LoadInst *Row) {
+    return Forms.count(Row) && !N.rowOf(Row) && Code.isTable(*Row, Forms[Row]) &&
+           none_of(Objects.lookup(N.object(Row)), [](Instruction *I) { return isa<StoreInst>(I); });
+  }
+
+  const Loop *tableLoop(LoadInst *Row) { return Row ? Forms[Row].Steps.front().first : nullptr; }
+
+  Refusal checkBounded(ArrayRef<Instruction *> Members) {
+    for (Instruction *I : Members) {
+      if (!Forms.count(I)) return Unbounded;
+      if (N.rowOf(I) && !Tables.contains(N.rowOf(I))) return Unlisted;
     }
-    return Extents[{I, Fixed}];
+    return nullptr;
   }
 
-  Value *disjoint(Interval X, Interval Y) {
-    Value *Below = B.CreateICmpSLT(X.High, Y.Low);
-    return B.CreateOr(Below, B.CreateICmpSLT(Y.High, X.Low));
+  Form bytes(Instruction *I) {
+    Form F = Forms[I];
+    F.Rest.High = B.CreateAdd(F.Rest.High, Code.number(accessSize(I) - 1));
+    return F;
+  }
+
+  Interval extent(Instruction *I) {
+    if (!Extents.count(I)) Extents[I] = Code.range(bytes(I));
+    return Extents[I];
+  }
+
+  Interval extent(const Group &Members) {
+    Interval Hull = extent(Members.front());
+    for (Instruction *I : drop_begin(Members)) Hull = Code.hull(Hull, extent(I));
+    return Hull;
   }
 
   Refusal between(const Group &One, const Group &Other) {
     if (none_of(One, [&](auto *X) { return any_of(Other, [&](auto *Y) { return mayConflict(X, Y); }); }))
       return nullptr;
-    SmallVector<Interval, 2> Hulls;
-    for (const Group *Members : {&One, &Other}) {
-      if (any_of(*Members, [&](Instruction *I) { return !Forms.count(I); })) return Unbounded;
-      Hulls.push_back(extent(Members->front()));
-      for (Instruction *I : *Members) Hulls.back() = Code.hull(Hulls.back(), extent(I));
+    for (const Group *Members : {&One, &Other})
+      if (Refusal Why = checkBounded(*Members)) return Why;
+    LoadInst *Row = N.rowOf(One.front()), *OtherRow = N.rowOf(Other.front());
+    if (Row || OtherRow) {
+      Code.require(rowsApart(One, Other));
+      if (tableLoop(Row) == &N.L && tableLoop(OtherRow) == &N.L) return nullptr; // only nearby rows were compared
+    } else {
+      Interval First = extent(One);
+      Value *Apart = Code.disjoint(First, extent(Other)),
+            *Striped = B.getInt1(!N.L.isInnermost() && One.size() * Other.size() <= MaxStripePairs);
+      for (Instruction *X : One)
+        for (Instruction *Y : Other)
+          if (eitherStores(X, Y) && Striped != B.getFalse()) Striped = B.CreateAnd(Striped, stripesApart(X, Y));
+      Code.require(B.CreateOr(Apart, Striped));
     }
-    Code.require(disjoint(Hulls[0], Hulls[1]));
     Separate.emplace_back(N.object(One.front()), N.object(Other.front()));
     return nullptr;
   }
 
   Refusal within(const Group &Members) {
+    LoadInst *Row = N.rowOf(Members.front());
+    bool RowsCompared = false;
     for (auto [Index, X] : enumerate(Members))
       for (Instruction *Y : drop_begin(Members, Index)) {
         if (!mayConflict(X, Y)) continue;
-        if (!Forms.count(X) || !Forms.count(Y)) return Unbounded;
-        bool Same = N.address(X) == N.address(Y) && size(X) == size(Y);
-        Value *Safe = Same ? B.getFalse() : disjoint(extent(X), extent(Y));
-        if (isExact(X) && isExact(Y)) {
-          Safe = B.CreateOr(Safe, ownRows(X, Y));
-          if (Same) Safe = B.CreateOr(Safe, sameElements(X, Y));
+        if (Refusal Why = Row ? checkBounded(Members) : checkBounded({X, Y})) return Why;
+        if (Row && !std::exchange(RowsCompared, true)) Code.require(rowsApart(Members, Members));
+        if (tableLoop(Row) == &N.L) return nullptr;
+        if (N.L.isInnermost() && Members.size() > MaxPairwise && !N.distance(X, Y)) {
+          requireClustersApart(X, Y, Members);
+          continue;
+        }
+        Value *Safe = staysBehind(X, Y);
+        Safe = B.CreateAnd(Safe, staysBehind(Y, X));
+        if (N.address(X) != N.address(Y)) {
+          Interval First = extent(X);
+          Safe = B.CreateOr(Safe, Code.disjoint(First, extent(Y)));
+          if (!N.L.isInnermost() && !N.Staggered) Safe = B.CreateOr(Safe, stripesApart(X, Y));
+        }
+        if (isExact(X) && isExact(Y) && !N.L.isInnermost() && !N.Staggered) {
+          Safe = B.CreateOr(Safe, ownColumns(X, Y));
+          Safe = B.CreateOr(Safe, updatedInTurn(X, Y));
         }
         Code.require(Safe);
       }
     return nullptr;
   }
 
-  // Each lane stays within a stretch of memory of its own.
-  Value *ownRows(Instruction *X, Instruction *Y) {
-    Value *Step = Code.step(Forms[X], &N.L), *OtherStep = Code.step(Forms[Y], &N.L);
-    if (auto *Known = dyn_cast<ConstantInt>(Step); Known && Known->isZero()) return B.getFalse();
-    extent(X); // for its requirement, which keeps the step small
-    Interval First = extent(X, &N.L), Row = Code.hull(First, extent(Y, &N.L));
-    Value *Width = B.CreateSub(Row.High, Row.Low), *Fits = B.CreateICmpSLT(Width, Code.abs(Step));
-    return B.CreateAnd(Fits, B.CreateICmpEQ(Step, OtherStep));
+  // A cluster is the accesses at constant distances from one another.
+  void requireClustersApart(Instruction *X, Instruction *Y, const Group &Members) {
+    auto Cluster = [&](Instruction *Of) {
+      return Group(make_filter_range(Members, [&](Instruction *I) { return Forms.count(I) && N.distance(Of, I); }));
+    };
+    Group One = Cluster(X), Other = Cluster(Y);
+    if (!ClustersCompared.insert({One.front(), Other.front()}).second) return;
+    ClustersCompared.insert({Other.front(), One.front()});
+    Interval First = extent(One);
+    Code.require(Code.disjoint(First, extent(Other)));
   }
 
-  // Both accesses have one address, which at most one inner loop moves.
-  Value *sameElements(Instruction *X, Instruction *Y) {
-    const Form F = Forms[X];
-    extent(X);
-    SmallVector<const Loop *> Inner;
-    for (auto &Entry : F.Steps)
-      if (Entry.first != &N.L) Inner.push_back(Entry.first);
-    if (Inner.size() != 1) return B.getFalse();
-    Value *Size = Code.number(size(X)), *Down = Code.abs(Code.step(F, Inner[0]));
-    if (F.Steps.count(&N.L)) { // the lanes walk down neighbouring columns
-      Value *Across = Code.abs(Code.step(F, &N.L)), *Apart = B.CreateICmpSGE(Across, Size);
-      return B.CreateAnd(Apart, B.CreateICmpSLE(B.CreateMul(Across, Code.number(Lanes)), Down));
+  // Compares each row of one group with each of the other; a group without rows counts as one row.
+  // Two rows that both belong to lanes can meet only if those lanes run together.
+  Value *rowsApart(const Group &One, const Group &Other) {
+    LoadInst *Row = N.rowOf(One.front()), *OtherRow = N.rowOf(Other.front());
+    Interval Offsets = extent(One), OtherOffsets = extent(Other);
+    auto Last = [&](LoadInst *Of) { return Of ? Code.last(tableLoop(Of)) : Code.number(0); };
+    auto At = [&](LoadInst *Of, Interval Range, Value *Index) {
+      if (!Of) return Range;
+      Value *Start = Code.entry(Forms[Of], Index);
+      return Interval{B.CreateAdd(Start, Range.Low), B.CreateAdd(Start, Range.High)};
+    };
+    bool Nearby = tableLoop(Row) == &N.L && tableLoop(OtherRow) == &N.L, Same = &One == &Other;
+    return Code.forAll(Last(Row), [&](Value *Index) {
+      Interval Mine = At(Row, Offsets, Index);
+      if (!OtherRow) return Code.disjoint(Mine, OtherOffsets);
+      Value *From = Nearby ? Code.max(B.CreateSub(Index, Reach), Code.number(0)) : Code.number(0);
+      Value *To = Same ? Index : Nearby ? Code.min(B.CreateAdd(Index, Reach), Last(Row)) : Last(OtherRow);
+
+      return Code.forAll(B.CreateSub(To, From), [&](Value *Distance) {
+        Value *OtherIndex = B.CreateAdd(From, Distance);
+        Value *Apart = Code.disjoint(Mine, At(OtherRow, OtherOffsets, OtherIndex));
+        return Same ? B.CreateOr(Apart, B.CreateICmpEQ(Index, OtherIndex)) : Apart;
+      });
+    });
+  }
+
+  Value *staysBehind(Instruction *Later, Instruction *Earlier) {
+    if (!N.overtakes(Later, Earlier)) return B.getTrue();
+    return N.Staggered && isExact(Later) && isExact(Earlier) && Forms[Later].Steps.count(&N.L) &&
+                   Forms[Earlier].Steps.count(&N.L)
+               ? missesInWavefront(Later, Earlier)
+               : keepsClear(Later, Earlier);
+  }
+
+  // A lane that is D lanes later has made only the trips that lie at least D before the earlier lane's.
+  Value *missesInWavefront(Instruction *Later, Instruction *Earlier) {
+    const Form Mine = Forms[Later], Theirs = Forms[Earlier];
+    extent(Later), extent(Earlier);
+    Value *Down = Code.step(Mine, &N.L), *Along = Code.step(Mine, N.Trailing), *Zero = Code.number(0);
+    Value *Misses = B.CreateICmpEQ(Down, Code.step(Theirs, &N.L)), *Last = Code.last(N.Trailing);
+    if (!Last) return B.getFalse();
+    bool Paced = N.Trailing->contains(Later) && N.Trailing->contains(Earlier) && Along == Code.step(Theirs, N.Trailing);
+    Value *Start = B.CreateSub(Mine.Rest.Low, Theirs.Rest.Low), *Far = B.CreateMul(Along, Last);
+    Value *TheirFar = B.CreateMul(Code.step(Theirs, N.Trailing), Last);
+    for (unsigned Distance = 1; Distance < Lanes; ++Distance) {
+      Value *Near = Paced ? B.CreateMul(Along, Code.number(Distance + (N.Trailing->getNumBlocks() == 1))) : Zero;
+      Value *At = B.CreateAdd(Start, B.CreateMul(Down, Code.number(Distance)));
+      Value *Low = B.CreateAdd(At, Paced ? Zero : Code.min(Far, Zero));
+      Value *High = B.CreateAdd(At, Paced ? Zero : Code.max(Far, Zero));
+      High = B.CreateAdd(High, Code.number(accessSize(Later) - 1));
+      Value *TheirLow = Code.min(Near, TheirFar), *TheirHigh = Code.max(Near, TheirFar);
+      TheirHigh = B.CreateAdd(TheirHigh, Code.number(accessSize(Earlier) - 1));
+      Misses = B.CreateAnd(Misses, Code.disjoint({Low, High}, {TheirLow, TheirHigh}));
     }
-    // All lanes update one row. Scalar lanes run a block in turn, so each element keeps its order.
-    bool InTurn = !Vector && X->getParent() == Y->getParent() && N.LI.getLoopFor(X->getParent()) == Inner[0] &&
-                  Inner[0]->getParentLoop() == &N.L;
-    return InTurn ? B.CreateICmpSGE(Down, Size) : B.getFalse();
+    return Misses;
+  }
+
+  // What a later lane does early lies wholly above, or wholly below, what an earlier lane has yet to do.
+  Value *keepsClear(Instruction *Later, Instruction *Earlier) {
+    Value *Clear = B.getFalse(), *Last = Code.last(&N.L), *Zero = Code.number(0);
+    for (bool Above : {true, false}) {
+      // In lockstep, the trailing loop makes no more trips than it does in the earlier lane.
+      Line Mine = Code.edge(bytes(Later), !Above, N.Trailing), Theirs = Code.edge(bytes(Earlier), Above);
+      auto Signed = [&](Value *V) { return Above ? V : B.CreateNeg(V); };
+      Value *Gap = Signed(B.CreateSub(Mine.Start, Theirs.Start)), *PerLane = Signed(Mine.Step);
+      Value *PerIteration = Signed(B.CreateSub(B.CreateAdd(Mine.Step, Mine.Borrowed), Theirs.Step));
+      Value *Farthest = B.CreateMul(PerLane, Code.max(Reach, Code.number(1)));
+      Gap = B.CreateAdd(Gap, Code.B.CreateSelect(B.CreateICmpSGE(PerLane, Zero), PerLane, Farthest));
+      Value *Drift = B.CreateMul(Code.min(PerIteration, Zero), B.CreateSub(Last, Code.number(1)));
+      if (PerLane == Zero && PerIteration == Zero && N.address(Later) == N.address(Earlier)) continue;
+      Clear = B.CreateOr(Clear, B.CreateICmpSGT(B.CreateAdd(Gap, Drift), Zero));
+    }
+    return Clear;
+  }
+
+  // The longest step, which in a matrix is the distance between rows. Null if all are plainly short.
+  Value *period(Instruction *X, Instruction *Y, const Loop *Except = nullptr) {
+    Value *Longest = Code.number(1);
+    for (Instruction *I : {X, Y})
+      for (auto [Of, Step] : Forms[I].Steps)
+        if (Of != Except) Longest = Code.max(Longest, Code.abs(Step));
+    auto *Known = dyn_cast<ConstantInt>(Longest);
+    return Known && Known->getSExtValue() <= std::max(accessSize(X), accessSize(Y)) ? nullptr : Longest;
+  }
+
+  // The bytes of an access, with the steps that are as long as the period left out.
+  Form withinPeriod(Instruction *I, Value *Period) {
+    extent(I); // for its requirement, which keeps the steps small
+    Form F = bytes(I);
+    for (auto &[Of, Step] : F.Steps)
+      Step = B.CreateSelect(B.CreateICmpEQ(Code.abs(Step), Period), Code.number(0), Step);
+    return F;
+  }
+
+  // The accesses keep to different columns of one matrix, as two blocks of it side by side do.
+  Value *stripesApart(Instruction *X, Instruction *Y) {
+    Value *Period = period(X, Y);
+    if (!Period) return B.getFalse();
+    Interval One = Code.range(withinPeriod(X, Period)), Other = Code.range(withinPeriod(Y, Period));
+    Value *Offset = B.CreateSRem(B.CreateSub(Other.Low, One.Low), Period);
+    Offset = B.CreateSelect(B.CreateICmpSLT(Offset, Code.number(0)), B.CreateAdd(Offset, Period), Offset);
+    Value *After = B.CreateICmpSGT(Offset, B.CreateSub(One.High, One.Low));
+    return B.CreateAnd(After, B.CreateICmpSLT(B.CreateAdd(Offset, B.CreateSub(Other.High, Other.Low)), Period));
+  }
+
+  // The lanes walk down neighbouring columns.
+  Value *ownColumns(Instruction *X, Instruction *Y) {
+    Value *Period = period(X, Y, &N.L), *Step = Code.step(Forms[X], &N.L), *Across = Code.abs(Step);
+    if (!Period || !Forms[X].Steps.count(&N.L)) return B.getFalse();
+    Value *Own = B.CreateICmpEQ(Step, Code.step(Forms[Y], &N.L));
+    for (Instruction *I : {X, Y}) {
+      extent(I);
+      Own = B.CreateAnd(Own, B.CreateICmpSGE(Across, Code.number(accessSize(I))));
+      for (auto [Of, Down] : Forms[I].Steps)
+        if (Of != &N.L) Own = B.CreateAnd(Own, B.CreateICmpEQ(Code.abs(Down), Period));
+    }
+    Own = B.CreateAnd(Own, B.CreateIsNull(B.CreateSRem(B.CreateSub(Forms[X].Rest.Low, Forms[Y].Rest.Low), Period)));
+    return B.CreateAnd(Own, B.CreateICmpSLE(B.CreateMul(Across, B.CreateAdd(Reach, Code.number(1))), Period));
+  }
+
+  // All lanes update the same elements, each element in one iteration of the inner loops only.
+  // Scalar lanes run a block in turn, so each element keeps its order.
+  Value *updatedInTurn(Instruction *X, Instruction *Y) {
+    const Form F = Forms[X];
+    if (N.Vector || X->getParent() != Y->getParent() || N.address(X) != N.address(Y) ||
+        accessSize(X) != accessSize(Y) || F.Steps.count(&N.L))
+      return B.getFalse();
+    SmallVector<const Loop *> Loops;
+    for (const Loop *In = N.LI.getLoopFor(X->getParent()); In != &N.L; In = In->getParentLoop()) {
+      if (F.Steps.count(In))
+        Loops.push_back(In);
+      else if (In != tableLoop(N.rowOf(X)))
+        return B.getFalse();
+    }
+    if (Loops.size() != F.Steps.size()) return B.getFalse();
+    extent(X);
+    auto Distinct = [&](auto Order) {
+      Value *Span = Code.number(accessSize(X)), *Holds = B.getTrue();
+      for (const Loop *In : Order) {
+        Value *Step = Code.abs(Code.step(F, In));
+        Holds = B.CreateAnd(Holds, B.CreateICmpSGE(Step, Span));
+        Span = B.CreateAdd(Span, B.CreateMul(Step, Code.last(In)));
+      }
+      return Holds;
+    };
+    Value *ByRows = Distinct(Loops);
+    return B.CreateOr(ByRows, Distinct(reverse(Loops)));
   }
 };
 

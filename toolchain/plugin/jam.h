@@ -2,12 +2,13 @@
 //
 // It holds no policy. A loop asks for it with the property !{"ccwrap.jam", i32 ID, i32 LANES, i1 VECTOR},
 // and the function's attribute "ccwrap.jam.ID" answers with the refusal, or with "done".
+// Under -ccwrap-fields it serves !{"ccwrap.fields", i32 ID} instead, and only reads a nest's fields ahead.
 #pragma once
 
+#include "fields.h"
+#include "interior.h"
 #include "lanes.h"
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Support/CommandLine.h"
 
 namespace ccwrap {
 
@@ -16,17 +17,18 @@ class Rewriter {
 public:
   Rewriter(Nest &N, Guard &G, const Recipe &R) : N(N), G(G), R(R), B(N.L.getHeader()->getContext()) {}
 
-  // The check's code stands in the preheader, and `Entry` is the block before it.
+  // The check's code follows `Entry`, and ends in the preheader.
   void rewrite(BasicBlock *Entry, Value *Trips, Value *Allowed, ArrayRef<unsigned> LaneCounts) {
     BasicBlock *Header = N.L.getHeader(), *Latch = N.L.getLoopLatch(), *Check = N.L.getLoopPreheader();
-    BasicBlock *Exit = N.L.getExitBlock(), *Resume = newBlock(), *Start = newBlock();
+    BasicBlock *Exit = N.L.getExitBlock(), *Resume = newBlock(N.F), *Start = newBlock(N.F);
     B.SetCurrentDebugLocation(Latch->getTerminator()->getDebugLoc());
     State Initial{Trips, {}};
     for (PHINode &Phi : Header->phis()) Initial.Values.push_back(Phi.getIncomingValueForBlock(Check));
 
+    BasicBlock *FirstCheck = Entry->getSingleSuccessor();
     Entry->getTerminator()->eraseFromParent();
     B.SetInsertPoint(Entry);
-    B.CreateCondBr(atLeast(Trips, LaneCounts.front()), Check, Resume);
+    B.CreateCondBr(atLeast(Trips, LaneCounts.back()), FirstCheck, Resume);
     Check->getTerminator()->eraseFromParent();
     B.SetInsertPoint(Check);
     B.CreateCondBr(Allowed, Start, Resume);
@@ -58,7 +60,6 @@ private:
   const Recipe &R;
   IRBuilder<> B;
 
-  BasicBlock *newBlock() { return BasicBlock::Create(B.getContext(), "jam", N.L.getHeader()->getParent()); }
   Value *atLeast(Value *Count, unsigned Lanes) { return B.CreateICmpUGE(Count, B.getInt64(Lanes)); }
 
   static void addIncoming(State &Phis, BasicBlock *From, const State &Incoming) {
@@ -74,8 +75,8 @@ private:
   }
 
   State emitLoop(const State &Before, unsigned Lanes, BasicBlock *Exit) {
-    BasicBlock *From = B.GetInsertBlock(), *Body = newBlock();
-    BasicBlock *Done = newBlock(), *After = newBlock();
+    BasicBlock *From = B.GetInsertBlock(), *Body = newBlock(N.F, "lanes");
+    BasicBlock *Done = newBlock(N.F), *After = newBlock(N.F);
     B.CreateCondBr(atLeast(Before.Remaining, Lanes), Body, After);
     B.SetInsertPoint(Body);
     State Current = merge({{From, Before}});
@@ -98,42 +99,71 @@ private:
   }
 };
 
-static Refusal jam(Loop &L, unsigned Lanes, bool Vector, Function &F, FunctionAnalysisManager &FAM) {
-  if (F.getDataLayout().getPointerSizeInBits() != 64) return "the target's pointers are not 64 bits wide";
-  if (F.hasFnAttribute(Attribute::StrictFP)) return "floating point is strict";
-  Vector &= !F.hasFnAttribute(Attribute::NoImplicitFloat);
-  auto &LI = FAM.getResult<LoopAnalysis>(F);
-  auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
-  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  simplifyLoop(&L, &DT, &LI, &SE, &FAM.getResult<AssumptionAnalysis>(F), nullptr, false);
-  formLCSSARecursively(L, DT, &LI, &SE);
-  Nest N(L, LI, SE);
-  if (Refusal Why = N.analyse(DT, FAM.getResult<TargetLibraryAnalysis>(F))) return Why;
+inline Refusal runInLanes(const Site &S, unsigned Lanes, bool Vector) {
+  if (Refusal Why = S.checkShape()) return Why;
+  Nest N(S, Vector);
+  if (Refusal Why = N.analyse()) return Why;
+  if (N.Staggered && Lanes > 8) return "an iteration uses the row before it, which at most 8 lanes can do";
 
   // The trip count is tested first, so that a short loop does not pay for the rest of the check.
-  BasicBlock *Entry = L.getLoopPreheader();
-  BasicBlock *Check = SplitBlock(Entry, Entry->getTerminator()->getIterator(), &DT, &LI);
+  BasicBlock *Entry = N.L.getLoopPreheader();
+  BasicBlock *Check = SplitBlock(Entry, Entry->getTerminator()->getIterator(), &N.DT, &N.LI);
   Bounds Early(N, Entry->getTerminator()), Code(N, Check->getTerminator());
-  Value *Last = Early.last(&L);
+  Value *Last = Early.last(&N.L);
   if (!Last) return "its trip count cannot be computed ahead of it";
   Value *Trips = Early.B.CreateAdd(Last, Early.number(1));
   Code.require(Early.Required);
 
-  Guard G(N, Code, FAM.getResult<AAManager>(F), Lanes, Vector);
+  Guard G(N, Code, Lanes);
   if (Refusal Why = G.build()) return Why;
   Recipe R;
-  R.Vector = Vector;
-  for (PHINode &Phi : L.getHeader()->phis())
+  for (PHINode &Phi : N.L.getHeader()->phis())
     if (N.Steps.count(&Phi) && !(R.Steps[&Phi] = Code.expand(N.Steps[&Phi])))
       return "a counter's step cannot be computed ahead of it";
-  for (Instruction *I : N.Accesses) R.Directions[I] = G.direction(I);
+  for (Instruction *I : N.Accesses) R.Strides[I] = G.stride(I);
+  if (Vector) R.Records = RecordFinder(N, G).find();
 
   // Left-over iterations run at the original's speed, so a narrower loop takes most of them.
   SmallVector<unsigned> LaneCounts{Lanes};
-  if (Lanes >= 8) LaneCounts.push_back(Lanes >= 16 ? 4 : 2);
+  if (Lanes >= 8) LaneCounts.push_back(Lanes >= 16 || N.L.isInnermost() ? 4 : 2);
   Rewriter(N, G, R).rewrite(Entry, Trips, Code.Required, LaneCounts);
   return nullptr;
 }
+
+inline Refusal checkMovable(const Site &S) {
+  if (S.F.getDataLayout().getPointerSizeInBits() != 64) return "the target's pointers are not 64 bits wide";
+  if (S.F.hasFnAttribute(Attribute::StrictFP)) return "floating point is strict";
+  if (Refusal Why = Effects().collect(S)) return Why;
+  return S.checkShape();
+}
+
+inline Refusal jam(BasicBlock *Header, unsigned Lanes, bool Vector, FunctionAnalysisManager &FAM) {
+  Site Original = Site::at(Header, FAM);
+  if (Refusal Why = checkMovable(Original)) return Why;
+  Vector &= !Original.F.hasFnAttribute(Attribute::NoImplicitFloat);
+  bool Innermost = Original.L.isInnermost();
+  Gates Opened;
+  Header = readFieldsAhead(Original.L.getHeader(), FAM, Opened, false);
+  Header = splitOffInterior(Site::at(Header, FAM), Opened);
+  // Without an inner loop, scalar lanes would be the same iterations in the same order.
+  if (Innermost && !Vector)
+    return Opened.empty() ? "it has no inner loop, and no fields or edges to set apart" : nullptr;
+  Refusal Why = runInLanes(Site::at(Header, FAM), Lanes, Vector);
+  if (Why) Opened.close();
+  return Why;
+}
+
+inline Refusal prepareToTile(BasicBlock *Header, FunctionAnalysisManager &FAM) {
+  Site Original = Site::at(Header, FAM);
+  if (Refusal Why = checkMovable(Original)) return Why;
+  Gates Opened;
+  Header = readFieldsAhead(Original.L.getHeader(), FAM, Opened, true);
+  if (Opened.empty()) return "it has no fields that can be read ahead of it";
+  Site::at(Header, FAM).closeInnerCounters();
+  return nullptr;
+}
+
+static cl::opt<bool> BeforeTiling("ccwrap-fields", cl::desc("Prepare nests for Polly, and jam none"));
 
 struct JamPass : PassInfoMixin<JamPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
@@ -142,15 +172,16 @@ struct JamPass : PassInfoMixin<JamPass> {
   }
 
   static bool answerOne(Function &F, FunctionAnalysisManager &FAM) {
+    StringRef Kind = BeforeTiling ? "ccwrap.fields" : "ccwrap.jam";
     for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
-      MDNode *Request = findOptionMDForLoop(L, "ccwrap.jam");
+      MDNode *Request = findOptionMDForLoop(L, Kind);
       if (!Request) continue;
       auto Field = [&](unsigned Index) {
         return mdconst::extract<ConstantInt>(Request->getOperand(Index))->getZExtValue();
       };
-      std::string Key = "ccwrap.jam." + std::to_string(Field(1));
+      std::string Key = (Kind + "." + Twine(Field(1))).str();
       if (F.hasFnAttribute(Key)) continue;
-      Refusal Why = jam(*L, Field(2), Field(3), F, FAM);
+      Refusal Why = BeforeTiling ? prepareToTile(L->getHeader(), FAM) : jam(L->getHeader(), Field(2), Field(3), FAM);
       F.addFnAttr(Key, Why ? Why : "done");
       return true;
     }

@@ -1,0 +1,81 @@
+// What a loop does besides computing values: its loads and stores, and the calls that may set errno.
+#pragma once
+
+#include "versions.h"
+
+namespace ccwrap {
+
+// Notes to the optimiser. They are not copied into the jammed loop.
+inline bool isNote(const Instruction &I) { return isa<AssumeInst, NoAliasScopeDeclInst, DbgInfoIntrinsic>(I); }
+
+inline int64_t accessSize(Instruction *I) { return I->getDataLayout().getTypeStoreSize(getLoadStoreType(I)); }
+
+struct Effects {
+  SmallVector<Instruction *> Accesses, ErrnoCalls; // each in reverse post-order
+  SmallPtrSet<Instruction *, 4> Roots;             // the calls of sqrt, which only ever stores EDOM
+  bool DeclaresScopes = false;
+
+  Refusal collect(const Site &S) {
+    for (BasicBlock *Block : S.blocks())
+      for (Instruction &I : *Block) {
+        DeclaresScopes |= isa<NoAliasScopeDeclInst>(I);
+        if (isNote(I)) continue;
+        if (I.isVolatile() || I.isAtomic()) return "it has a volatile or atomic access";
+        if (isa<LoadInst, StoreInst>(I)) {
+          if (getLoadStoreType(&I)->isScalableTy() || getLoadStoreAddressSpace(&I)) return "it has an unusual access";
+          Accesses.push_back(&I);
+        } else if (auto *Call = dyn_cast<CallInst>(&I)) {
+          if (Call->isInlineAsm() || Call->isConvergent() || Call->cannotDuplicate() || Call->isStrictFP())
+            return "it makes a call that cannot be moved";
+          if (!Call->mayHaveSideEffects() && !Call->mayReadFromMemory()) continue;
+          StringRef Name = mathFunction(*Call, S.TLI);
+          if (Name.empty()) return "it calls a function that may read or write memory, or throw";
+          ErrnoCalls.push_back(&I);
+          if (Name == "sqrt") Roots.insert(&I);
+        } else if (isa<InvokeInst>(I)) {
+          return "it calls a function that may throw";
+        } else if (I.mayReadOrWriteMemory() || I.isEHPad() || isa<AllocaInst>(I) ||
+                   (I.isTerminator() && !isa<BranchInst, SwitchInst>(I))) {
+          return "it has an operation that cannot be moved";
+        }
+      }
+    return nullptr;
+  }
+
+  // errno is an int of its own, and no field of a struct.
+  bool mayTouchErrno(Instruction *I) const {
+    MDNode *Tag = I->getMetadata(LLVMContext::MD_tbaa);
+    bool Field = Tag && Tag->getNumOperands() >= 3 && Tag->getOperand(0) != Tag->getOperand(1);
+    return !ErrnoCalls.empty() && getLoadStoreType(I)->isIntegerTy(32) && !Field;
+  }
+
+  // A `restrict` that is declared inside the loop speaks of one iteration only.
+  AAMDNodes tags(Instruction *I) const {
+    AAMDNodes Tags = I->getAAMetadata();
+    if (DeclaresScopes) Tags.Scope = Tags.NoAlias = nullptr;
+    return Tags;
+  }
+
+  // In any two iterations.
+  bool mayAlias(AAResults &AA, Instruction *X, Instruction *Y) const {
+    auto Anywhere = [&](Instruction *I) {
+      return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(I), tags(I));
+    };
+    BatchAAResults Batch(AA);
+    Batch.enableCrossIterationMode();
+    return Batch.alias(Anywhere(X), Anywhere(Y)) != AliasResult::NoAlias;
+  }
+
+private:
+  // The C function, if this is a call to one whose only effect may be to set errno.
+  static StringRef mathFunction(const CallInst &Call, const TargetLibraryInfo &TLI) {
+    static const StringRef Known[] = {"sqrt", "exp", "exp2", "log", "log2", "log10", "pow", "sin", "cos", "tanh"};
+    LibFunc Which;
+    if (!TLI.getLibFunc(Call, Which) || !TLI.has(Which)) return "";
+    StringRef Name = Call.getCalledFunction()->getName();
+    Name.consume_back("f");
+    return is_contained(Known, Name) ? Name : "";
+  }
+};
+
+} // namespace ccwrap

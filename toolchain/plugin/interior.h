@@ -1,0 +1,199 @@
+// Splits off the iterations that are clear of the edges, where no subscript is clamped, wrapped or tested.
+//
+// Three loops follow one another: a copy for the first edge, the interior with its tests decided, and the
+// original. Which way a test usually goes is a guess, and a wrong one only makes the interior short.
+#pragma once
+
+#include "bounds.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+namespace ccwrap {
+
+class Interior {
+public:
+  explicit Interior(const Site &S) : S(S), L(S.L), PDT(S.F), Preheader(L.getLoopPreheader()) {}
+
+  // Returns the interior's header, or the loop's own if it has no edges.
+  BasicBlock *split(Gates &Opened) {
+    for (BasicBlock *Block : S.blocks())
+      for (Instruction &I : *Block) consider(I);
+    Bounds Code(S, Preheader->getTerminator());
+    if (Edges.empty() || !Code.last(&L)) return L.getHeader();
+    auto &B = Code.B;
+    // The original always makes the last iteration, so that it alone leads out.
+    Value *Zero = Code.number(0), *First = Zero, *End = Code.last(&L);
+    for (auto &[I, Each] : Edges) narrow(Code, Each, First, End);
+    Value *Some = B.CreateAnd(Code.Required, B.CreateICmpSLT(First, End));
+    if (Some == B.getFalse()) return L.getHeader();
+    First = B.CreateSelect(Some, First, Zero);
+    Value *Length = B.CreateSelect(Some, B.CreateSub(End, First), Zero);
+    DenseMap<PHINode *, Value *> Starts; // spelled out, so that the counters stay related
+    for (PHINode &Phi : L.getHeader()->phis())
+      if (Value *Step = S.step(Phi) ? Code.expand(S.step(Phi)) : nullptr) {
+        Value *Start = Phi.getIncomingValueForBlock(Preheader);
+        Value *Offset = B.CreateMul(Step, B.CreateZExtOrTrunc(First, Step->getType()));
+        Starts[&Phi] = Phi.getType()->isPointerTy() ? B.CreatePtrAdd(Start, Offset) : B.CreateAdd(Start, Offset);
+      }
+
+    ValueToValueMapTy EdgeMap, Map;
+    if (First != Zero) runAhead(First, EdgeMap, Opened);
+    SmallVector<BasicBlock *> Blocks = runAhead(Length, Map, Opened);
+    for (auto [Phi, Start] : Starts) {
+      auto *Copy = cast<PHINode>(Map[Phi]);
+      Copy->setIncomingValue(Copy->getIncomingBlock(0) == Map[L.getLoopLatch()], Start);
+    }
+    decide(Blocks, Map);
+    return Blocks.front();
+  }
+
+private:
+  // In the interior, `Moving Holds Limit` is true, and so the instruction equals `Result`.
+  struct Edge {
+    const SCEV *Moving, *Limit;
+    CmpInst::Predicate Holds;
+    Value *Result;
+  };
+  static constexpr int64_t LeastUpperLimit = 16; // a smaller constant is taken for a lower limit
+
+  const Site &S;
+  Loop &L;
+  PostDominatorTree PDT;
+  BasicBlock *Preheader;
+  MapVector<Value *, Edge> Edges;
+
+  // The way that leads to work, or to the value that is no stand-in.
+  std::optional<bool> usual(Value *Test) {
+    using namespace PatternMatch;
+    for (User *Each : Test->users()) {
+      if (auto *Branch = dyn_cast<BranchInst>(Each)) {
+        BasicBlock *Join = PDT.getNode(Branch->getParent())->getIDom()->getBlock();
+        for (bool Way : {true, false})
+          if (Branch->getSuccessor(Way) == Join) return Way;
+      } else if (match(Each, m_LogicalAnd()) || match(Each, m_LogicalOr())) {
+        bool Way = match(Each, m_LogicalAnd());
+        if (usual(Each) == Way) return Way;
+      } else if (auto *Select = dyn_cast<SelectInst>(Each)) {
+        bool Way = L.isLoopInvariant(Select->getFalseValue());
+        if (Way != L.isLoopInvariant(Select->getTrueValue())) return Way;
+      }
+    }
+    return {};
+  }
+
+  std::optional<CmpInst::Predicate> guess(ICmpInst &Test, CmpInst::Predicate IfTrue, const SCEV *Limit) {
+    auto *Fixed = dyn_cast<SCEVConstant>(Limit);
+    bool Upper = !Fixed || Fixed->getAPInt().sge(LeastUpperLimit);
+    if (Test.isEquality()) {
+      // A branch on `i == k` singles out an iteration in the middle.
+      if (!Fixed && none_of(Test.users(), [](User *Each) { return isa<SelectInst>(Each); })) return {};
+      return Upper ? CmpInst::ICMP_SLT : CmpInst::ICMP_SGT;
+    }
+    std::optional<bool> Way = usual(&Test);
+    if (!Way && !Fixed) return {};
+    bool Less = ICmpInst::isLT(IfTrue) || ICmpInst::isLE(IfTrue);
+    return Way.value_or(Less == Upper) ? IfTrue : CmpInst::getInversePredicate(IfTrue);
+  }
+
+  void consider(Instruction &I) {
+    auto *Test = dyn_cast<ICmpInst>(&I);
+    auto *Extreme = dyn_cast<MinMaxIntrinsic>(&I);
+    if (!(Test || Extreme) || !I.getOperand(0)->getType()->isIntegerTy()) return;
+    if (any_of(I.users(), [&](User *Each) {
+          BasicBlock *Block = cast<Instruction>(Each)->getParent();
+          return !L.contains(Block) || (isa<BranchInst>(Each) && S.LI.getLoopFor(Block)->isLoopLatch(Block));
+        }))
+      return;
+    bool Swapped = L.isLoopInvariant(I.getOperand(0));
+    Value *Moving = I.getOperand(Swapped);
+    if (Edges.count(Moving)) Moving = Edges[Moving].Result;
+    Edge New{S.SE.getSCEV(Moving), S.SE.getSCEV(I.getOperand(!Swapped)), {}, Moving};
+    if (!S.SE.isLoopInvariant(New.Limit, &L) || !movesEvenly(New)) return;
+    if (Extreme) {
+      New.Holds = CmpInst::getNonStrictPredicate(Extreme->getPredicate());
+    } else {
+      CmpInst::Predicate IfTrue = Swapped ? Test->getSwappedPredicate() : Test->getPredicate();
+      std::optional<CmpInst::Predicate> Holds = guess(*Test, IfTrue, New.Limit);
+      if (!Holds) return;
+      New.Holds = *Holds;
+      New.Result = ConstantInt::getBool(I.getContext(), IfTrue == *Holds || IfTrue == CmpInst::ICMP_NE);
+    }
+    if (CmpInst::isSigned(New.Holds) || !S.SE.isKnownNegative(New.Limit)) Edges[&I] = New;
+  }
+
+  bool movesEvenly(const Edge &Each) {
+    auto IsData = [&](const SCEV *Part) { return isa<SCEVUnknown>(Part) && !S.SE.isLoopInvariant(Part, &L); };
+    if (SCEVExprContains(Each.Moving, IsData) || S.SE.getTypeSizeInBits(Each.Moving->getType()) < 32) return false;
+    Bounds Trial(S, Preheader->getTerminator());
+    std::optional<Form> F = Trial.valueOf(Each.Moving, true), Limit = Trial.valueOf(Each.Limit, true);
+    return F && F->exact() && F->Steps.count(&L) && Limit && Limit->exact() && Trial.Required != Trial.B.getFalse();
+  }
+
+  void narrow(Bounds &Code, const Edge &Each, Value *&First, Value *&End) {
+    auto &B = Code.B;
+    auto AtLeast = [&](const Form &F, int64_t Least) {
+      Line Low = Code.edge(F, false);
+      Value *Zero = Code.number(0), *One = Code.number(1), *Room = B.CreateSub(Low.Start, Code.number(Least));
+      Value *Pace = Code.max(Code.abs(Low.Step), One), *Rises = B.CreateICmpSGT(Low.Step, Zero);
+      Value *From = B.CreateSDiv(B.CreateSub(B.CreateSub(Pace, One), Room), Pace);
+      First = Code.max(First, B.CreateSelect(Rises, From, Zero));
+      Code.require(B.CreateOr(Rises, B.CreateICmpSGE(Room, Zero)));
+      Value *To = B.CreateAdd(B.CreateSDiv(Room, Pace), One);
+      End = Code.min(End, B.CreateSelect(B.CreateICmpSLT(Low.Step, Zero), To, End));
+    };
+    Form Low = *Code.valueOf(Each.Moving, true), High = *Code.valueOf(Each.Limit, true);
+    if (ICmpInst::isGT(Each.Holds) || ICmpInst::isGE(Each.Holds)) std::swap(Low, High);
+    if (CmpInst::isUnsigned(Each.Holds)) AtLeast(Low, 0);
+    AtLeast(Code.difference(High, Low), CmpInst::isStrictPredicate(Each.Holds));
+  }
+
+  // Puts a copy ahead of the loop that makes the first `Trips` of the iterations left.
+  SmallVector<BasicBlock *> runAhead(Value *Trips, ValueToValueMapTy &Map, Gates &Opened) {
+    SmallVector<BasicBlock *> Blocks = copyLoop(S, Map);
+    BasicBlock *Header = Blocks.front(), *Latch = cast<BasicBlock>(Map[L.getLoopLatch()]), *Resume = newBlock(S.F);
+    Instruction *Back = Latch->getTerminator();
+    Preheader->getTerminator()->eraseFromParent();
+    IRBuilder<> B(Preheader);
+    Opened.push_back(B.CreateCondBr(B.CreateIsNotNull(Trips), Header, Resume));
+    B.SetInsertPoint(Header, Header->begin());
+    PHINode *Made = B.CreatePHI(B.getInt64Ty(), 2);
+    B.SetInsertPoint(Back);
+    Value *Next = B.CreateNUWAdd(Made, B.getInt64(1));
+    Made->addIncoming(B.getInt64(0), Preheader);
+    Made->addIncoming(Next, Latch);
+    B.CreateCondBr(B.CreateICmpNE(Next, Trips), Header, Resume);
+    Back->eraseFromParent();
+    B.SetInsertPoint(Resume);
+    for (PHINode &Phi : L.getHeader()->phis()) {
+      PHINode *Resumed = B.CreatePHI(Phi.getType(), 2);
+      Resumed->addIncoming(Phi.getIncomingValueForBlock(Preheader), Preheader);
+      Resumed->addIncoming(copyOf(Phi.getIncomingValueForBlock(L.getLoopLatch()), Map), Latch);
+      Phi.setIncomingValueForBlock(Preheader, Resumed);
+      Phi.replaceIncomingBlockWith(Preheader, Resume);
+    }
+    B.CreateBr(L.getHeader());
+    Preheader = Resume;
+    return Blocks;
+  }
+
+  void decide(ArrayRef<BasicBlock *> Blocks, ValueToValueMapTy &Map) {
+    SmallVector<std::pair<Value *, Value *>> Replacements;
+    for (auto &[I, Each] : Edges) Replacements.emplace_back(Map[I], copyOf(Each.Result, Map));
+    for (auto [Old, New] : Replacements) Old->replaceAllUsesWith(New);
+    SmallPtrSet<Value *, 4> Latches; // a loop keeps its shape, even one that turns out to make a single trip
+    for (Loop *In : L.getLoopsInPreorder()) Latches.insert(Map[In->getLoopLatch()]);
+    SmallVector<WeakVH> Left(Blocks.begin(), Blocks.end());
+    for (Value *Each : Left) {
+      if (!Each) continue;
+      for (Instruction &I : *cast<BasicBlock>(Each))
+        if (Value *Simpler = simplifyInstruction(&I, S.F.getDataLayout()); Simpler && Simpler != &I)
+          I.replaceAllUsesWith(Simpler);
+      if (!Latches.contains(Each) && ConstantFoldTerminator(cast<BasicBlock>(Each))) EliminateUnreachableBlocks(S.F);
+    }
+  }
+};
+
+inline BasicBlock *splitOffInterior(const Site &S, Gates &Opened) { return Interior(S).split(Opened); }
+
+} // namespace ccwrap
