@@ -124,7 +124,8 @@ def generate(seed: int) -> str:
         "case 1: sum += v; }",
     ])  # fmt: skip
     if deep and not flat:
-        body = f"for ({draw.choice(['I k = 0; k < p; k++', 'I k = 0; k < j; k++', 'I k = j + 1; k < M; k++'])}) {{ {body} }}"
+        third = draw.choice(["I k = 0; k < p; k++", "I k = 0; k < j; k++", "I k = j + 1; k < M; k++"])
+        body = f"for ({third}) {{ {body} }}"
     skip = draw.choice(["", "", "", "if (first != 0)", "if (first > 2 && p)", "if (i != p)"])
     loop = f"{{ I j = p; {body} }}" if flat else f"{skip} for ({draw.choice(_INNER)}) {{ {body} }}"
     tail = draw.choice([

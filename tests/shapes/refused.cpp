@@ -26,7 +26,7 @@ JAM(checked_subscript, 2, 4, scalar) { // "left early"
 JAM(throws, 2, 4, scalar) { // "left early"
     NEST(if ((t += a->data[i + j]) > 9) throw 1)
 }
-JAM(search, 2, 4, scalar) { // "left early"
+JAM(search, 2, 4, scalar) { // "not known"
     NEST(if ((t += a->data[i + j]) > 9) break)
 }
 JAM(strict, 2, 4, scalar) { // "floating point is strict"

@@ -120,6 +120,10 @@ public:
   Value *forAll(Value *Last, function_ref<Value *(Value *)> Test) {
     Last = B.CreateSelect(Required, Last, number(0));
     BasicBlock *From = Before->getParent(), *Body = split();
+    Loop *Around = N.LI.getLoopFor(Body), *Scan = N.LI.AllocateLoop();
+    Around ? Around->addChildLoop(Scan) : N.LI.addTopLevelLoop(Scan);
+    Scan->addBlockEntry(Body);
+    N.LI.changeLoopFor(Body, Scan);
     PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2), *Held = B.CreatePHI(B.getInt1Ty(), 2);
     Index->addIncoming(number(0), From);
     Held->addIncoming(B.getTrue(), From);
@@ -128,6 +132,8 @@ public:
     Held->addIncoming(B.getFalse(), Body);
     Value *Holds = Test(B.Insert(new FreezeInst(Index)));
     BasicBlock *Latch = Before->getParent(), *After = split();
+    Scan->removeBlockFromLoop(After);
+    N.LI.changeLoopFor(After, Around);
     Latch->getTerminator()->eraseFromParent();
     IRBuilder<> Plain(Latch);
     Holds = Plain.CreateAnd(Held, Holds);
