@@ -83,8 +83,7 @@ def test_debug_information_is_valid_and_changes_no_code(each_clang):
         for flags in ([], ["-g"])
     )
     assert each_clang.code(debug) == each_clang.code(plain)
-    each_clang.ok(each_clang.clang, "-shared", each_clang.write("debug.o", debug), "-o", "debug.so")
-    each_clang.ok(f"llvm-dwarfdump-{each_clang.major}", "--verify", "debug.so")
+    each_clang.ok(f"llvm-dwarfdump-{each_clang.major}", "--verify", each_clang.write("debug.o", debug))
 
 
 def test_refusals_give_their_reason(each_clang):

@@ -93,6 +93,9 @@ JAM(complex_product, 1, 4, vector) { LOCALS;
 JAM(shift_in_place, 1, 4, vector) { LOCALS;
     FOR(i, n) C[i] = C[i] / 3 + C[i + 1] * A[i];
 }
+JAM(state_in_memory, 1, 2, scalar) { LOCALS;
+    FOR(i, n) { double y = A[i] + B[0] / 2 - B[1] / 4; B[1] = B[0], B[0] = y, C[i] = y; }
+}
 
 TILE(tiled_fields) {
     FOR(i, a->rows) FOR(j, a->cols) FOR(k, a->rows) AT(c, i, j) += AT(a, i, k) * AT(b, k, j);

@@ -94,7 +94,7 @@ public:
       Start = B.CreateAdd(Start, B.CreateMul(Step, Count.Rest.High));
       for (auto [Outer, By] : Count.Steps) {
         Value *Total = B.CreateMul(Step, By);
-        if (Of == SingledOut) {
+        if (Of == SingledOut && Outer == &N.L) {
           Borrowed = Total;
         } else {
           Total = B.CreateAdd(step(F, Outer), Total);

@@ -25,19 +25,22 @@ public:
       if (std::optional<Form> F = Code.address(Address)) Forms[I] = *F;
     }
     for (Instruction *I : N.Accesses)
-      if (LoadInst *Row = N.rowOf(I); Row && isTable(Row)) Tables.insert(Row);
+      if (LoadInst *Row = N.rowOf(I); Row && !N.isLone() && isTable(Row)) Tables.insert(Row);
     for (auto One = Objects.begin(); One != Objects.end(); ++One) {
       if (Refusal Why = within(One->second)) return Why;
       for (auto Other = std::next(One); Other != Objects.end(); ++Other)
         if (Refusal Why = between(One->second, Other->second)) return Why;
     }
     auto *Known = dyn_cast<ConstantInt>(Code.Required);
-    return Known && Known->isZero() ? Depends : nullptr;
+    if (Known && Known->isZero()) return Depends;
+    return N.isLone() && Separate.empty() ? "it has no inner loop, and nothing that a check could set apart" : nullptr;
   }
 
   // In elements, from one lane's address to the next one's; 0 unless that is constant and short.
   int stride(Instruction *I) {
     if (!Forms.count(I) || !Forms[I].alike() || N.Varying.contains(N.rowOf(I))) return 0;
+    for (auto &Each : Forms[I].Steps) // lanes leave a ragged loop with different counters
+      if (!Each.first->contains(I) && N.isRagged(Each.first)) return 0;
     auto *Step = dyn_cast<ConstantInt>(Code.step(Forms[I], &N.L));
     int64_t Bytes = Step ? Step->getSExtValue() : 0, Size = accessSize(I);
     if (getLoadStoreType(I)->getPrimitiveSizeInBits() != 8 * Size || !isPowerOf2_64(Size)) return 0;
@@ -92,9 +95,11 @@ private:
   bool isExact(Instruction *I) { return Forms.count(I) && Forms[I].exact(); }
   static bool eitherStores(Instruction *X, Instruction *Y) { return isa<StoreInst>(X) || isa<StoreInst>(Y); }
 
+  bool mayOverlap(Instruction *X, Instruction *Y) { return eitherStores(X, Y) && N.mayAlias(N.AA, X, Y); }
+
   bool mayConflict(Instruction *X, Instruction *Y) {
     bool Matters = N.overtakes(X, Y) || N.overtakes(Y, X) || Tables.contains(X) || Tables.contains(Y);
-    return eitherStores(X, Y) && Matters && N.mayAlias(N.AA, X, Y);
+    return Matters && mayOverlap(X, Y);
   }
 
   bool isTable(LoadInst *Row) {
@@ -130,8 +135,12 @@ private:
   }
 
   Refusal between(const Group &One, const Group &Other) {
-    if (none_of(One, [&](auto *X) { return any_of(Other, [&](auto *Y) { return mayConflict(X, Y); }); }))
-      return nullptr;
+    auto AnyPair = [&](auto Test) {
+      return any_of(One, [&](auto *X) { return any_of(Other, [&](auto *Y) { return (this->*Test)(X, Y); }); });
+    };
+    // A lone lane reorders nothing. Its objects are compared only so that values can stay in registers.
+    bool Worthwhile = N.isLone() && !checkBounded(One) && !checkBounded(Other) && AnyPair(&Guard::mayOverlap);
+    if (!Worthwhile && !AnyPair(&Guard::mayConflict)) return nullptr;
     for (const Group *Members : {&One, &Other})
       if (Refusal Why = checkBounded(*Members)) return Why;
     LoadInst *Row = N.rowOf(One.front()), *OtherRow = N.rowOf(Other.front());

@@ -124,6 +124,7 @@ inline Refusal runInLanes(const Site &S, unsigned Lanes, bool Vector) {
   if (Vector) R.Records = RecordFinder(N, G).find();
 
   // Left-over iterations run at the original's speed, so a narrower loop takes most of them.
+  if (N.isLone()) Lanes = 1;
   SmallVector<unsigned> LaneCounts{Lanes};
   if (Lanes >= 8) LaneCounts.push_back(Lanes >= 16 || N.L.isInnermost() ? 4 : 2);
   Rewriter(N, G, R).rewrite(Entry, Trips, Code.Required, LaneCounts);
@@ -145,10 +146,8 @@ inline Refusal jam(BasicBlock *Header, unsigned Lanes, bool Vector, FunctionAnal
   Gates Opened;
   Header = readFieldsAhead(Original.L.getHeader(), FAM, Opened, false);
   Header = splitOffInterior(Site::at(Header, FAM), Opened);
-  // Without an inner loop, scalar lanes would be the same iterations in the same order.
-  if (Innermost && !Vector)
-    return Opened.empty() ? "it has no inner loop, and no fields or edges to set apart" : nullptr;
   Refusal Why = runInLanes(Site::at(Header, FAM), Lanes, Vector);
+  if (Innermost && !Vector && !Opened.empty()) return nullptr; // LLVM's own vectoriser may now take it
   if (Why) Opened.close();
   return Why;
 }

@@ -34,6 +34,8 @@ struct Nest : Site, Effects {
 
   Nest(const Site &S, bool Vector) : Site(S), Vector(Vector) {}
 
+  // Without an inner loop, scalar lanes would be the same iterations in the same order. One lane does.
+  bool isLone() const { return L.isInnermost() && !Vector; }
   bool inTail(const Instruction *I) const { return is_contained(Tail, I->getParent()); }
   const SCEV *address(Instruction *I) const { return SE.getSCEV(getLoadStorePointerOperand(I)); }
   // Whether the lanes make different numbers of trips.
@@ -85,7 +87,7 @@ struct Nest : Site, Effects {
     if (Refusal Why = findCounts()) return Why;
     for (PHINode &Phi : L.getHeader()->phis())
       if (const SCEV *Step = step(Phi)) Steps[&Phi] = Step;
-    divide(L.isInnermost() ? firstCarried() : afterInnerLoops());
+    divide(isLone() ? &*L.getHeader()->getFirstNonPHIIt() : L.isInnermost() ? firstCarried() : afterInnerLoops());
     if (Refusal Why = collect(*this)) return Why;
     if (Refusal Why = checkErrno()) return Why;
     if (Refusal Why = checkRecurrences()) return Why;
@@ -227,7 +229,7 @@ private:
         bool Carried = isa<PHINode>(I) && I->getParent() == L.getHeader();
         if (L.contains(I) && !inTail(I) && !Carried) return "its inner loop needs the previous iteration's result";
       }
-    if (L.isInnermost() && all_of(Accesses, [&](Instruction *I) { return inTail(I); }))
+    if (L.isInnermost() && Vector && all_of(Accesses, [&](Instruction *I) { return inTail(I); }))
       return "each iteration needs the previous one's result";
     return nullptr;
   }
