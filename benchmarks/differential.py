@@ -19,13 +19,14 @@ from ccwrap import passes, processes
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import Fallback
 from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
-from ccwrap.plan import ALIGNMENTS, MAX_PADDING, FunctionPlan, Hint, Jam, Plan, Tiling
+from ccwrap.plan import ALIGNMENTS, CONDITIONS, MAX_PADDING, FunctionPlan, Hint, Jam, Plan, Tiling
 from ccwrap.predict import choices
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.train import generator
 from ccwrap.transform import legality
 from ccwrap.transform.apply import apply
+from ccwrap.tune.space import SWITCHES
 
 _CSMITH = "--max-funcs 3 --max-block-depth 4 --max-expr-complexity 5 --no-volatiles --max-array-dim 2 --concise"
 _FLOATING = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.fmuladd")
@@ -76,6 +77,7 @@ def random_plan(function: Function, draw: random.Random, sequence: tuple[str, ..
         clone=draw.choice(["", "avx2"]),
         align=draw.choice([0, 0, *ALIGNMENTS]),
         align_loops=draw.choice([0, 0, *ALIGNMENTS]),
+        conditions=draw.choice(["", *CONDITIONS]),
     )
     return legality.admitted(function, plan)[0]
 
@@ -104,7 +106,7 @@ class Comparison:
         done = apply(unit.tools, unit.module, Plan({name: plan for name, plan in plans.items() if plan}))
         self.planned.write_bytes(done.object)
         for name, plan in done.plan.functions.items():
-            self.applied.update(key for key in ("passes", "pad", "clone", "align", "align_loops") if getattr(plan, key))
+            self.applied.update(key for key in ("passes", *SWITCHES) if getattr(plan, key))
             if _FLOATING.search(functions[name].text):
                 self.applied.update(f"pass {each}" for each in set(plan.passes))
             self.applied.update(type(choice).__name__ for choice in choices.chosen_in(plan).values())

@@ -14,6 +14,7 @@ MAX_TILE_DIMENSIONS = 6
 _POWERS = (1, 2, 4, 8, 16, 32, 64)
 ALIGNMENTS = (16, 32, 64, 128)
 CLONES = ("avx2",)
+CONDITIONS = ("branch", "select")
 MAX_PADDING = 64
 _LOOP_NUMBERS = range(100_000)
 
@@ -120,7 +121,7 @@ def _passes(data: object) -> tuple[str, ...]:
     return tuple(data)
 
 
-_WHOLE_FUNCTION = ("pad", "reassociate", "clone", "align", "align_loops")
+_WHOLE_FUNCTION = ("pad", "reassociate", "clone", "align", "align_loops", "conditions")
 FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops", "passes", *_WHOLE_FUNCTION)
 
 
@@ -138,6 +139,7 @@ class FunctionPlan:
     clone: str = ""  # an instruction set for a second copy, which is chosen at run time
     align: int = 0  # bytes, of the function's entry
     align_loops: int = 0
+    conditions: str = ""  # whether small choices are made by branches or by selects
 
     def __post_init__(self) -> None:
         for name in self.passes:
@@ -146,8 +148,9 @@ class FunctionPlan:
         _check("pad", self.pad, range(MAX_PADDING + 1))
         if type(self.reassociate) is not bool:
             raise PlanError(f"reassociate must be true or false, not {self.reassociate!r}")
-        if self.clone not in ("", *CLONES):
-            raise PlanError(f"clone must be one of {', '.join(map(repr, CLONES))}, not {self.clone!r}")
+        for key, allowed in ("clone", CLONES), ("conditions", CONDITIONS):
+            if getattr(self, key) not in ("", *allowed):
+                raise PlanError(f"{key} must be {' or '.join(map(repr, allowed))}, not {getattr(self, key)!r}")
         _check("align", self.align, (0, *ALIGNMENTS))
         _check("align_loops", self.align_loops, (0, *ALIGNMENTS))
 

@@ -56,7 +56,7 @@ def test_debug_information(each_clang):
 
 @pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
 def test_the_differential_run_has_every_key_and_every_pass_on_floating_point(clang):
-    wanted = {"pad", "clone", "align", "align_loops", *(f"pass {name}" for name in passes.NAMES)}
+    wanted = {"pad", "clone", "align", "align_loops", "conditions", *(f"pass {name}" for name in passes.NAMES)}
     for seed in range(FIRST_SEED, FIRST_SEED + 40):
         outcomes, applied = differential.compare(clang, "arrays", 1, seed)
         assert (outcomes["same"], outcomes["different"], outcomes["fallback"]) == (1, 0, 0)

@@ -112,9 +112,9 @@ def permitted(request: Request, function: Function, plan: FunctionPlan) -> tuple
     if plan.tiling and not request.can_tile:
         plan = replace(plan, tiling=None, nests=())
         reasons.append("this opt has no Polly")
-    if (plan.jams or plan.clone or plan.pad or plan.reassociate) and not request.can_jam:
-        plan = replace(plan, jams={}, clone="", pad=0, reassociate=False)
-        reasons.append("jamming, clones, padding and reassociation need the pass plugin; run `ccwrap doctor`")
+    if (plan.jams or plan.clone or plan.pad or plan.reassociate or plan.conditions) and not request.can_jam:
+        plan = replace(plan, jams={}, clone="", pad=0, reassociate=False, conditions="")
+        reasons.append("jams, clone, pad, reassociate and conditions need the pass plugin; run `ccwrap doctor`")
     if plan.clone and not request.clones:
         plan = replace(plan, clone="")
         reasons.append("clones are turned off")

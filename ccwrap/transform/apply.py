@@ -92,6 +92,8 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
     work = _Work(tools, module, plan)
     for name in work.having("clone"):
         work.decline(name, "clone", clone.build_refusal(tools, module.functions[name]))
+    for name in work.having("conditions") if tools.job.lto else ():
+        work.decline(name, "conditions", "the linker's optimiser would undo it")
     work.hint()
     if work.having("tiling") or work.having("jams"):
         work.ask_plugin("pad")  # first, since their run-time checks compare addresses
@@ -127,16 +129,17 @@ def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
         by_passes[function_plan.passes].append(name)
     if not by_passes:
         return tools.generate(tools.opt_to_bitcode(module, pipeline.rest))
-    balance, options = "", [hints.KEEP_ORDER]
-    if any(each.reassociate for each in plans.values()):
-        balance, options = ",ccwrap-balance", [*options, requests.loading(tools)]
+    steered = {name: each.conditions for name, each in plans.items() if each.conditions}
+    module = requests.attach(module, {name: [requests.attribute("conditions", how)] for name, how in steered.items()})
+    last = ",ccwrap-balance" * any(each.reassociate for each in plans.values()) + ",ccwrap-conditions" * bool(steered)
+    options = [hints.KEEP_ORDER, *([requests.loading(tools)] if last else [])]
     if not (tools.job.lto or any(by_passes) or any(module.functions[name].has_loop_pragma for name in others)):
-        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest + balance, options))
+        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest + last, options))
     # The user's pragmas, and the linker's optimiser, must run without KEEP_ORDER. So the planned
     # functions are finished first, and the hints that they did not use up are withdrawn.
     for sequence, names in by_passes.items():
         passes = pipeline.sequence(sequence) if sequence else pipeline.late
-        module = mask.restore(tools.opt(mask.only(module, names), passes + balance, options))
+        module = mask.restore(tools.opt(mask.only(module, names), passes + last, options))
     module = hints.withdraw(module, plan)
     module = mask.restore(tools.opt(mask.only(module, others), pipeline.rest))
     return tools.generate(encode(module.text))

@@ -167,7 +167,7 @@ def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list
         if reason := reason or _rounding_refusal(function, loop_plan=True):
             plan = replace(plan, tiling=None, nests=(), loops={}, jams={})
             reasons.append(reason)
-    for key in "pad", "reassociate", "clone", "align", "align_loops", "passes":
+    for key in "pad", "reassociate", "clone", "align", "align_loops", "conditions", "passes":
         if getattr(plan, key) and (reason := _key_refusal(function, key)):
             plan = without(plan, key)
             reasons.append(f"{key}: {reason}")

@@ -17,16 +17,19 @@ def loading(tools: Tools) -> str:
     return f"-load-pass-plugin={tools.plugin.path()}"
 
 
-def run(tools: Tools, module: Module, keys: Sequence[str], attributes: Mapping[str, list[str]]) -> Module:
-    """Add the attributes to the functions, and run the pass of each key. No other function is optimised."""
+def attach(module: Module, attributes: Mapping[str, list[str]]) -> Module:
     first = 1 + max(map(int, module.attribute_groups), default=0)
     replacements, groups = {}, []
     for number, (name, added) in enumerate(attributes.items(), first):
         function = module.functions[name]
         replacements[name] = function.in_group(number)
         groups.append(f"attributes #{number} = {{ {' '.join([function.attributes, *added])} }}")
-    passes = ",".join(f"ccwrap-{key}" for key in keys)
-    return tools.opt(module.edited(replacements, groups), passes, [loading(tools)])
+    return module.edited(replacements, groups) if attributes else module
+
+
+def run(tools: Tools, module: Module, keys: Sequence[str], attributes: Mapping[str, list[str]]) -> Module:
+    """Add the attributes to the functions, and run the pass of each key. No other function is optimised."""
+    return tools.opt(attach(module, attributes), ",".join(f"ccwrap-{key}" for key in keys), [loading(tools)])
 
 
 def refusal(function: Function, key: str) -> str | None:

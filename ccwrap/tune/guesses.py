@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
+from ccwrap.plan import CONDITIONS, FunctionPlan, Hint, Jam, Tiling
 from ccwrap.predict import choices, screen
 from ccwrap.predict.model import Model
 from ccwrap.predict.policy import SIZE_WEIGHTS
@@ -60,7 +60,8 @@ class Guesses:
         compute += [CLONE, *(FunctionPlan(jams={loop.number: Jam(4)}) for loop in self.outer)]
         memory = [FunctionPlan(Tiling((32,), 16), nests=self._tiled())] if self._tiled() else []
         memory += [FunctionPlan(pad=8)] if padding.may_apply(self.function) else []
-        return [*(memory + compute if self.is_memory_bound else compute + memory), ALIGNMENT]
+        conditions = [FunctionPlan(conditions=how) for how in CONDITIONS]
+        return [*(memory + compute if self.is_memory_bound else compute + memory), ALIGNMENT, *conditions]
 
     def for_size(self) -> list[FunctionPlan]:
         rolled = {loop.number: Hint(1, 1, 1) for loop in self.function.flow.loops if not loop.children}

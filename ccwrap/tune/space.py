@@ -30,8 +30,9 @@ _VALUES: dict[str, tuple[Any, ...]] = {
     "reassociate": (False, True),
     "align": (0, 32, 64),
     "align_loops": (0, 32, 64),
+    "conditions": ("branch", "", "select"),
 }
-SWITCHES = ("pad", "clone", "reassociate", "align", "align_loops")
+SWITCHES = ("pad", "clone", "reassociate", "align", "align_loops", "conditions")
 _ACCESS = re.compile(r"(?:= load|  store) (?:volatile )?(double|float|ptr|i\d+)\b")
 _BITS = {"double": 64, "float": 32, "ptr": 64}
 
@@ -124,8 +125,8 @@ class Space:
 
         def index(knob: tuple[str, int]) -> int:
             values, value = _VALUES[knob[0]], given.get(knob)
-            if not value or value in values:
-                return values.index(value) if value else 0
+            if value in values or not value:
+                return values.index(value) if value in values else 0
             return min(range(1, len(values)), key=lambda i: abs(values[i] - value))
 
         return tuple(map(index, self.knobs))

@@ -7,6 +7,7 @@
 #endif
 #include "balance.h"
 #include "clone.h"
+#include "conditions.h"
 #include "jam.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "pad.h"
@@ -23,6 +24,7 @@ extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo
               if (Name == "ccwrap-reassociate") return Passes.addPass(ccwrap::ReassociatePass()), true;
               if (Name == "ccwrap-clone") return Passes.addPass(ccwrap::ClonePass()), true;
               if (Name == "ccwrap-balance") return Passes.addPass(ccwrap::BalancePass()), true;
+              if (Name == "ccwrap-conditions") return Passes.addPass(ccwrap::ConditionsPass()), true;
               return false;
             });
           }};

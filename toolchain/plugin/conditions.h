@@ -1,0 +1,96 @@
+// The pass `ccwrap-conditions`, which runs last: it settles a function's small choices by branches or by selects.
+//
+// A branch wins where the processor predicts it, as with a clamp that seldom acts, and a select where it cannot.
+// Only a measurement can tell which.
+#pragma once
+
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "request.h"
+
+namespace ccwrap {
+
+// Replaces `I` by `Usual`, or if `Condition` holds by what `Otherwise` makes in a block of its own.
+inline void branchFor(Instruction &I, Value *Condition, bool Rare, Value *Usual,
+                      function_ref<Value *(IRBuilder<> &)> Otherwise) {
+  BasicBlock *Head = I.getParent();
+  MDNode *Weights = Rare ? MDBuilder(I.getContext()).createBranchWeights(1, 30) : nullptr;
+  IRBuilder<> B(SplitBlockAndInsertIfThen(Condition, I.getIterator(), false, Weights));
+  Value *Other = Otherwise(B);
+  PHINode *Phi = PHINode::Create(I.getType(), 2, "", I.getParent()->begin());
+  Phi->addIncoming(Usual, Head);
+  Phi->addIncoming(Other, B.GetInsertBlock());
+  I.replaceAllUsesWith(Phi);
+  I.eraseFromParent();
+}
+
+// What a branch tests is frozen, since a select may be given poison and a branch may not.
+inline void toBranch(Instruction &I) {
+  IRBuilder<> B(&I);
+  if (auto *Select = dyn_cast<SelectInst>(&I)) {
+    Value *Chosen = Select->getTrueValue();
+    return branchFor(I, B.CreateFreeze(Select->getCondition()), false, Select->getFalseValue(),
+                     [&](IRBuilder<> &) { return Chosen; });
+  }
+  auto Frozen = [&](Value *V) { return isa<ConstantInt>(V) ? V : B.CreateFreeze(V); };
+  Value *X = Frozen(I.getOperand(0)), *Y = Frozen(I.getOperand(1));
+  if (auto *Bound = dyn_cast<MinMaxIntrinsic>(&I))
+    return branchFor(I, B.CreateICmp(Bound->getPredicate(), Y, X), isa<Constant>(Y), X,
+                     [&](IRBuilder<> &) { return Y; });
+  bool Adds = cast<IntrinsicInst>(I).getIntrinsicID() == Intrinsic::sadd_sat;
+  Value *Pair = B.CreateBinaryIntrinsic(Adds ? Intrinsic::sadd_with_overflow : Intrinsic::ssub_with_overflow, X, Y);
+  Value *Wrapped = B.CreateExtractValue(Pair, 0);
+  unsigned Bits = I.getType()->getIntegerBitWidth();
+  branchFor(I, B.CreateExtractValue(Pair, 1), true, Wrapped, [&](IRBuilder<> &At) {
+    return At.CreateXor(At.CreateAShr(Wrapped, Bits - 1), At.getInt(APInt::getSignedMinValue(Bits)));
+  });
+}
+
+inline void preferBranches(Function &F) {
+  SmallVector<Instruction *> Choices;
+  for (Instruction &I : instructions(F)) {
+    auto *Saturating = dyn_cast<SaturatingInst>(&I);
+    bool Scalar = I.getType()->isIntOrPtrTy() && !I.getType()->isIntegerTy(1);
+    if (Scalar && (isa<SelectInst, MinMaxIntrinsic>(I) || (Saturating && Saturating->isSigned())))
+      Choices.push_back(&I);
+  }
+  for (Instruction *I : Choices) toBranch(*I);
+}
+
+inline void preferSelects(Function &F, const TargetTransformInfo &TTI) {
+  auto Mark = [&] {
+    for (Instruction &I : instructions(F))
+      if (isa<SelectInst>(I) || (isa<BranchInst>(I) && I.getNumSuccessors() == 2))
+        I.setMetadata(LLVMContext::MD_unpredictable, MDNode::get(F.getContext(), {}));
+  };
+  Mark();
+  SmallVector<WeakVH> Blocks;
+  for (BasicBlock &Block : F) Blocks.emplace_back(&Block);
+  removeUnreachableBlocks(F);
+  auto Options = SimplifyCFGOptions().speculateUnpredictables(true);
+  for (WeakVH &Block : Blocks)
+    if (Block && simplifyCFG(cast<BasicBlock>(Block), TTI, nullptr, Options)) removeUnreachableBlocks(F);
+  Mark();
+}
+
+struct ConditionsPass : PassInfoMixin<ConditionsPass> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    for (Function *F : requesters(M, "ccwrap.conditions")) {
+      if (F->hasOptNone()) continue; // masked, until its own passes have run
+      if (F->getFnAttribute("ccwrap.conditions").getValueAsString() == "branch")
+        preferBranches(*F);
+      else
+        preferSelects(*F, FAM.getResult<TargetIRAnalysis>(*F));
+      F->removeFnAttr("ccwrap.conditions");
+    }
+    return PreservedAnalyses::none();
+  }
+};
+
+} // namespace ccwrap
