@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bounds.h"
-#include "llvm/IR/MDBuilder.h"
 #include "nest.h"
 
 namespace ccwrap {
@@ -20,9 +19,8 @@ public:
   // Adds its conditions to Code.Required.
   Refusal build() {
     for (Instruction *I : N.Accesses) {
-      Objects[N.object(I)].push_back(I);
-      const SCEV *Address = N.rowOf(I) ? N.SE.removePointerBase(N.address(I)) : N.address(I);
-      if (std::optional<Form> F = Code.address(Address)) Forms[I] = *F;
+      Objects[ObjectOf[I] = N.object(I)].push_back(I);
+      describe(I);
     }
     for (Instruction *I : N.Accesses)
       if (LoadInst *Row = N.rowOf(I); Row && !N.isLone() && isTable(Row)) Tables.insert(Row);
@@ -47,30 +45,10 @@ public:
     return Bytes % Size == 0 && isInt<8>(Bytes) ? Bytes / Size : 0;
   }
 
-  // Opens a scope for each object that the check separated from another.
-  void declareScopes(IRBuilderBase &At) {
-    MDBuilder Builder(At.getContext());
-    MDNode *Domain = Builder.createAnonymousAliasScopeDomain("jam");
-    for (auto [One, Other] : Separate)
-      for (const SCEV *Object : {One, Other})
-        if (!Scopes.count(Object)) {
-          Scopes[Object] = MDNode::get(At.getContext(), Builder.createAnonymousAliasScope(Domain));
-          At.CreateNoAliasScopeDeclaration(Scopes[Object]);
-        }
-  }
-
-  // Tells later passes, on a copy of an access, what the check proved.
-  void annotate(Instruction *Original, Instruction *Copy, bool SameBytes = true) {
-    AAMDNodes Tags = SameBytes ? N.tags(Original) : AAMDNodes();
-    for (auto &[Object, Members] : Objects) {
-      if (!is_contained(Members, Original)) continue;
-      Tags.Scope = MDNode::concatenate(Tags.Scope, Scopes.lookup(Object));
-      for (auto [One, Other] : Separate)
-        if (One == Object || Other == Object)
-          Tags.NoAlias = MDNode::concatenate(Tags.NoAlias, Scopes[One == Object ? Other : One]);
-    }
-    Copy->setAAMetadata(Tags);
-  }
+  // What the check proves, for the optimiser's sake.
+  SmallVector<std::pair<const SCEV *, const SCEV *>> Separate;
+  SmallSetVector<const SCEV *, 4> OwnedByLanes; // objects in which lanes that run together share no element
+  DenseMap<Instruction *, const SCEV *> ObjectOf;
 
 private:
   static constexpr Refusal Unbounded = "an access's range is not known when the loop starts";
@@ -86,11 +64,26 @@ private:
   Value *Reach; // the most iterations that lie between two lanes
   MapVector<const SCEV *, Group> Objects;
   DenseMap<Instruction *, Form> Forms; // of the address, or for a row of the offset in it
-  DenseMap<Instruction *, Interval> Extents;
+  DenseMap<Instruction *, Instruction *> Leaders;
+  DenseMap<Instruction *, Interval> Starts; // of each leader's accesses
   DenseSet<std::pair<Instruction *, Instruction *>> ClustersCompared;
   SmallPtrSet<Instruction *, 4> Tables; // loads of row pointers that the check can make ahead of the loop
-  SmallVector<std::pair<const SCEV *, const SCEV *>> Separate;
-  DenseMap<const SCEV *, MDNode *> Scopes;
+
+  // Accesses at short constant distances from one another are a cluster, and share the first one's bounds.
+  void describe(Instruction *I) {
+    for (Instruction *First : Objects[N.object(I)]) {
+      std::optional<int64_t> Gap = isExact(First) && Leaders[First] == First ? N.distance(First, I) : std::nullopt;
+      if (!Gap || !isInt<20>(*Gap)) continue;
+      Form F = Forms[First];
+      F.Rest.Low = F.Rest.High = B.CreateAdd(F.Rest.Low, Code.number(*Gap));
+      Forms[I] = F;
+      Leaders[I] = First;
+      return;
+    }
+    Leaders[I] = I;
+    if (std::optional<Form> F = Code.address(N.rowOf(I) ? N.SE.removePointerBase(N.address(I)) : N.address(I)))
+      Forms[I] = *F;
+  }
 
   bool isExact(Instruction *I) { return Forms.count(I) && Forms[I].exact(); }
   static bool eitherStores(Instruction *X, Instruction *Y) { return isa<StoreInst>(X) || isa<StoreInst>(Y); }
@@ -123,15 +116,22 @@ private:
     return F;
   }
 
-  Interval extent(Instruction *I) {
-    if (!Extents.count(I)) Extents[I] = Code.range(bytes(I));
-    return Extents[I];
-  }
-
-  Interval extent(const Group &Members) {
-    Interval Hull = extent(Members.front());
-    for (Instruction *I : drop_begin(Members)) Hull = Code.hull(Hull, extent(I));
-    return Hull;
+  // The bytes that the accesses touch.
+  Interval extent(ArrayRef<Instruction *> Members) {
+    SmallMapVector<Instruction *, std::pair<int64_t, int64_t>, 4> Clusters;
+    for (Instruction *I : Members) {
+      int64_t Low = *N.distance(Leaders[I], I), High = Low + accessSize(I) - 1;
+      auto &[Least, Most] = Clusters.insert({Leaders[I], {Low, High}}).first->second;
+      Least = std::min(Least, Low), Most = std::max(Most, High);
+    }
+    std::optional<Interval> Hull;
+    for (auto [First, Offsets] : Clusters) {
+      if (!Starts.count(First)) Starts[First] = Code.range(Forms[First]);
+      Interval Bytes{B.CreateAdd(Starts[First].Low, Code.number(Offsets.first)),
+                     B.CreateAdd(Starts[First].High, Code.number(Offsets.second))};
+      Hull = Hull ? Code.hull(*Hull, Bytes) : Bytes;
+    }
+    return *Hull;
   }
 
   Refusal between(const Group &One, const Group &Other) {
@@ -168,8 +168,9 @@ private:
         if (!mayConflict(X, Y)) continue;
         if (Refusal Why = Row ? checkBounded(Members) : checkBounded({X, Y})) return Why;
         if (Row && !std::exchange(RowsCompared, true)) Code.require(rowsApart(Members, Members));
+        if (tableLoop(Row) == &N.L || isOwnedByLanes(X, Y, Members)) OwnedByLanes.insert(N.object(X));
         if (tableLoop(Row) == &N.L) return nullptr;
-        if (N.L.isInnermost() && Members.size() > MaxPairwise && !N.distance(X, Y)) {
+        if (N.L.isInnermost() && Members.size() > MaxPairwise && Leaders[X] != Leaders[Y]) {
           requireClustersApart(X, Y, Members);
           continue;
         }
@@ -189,10 +190,9 @@ private:
     return nullptr;
   }
 
-  // A cluster is the accesses at constant distances from one another.
   void requireClustersApart(Instruction *X, Instruction *Y, const Group &Members) {
     auto Cluster = [&](Instruction *Of) {
-      return Group(make_filter_range(Members, [&](Instruction *I) { return Forms.count(I) && N.distance(Of, I); }));
+      return Group(make_filter_range(Members, [&](Instruction *I) { return Leaders[I] == Leaders[Of]; }));
     };
     Group One = Cluster(X), Other = Cluster(Y);
     if (!ClustersCompared.insert({One.front(), Other.front()}).second) return;
@@ -225,6 +225,12 @@ private:
         return Same ? B.CreateOr(Apart, B.CreateICmpEQ(Index, OtherIndex)) : Apart;
       });
     });
+  }
+
+  // Whether the only way to pass the check for this pair is that no two lanes touch the same element.
+  bool isOwnedByLanes(Instruction *X, Instruction *Y, const Group &Members) {
+    auto Same = [&](Instruction *I) { return N.address(I) == N.address(X) && accessSize(I) == accessSize(X); };
+    return X == Y && !N.Trailing && Forms[X].Steps.count(&N.L) && all_of(Members, Same);
   }
 
   Value *staysBehind(Instruction *Later, Instruction *Earlier) {

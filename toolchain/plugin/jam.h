@@ -34,9 +34,9 @@ public:
     B.CreateCondBr(Allowed, Start, Resume);
 
     B.SetInsertPoint(Start);
-    G.declareScopes(B);
+    Scopes Proved(N, G, B);
     State Now = Initial;
-    for (unsigned Lanes : LaneCounts) Now = emitLoop(Now, Lanes, Exit);
+    for (unsigned Lanes : LaneCounts) Now = emitLoop(Now, Lanes, Exit, Proved);
     BasicBlock *After = B.GetInsertBlock();
     B.CreateBr(Resume);
 
@@ -74,13 +74,13 @@ private:
     return Phis;
   }
 
-  State emitLoop(const State &Before, unsigned Lanes, BasicBlock *Exit) {
+  State emitLoop(const State &Before, unsigned Lanes, BasicBlock *Exit, Scopes &Proved) {
     BasicBlock *From = B.GetInsertBlock(), *Body = newBlock(N.F, "lanes");
     BasicBlock *Done = newBlock(N.F), *After = newBlock(N.F);
     B.CreateCondBr(atLeast(Before.Remaining, Lanes), Body, After);
     B.SetInsertPoint(Body);
     State Current = merge({{From, Before}});
-    LaneEmitter Emitter(N, G, R, Lanes);
+    LaneEmitter Emitter(N, Proved, R, Lanes);
     BasicBlock *End = Emitter.emit(Body, Current.Values), *Latch = N.L.getLoopLatch();
 
     B.SetInsertPoint(End);
@@ -98,6 +98,18 @@ private:
     return merge({{From, Before}, {Done, Next}});
   }
 };
+
+inline void findShort(Nest &N, Recipe &R) {
+  static const unsigned Truncating[] = {Instruction::Add, Instruction::Sub, Instruction::Mul};
+  for (BasicBlock *Block : N.Lockstep)
+    for (Instruction &I : *Block) {
+      if (!is_contained(Truncating, I.getOpcode()) || !I.getType()->isIntegerTy(32)) continue;
+      if (N.SE.getUnsignedRange(N.SE.getSCEV(&I)).getActiveBits() <= 16)
+        R.Short[&I] = Instruction::ZExt;
+      else if (N.SE.getSignedRange(N.SE.getSCEV(&I)).getMinSignedBits() <= 16)
+        R.Short[&I] = Instruction::SExt;
+    }
+}
 
 inline Refusal runInLanes(const Site &S, unsigned Lanes, bool Vector) {
   if (Refusal Why = S.checkShape()) return Why;
@@ -121,7 +133,7 @@ inline Refusal runInLanes(const Site &S, unsigned Lanes, bool Vector) {
     if (N.Steps.count(&Phi) && !(R.Steps[&Phi] = Code.expand(N.Steps[&Phi])))
       return "a counter's step cannot be computed ahead of it";
   for (Instruction *I : N.Accesses) R.Strides[I] = G.stride(I);
-  if (Vector) R.Records = RecordFinder(N, G).find();
+  if (Vector) R.Records = RecordFinder(N, G).find(), findShort(N, R);
 
   // Left-over iterations run at the original's speed, so a narrower loop takes most of them.
   if (N.isLone()) Lanes = 1;

@@ -3,6 +3,7 @@
 
 #include "llvm/Analysis/VectorUtils.h"
 #include "records.h"
+#include "scopes.h"
 
 namespace ccwrap {
 
@@ -11,12 +12,13 @@ struct Recipe {
   DenseMap<PHINode *, Value *> Steps;
   DenseMap<Instruction *, int> Strides;
   DenseMap<Instruction *, Record> Records;
+  DenseMap<Instruction *, Instruction::CastOps> Short; // sums and products that fit in 16 bits, and how to extend them
 };
 
 class LaneEmitter {
 public:
-  LaneEmitter(Nest &N, Guard &G, const Recipe &R, unsigned Count)
-      : N(N), G(G), R(R), Count(Count), B(N.L.getHeader()->getContext()), Scalars(Count) {
+  LaneEmitter(Nest &N, Scopes &Proved, const Recipe &R, unsigned Count)
+      : N(N), Proved(Proved), R(R), Count(Count), B(N.L.getHeader()->getContext()), Scalars(Count) {
     if (N.Vector) chooseWide();
   }
 
@@ -24,6 +26,7 @@ public:
   // Returns the unfinished block in which the last lane ends.
   BasicBlock *emit(BasicBlock *At, ArrayRef<Value *> First) {
     B.SetInsertPoint(At);
+    Proved.openLanes(B, Count);
     for (auto [Phi, Start] : zip(N.L.getHeader()->phis(), First)) startLanes(Phi, Start);
     Blocks[N.L.getHeader()] = At;
     for (BasicBlock *Block : N.Lockstep)
@@ -40,7 +43,7 @@ public:
 
 private:
   Nest &N;
-  Guard &G;
+  Scopes &Proved;
   const Recipe &R;
   unsigned Count;
   IRBuilder<> B;
@@ -58,6 +61,8 @@ private:
   Type *widened(Type *T) const { return FixedVectorType::get(T, Count); }
 
   bool canWiden(Instruction &I) const {
+    // x86 has no masked moves of bytes, and LLVM would make a branch for each lane.
+    if (isa<LoadInst, StoreInst>(I) && accessSize(&I) < 4 && N.isMasked(I.getParent())) return false;
     if (isa<LoadInst, StoreInst>(I))
       return isElement(getLoadStoreType(&I)) && (std::abs(R.Strides.lookup(&I)) == 1 || R.Records.count(&I));
     if (!isElement(I.getType())) return false;
@@ -125,18 +130,18 @@ private:
   }
 
   // Its operands are still the original's.
-  Instruction *clone(Instruction &I) {
+  Instruction *clone(Instruction &I, unsigned Lane) {
     Instruction *Copy = I.clone();
     for (unsigned Kind :
          {LLVMContext::MD_loop, LLVMContext::MD_alias_scope, LLVMContext::MD_noalias, LLVMContext::MD_access_group})
       Copy->setMetadata(Kind, nullptr);
     Copy->insertInto(B.GetInsertBlock(), B.GetInsertBlock()->end());
-    if (isa<LoadInst, StoreInst>(I)) G.annotate(&I, Copy);
+    if (isa<LoadInst, StoreInst>(I)) Proved.annotate(&I, Copy, Lane);
     return Copy;
   }
 
   Instruction *copy(Instruction &I, unsigned Lane) {
-    Instruction *Copy = clone(I);
+    Instruction *Copy = clone(I, Lane);
     for (Use &Operand : Copy->operands()) Operand.set(scalar(Operand.get(), Lane));
     return cast<Instruction>(Scalars[Lane][&I] = Copy);
   }
@@ -190,7 +195,7 @@ private:
       Value *Woven = B.CreateShuffleVector(concatenateVectors(B, Columns), createInterleaveMask(Count, Fields));
       Access = B.CreateAlignedStore(Woven, Address, Alignment);
     }
-    G.annotate(&I, Access, false);
+    Proved.annotate(&I, Access, 0, false);
     return isa<LoadInst>(I) ? B.CreateShuffleVector(Access, createStrideMask(Whole.Own, Fields, Count)) : nullptr;
   }
 
@@ -204,15 +209,15 @@ private:
     if (auto *Store = dyn_cast<StoreInst>(&I)) {
       Value *Stored = InOrder(vector(Store->getValueOperand()));
       if (Mask)
-        G.annotate(&I, B.CreateMaskedStore(Stored, Address, Alignment, Mask));
+        Proved.annotate(&I, B.CreateMaskedStore(Stored, Address, Alignment, Mask));
       else
-        G.annotate(&I, B.CreateAlignedStore(Stored, Address, Alignment));
+        Proved.annotate(&I, B.CreateAlignedStore(Stored, Address, Alignment));
       return nullptr;
     }
     Type *T = widened(I.getType());
     Instruction *Load = Mask ? cast<Instruction>(B.CreateMaskedLoad(T, Address, Alignment, Mask))
                              : B.CreateAlignedLoad(T, Address, Alignment);
-    G.annotate(&I, Load);
+    Proved.annotate(&I, Load);
     return InOrder(Load);
   }
 
@@ -223,7 +228,7 @@ private:
     Value *Below = B.CreateFCmpOLT(Arguments, Constant::getNullValue(Arguments->getType()));
     B.CreateCondBr(B.CreateOrReduce(Below), Negative, After, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
     B.SetInsertPoint(Negative);
-    clone(Call)->setOperand(0, ConstantFP::get(Call.getType(), -1.0));
+    clone(Call, 0)->setOperand(0, ConstantFP::get(Call.getType(), -1.0));
     B.CreateBr(After);
     B.SetInsertPoint(After);
     return B.CreateUnaryIntrinsic(Intrinsic::sqrt, Arguments);
@@ -240,6 +245,10 @@ private:
                                isa<FPMathOperator>(I) ? &I : nullptr);
     }
     for (Value *Operand : I.operands()) Operands.push_back(vector(Operand));
+    if (auto Found = R.Short.find(&I); Found != R.Short.end()) { // twice as many lanes fit in a register
+      for (Value *&Operand : Operands) Operand = B.CreateTrunc(Operand, widened(B.getInt16Ty()));
+      return B.CreateCast(Found->second, B.CreateNAryOp(I.getOpcode(), Operands), widened(I.getType()));
+    }
     Instruction *Copy = I.clone();
     Copy->dropUnknownNonDebugMetadata();
     Copy->mutateType(widened(I.getType()));
@@ -362,7 +371,7 @@ private:
     for (BasicBlock *Block : Part) {
       Open(Block);
       for (Instruction &I : *Block)
-        if (!isa<PHINode>(I) && !isNote(I)) Own[&I] = Copies.emplace_back(clone(I));
+        if (!isa<PHINode>(I) && !isNote(I)) Own[&I] = Copies.emplace_back(clone(I, Lane));
     }
     for (auto [Phi, Copy] : Merges) Own[Phi] = Copy;
     Open(Join);

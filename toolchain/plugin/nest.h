@@ -190,9 +190,9 @@ private:
         continue;
       }
       Sink(I);
-      Left.erase(Next);
+      Next = Left.erase(Next);
       handOn(I, I);
-      Next = Left.begin();
+      if (HandedOn.count(I)) Next = Left.begin();
     }
     for (Instruction *I : Left) Sink(I);
     return Left.empty() ? nullptr : Left.front();
