@@ -8,7 +8,7 @@ from ccwrap.driver import options, responses
 from ccwrap.errors import Bypass
 
 MAX_SOURCE_BYTES = 16 << 20
-_SOURCE_SUFFIXES = frozenset(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii".split())
+SOURCE_SUFFIXES = frozenset(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii".split())
 _LINKER_SUFFIXES = frozenset(".o .obj .a .so .lo .ld .lds .lib .rlib".split())
 _LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
 _SPEED_LEVELS = ("2", "3", "4", "fast")
@@ -48,6 +48,10 @@ class Command:
     @property
     def source(self) -> str:
         return next(iter(self.sources), "")
+
+    @property
+    def for_size(self) -> bool:
+        return self._level in ("s", "z")
 
     @property
     def output(self) -> str:
@@ -106,7 +110,7 @@ class Command:
 
     def _input(self, path: str, language: str) -> None:
         suffix = os.path.splitext(path)[1]
-        if language in _LANGUAGES or (language == "none" and suffix in _SOURCE_SUFFIXES):
+        if language in _LANGUAGES or (language == "none" and suffix in SOURCE_SUFFIXES):
             if path in self.sources or not os.path.isfile(path):
                 self._refuse("stream", path)
             elif os.path.getsize(path) > MAX_SOURCE_BYTES:
@@ -118,8 +122,8 @@ class Command:
     def _check(self) -> None:
         if not self.sources:
             raise Bypass("no-source")
-        if self._level not in _SPEED_LEVELS:
-            raise Bypass("size-objective" if self._level in ("s", "z") else "opt-level", f"-O{self._level}")
+        if self._level not in _SPEED_LEVELS and not self.for_size:
+            raise Bypass("opt-level", f"-O{self._level}")
         outputs = [self.output]
         if len(self.sources) > 1 and not self.links:
             outputs += [os.path.splitext(os.path.basename(source))[0] + ".o" for source in self.sources]
@@ -130,6 +134,8 @@ class Command:
         for path in outputs:
             if not _is_plain_file(path):
                 raise Bypass("stream", path)
+        if self.for_size:  # last, so that it is the reason only when there is no other
+            raise Bypass("size-objective", f"-O{self._level}")
 
     def redirected(self, path: str) -> list[str]:
         """The arguments of a one-source compile that writes to `path`, and still leaves the same dependency file."""

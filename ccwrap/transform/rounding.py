@@ -11,11 +11,17 @@ from collections import defaultdict
 
 from ccwrap.program.module import Function
 from ccwrap.program.reader import Value
+from ccwrap.transform.unrolling import Kept
 
 # Calls whose result is fully defined, so that folding them gives the same bits.
 _EXACT = re.compile(
     r"(llvm\.)?(sqrt|fabs|floor|ceil|trunc|l?l?round(even)?|l?l?rint|nearbyint|copysign|fmod|fma|ldexp|frexp"
     r"|minnum|maxnum|minimum|maximum|expect|vector)[fl]?(\..*)?$"
+)
+# LLVM folds or rewrites only its intrinsics and the C library's functions, never a library's own.
+_KNOWN_TO_LLVM = re.compile(
+    r"llvm\..*|_*c?(a?(sin|cos|tan)(h|pi)?|atan2|sincos(pi)?|exp(2|10|m1)?|log(2|10|1p|b)?|pow|cbrt|hypot|abs|erfc?"
+    r"|[lt]gamma|fdim|remainder|remquo|scalbl?n|modf|next(after|toward)|sqrt)[fl]?(_finite|_stret)?$"
 )
 _EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum)\.|f(min|max)[fl]?$)")
 _EQUALITY = re.compile(r"= [if]cmp (?:\w+ )*?[ou]?(?:eq|ne) ")
@@ -57,6 +63,10 @@ def _bases(pointer: Value) -> set[object]:
     return bases
 
 
+def _is_local(base: object) -> bool:
+    return isinstance(base, Value) and base.opcode == "alloca"
+
+
 def _is_zero(value: Value) -> bool:
     return value.opcode == "constant" and value.text in ("0", "0.000000e+00")
 
@@ -66,7 +76,7 @@ def _gains_constant(values: list[Value], constants: set[Value]) -> bool:
     return any(value in constants and value.opcode != "constant" for value in values)
 
 
-def _closure(function: Function, instructions: list[Value], constants: set[Value] | None) -> set[Value]:
+def _closure(function: Function, instructions: list[Value], kept: Kept, constants: set[Value] | None) -> set[Value]:
     """The values that could become a constant in some copy of some iteration. It errs towards yes.
 
     Given that result as `constants`, the values among them that could be a constant other than 0.0.
@@ -82,16 +92,20 @@ def _closure(function: Function, instructions: list[Value], constants: set[Value
     # For each object, the bytes from which a stored constant could reach a load. None stands for all.
     written: dict[object, set[int | None]] = defaultdict(set)
 
-    def holds_constant(address: Value, element: Value | None) -> bool:
+    def holds_constant(address: Value, element: Value | None, block: int) -> bool:
         read = _bytes(address, element)
-        stored = (written[base] for base in _bases(address))
+        stored = (written[base] for base in _bases(address) if block not in kept.blocks or _is_local(base))
         return address in found or any(some and (None in some | read or some & read) for some in stored)
 
     def becomes_constant(value: Value) -> bool:
         if value.opcode == "load":
-            return holds_constant(value.operands[0], value)
+            return holds_constant(value.operands[0], value, value.block)
         arguments = value.operands[:-1] if value.opcode in ("call", "invoke") else value.operands
-        if value.opcode == "phi" and value.kind == "int":
+        if value in kept.counters:
+            return False
+        if value in kept.low_bits:
+            return True
+        if value.opcode == "phi" and value.kind == "int" and value.block not in kept.blocks:
             return True  # unrolling fixes a counter's low bits, wherever it starts
         if value.opcode in ("phi", "select"):
             return any(choice in found for choice in arguments[value.opcode == "select" :])
@@ -107,7 +121,7 @@ def _closure(function: Function, instructions: list[Value], constants: set[Value
             return value.operands[1] if value.operands[0] in found else None
         if value.callee.startswith("llvm.memset"):
             return None if constants is not None and _is_zero(value.operands[1]) else value.operands[0]
-        copied = value.callee.startswith(_COPIES) and holds_constant(value.operands[1], None)
+        copied = value.callee.startswith(_COPIES) and holds_constant(value.operands[1], None, value.block)
         return value.operands[0] if copied else None
 
     pending = list(instructions)
@@ -136,13 +150,15 @@ def _is_exact_factor(value: Value) -> bool:
     return literal and abs(float(value.text)) in (0.0, 1.0, 2.0, 4.0, 8.0, 0.5, 0.25, 0.125)
 
 
-def refusal(function: Function, instructions: list[Value]) -> str | None:
+def refusal(function: Function, instructions: list[Value], kept: Kept | None = None) -> str | None:
+    """Without `kept`, any loop may be unrolled or peeled."""
+    kept = kept or Kept()
     calls = [v for v in instructions if v.callee and v.kind in ("float", "vector")]
     calls = [call for call in calls if not _LEFT_TO_OPTIMISER.search(call.text)]
     if not calls:
         return None
-    constants = _closure(function, instructions, None)
-    nonzero = _closure(function, instructions, constants)
+    constants = _closure(function, instructions, kept, None)
+    nonzero = _closure(function, instructions, kept, constants)
     fuses = bool(function.features & {"fma", "fma4"})
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]
@@ -156,7 +172,7 @@ def refusal(function: Function, instructions: list[Value]) -> str | None:
         elif _EITHER_ZERO.match(name):
             if " nsz " not in call.text and not any(argument.opcode == "constant" for argument in arguments):
                 return "fmin or fmax may return either sign of zero; try -fno-signed-zeros"
-        elif not _EXACT.match(name) and _gains_constant(arguments, constants):
+        elif _KNOWN_TO_LLVM.match(name) and not _EXACT.match(name) and _gains_constant(arguments, constants):
             # One argument is enough: pow(x, 2) becomes x * x, and pow(10, x) becomes exp10(x).
             return f"{name} of a constant may round differently when folded"
     return None
