@@ -112,7 +112,7 @@ class Comparison:
 
     def _output(self, built: Path, timeout: float) -> tuple[int, bytes]:
         program = str(self.box.folder / "case")
-        self.box.run(self.box.clang, built, "-o", program)
+        self.box.run(self.box.clang, built, "-lm", "-o", program)
         done = processes.run([program], timeout)
         return done.returncode, done.stdout
 

@@ -116,7 +116,7 @@ class Compilation:
         if plans:
             from ccwrap.driver import planned
 
-            content, done = planned.build(context.toolchain, source.job, ir, plans, timeout)
+            content, done = planned.build(context.toolchain, source.job, ir, plans, timeout, context.can_jam)
         self._count("planned_functions", len(done))
         self._count("abstained_functions", ir.count(b"\ndefine ") - len(done))
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]

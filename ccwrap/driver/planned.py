@@ -12,8 +12,10 @@ from ccwrap.transform.apply import apply
 from ccwrap.transform.tools import Tools
 
 
-def build(toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float) -> tuple[bytes, dict[str, str]]:
+def build(
+    toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float, with_plugin: bool
+) -> tuple[bytes, dict[str, str]]:
     """The object, and in words the plan that each function really got."""
     plan = Plan({name: FunctionPlan.from_data(data) for name, data in json.loads(plans).items()})
-    applied = apply(Tools(toolchain, job, timeout), Module(decode(ir)), plan)
+    applied = apply(Tools(toolchain, job, timeout, with_plugin), Module(decode(ir)), plan)
     return applied.object, {name: str(done) for name, done in applied.plan.functions.items()}

@@ -63,7 +63,7 @@ def tile(tools: Tools, module: Module, tiling: Tiling, plans: Mapping[str, Funct
     def run(visible: list[str]) -> Module:
         passes, options = f"{_PASSES[tools.toolchain.major]},{tools.pipeline.clean_up}", _options(tiling)
         requests = {}
-        for name in visible if tools.plugin.available else ():
+        for name in visible if tools.with_plugin and tools.plugin.available else ():
             function = module.functions[name]
             if nests := [nest for nest in function.flow.nests(plans[name].nests) if _reads_fields(function, nest)]:
                 requests[name] = {nest.number: [f'!{{!"ccwrap.fields", i32 {nest.number}}}'] for nest in nests}

@@ -19,10 +19,11 @@ _QUIET = "-w"
 
 
 class Tools:
-    def __init__(self, toolchain: Toolchain, job: Job, timeout: float) -> None:
+    def __init__(self, toolchain: Toolchain, job: Job, timeout: float, with_plugin: bool = True) -> None:
         self.toolchain = toolchain
         self.job = job
         self.timeout = timeout
+        self.with_plugin = with_plugin  # false keeps it out of the steps that can do without it
 
     @cached_property
     def plugin(self) -> Plugin:
