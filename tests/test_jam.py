@@ -75,3 +75,36 @@ def test_a_sample_of_the_differential_run(clang, kind, count):
     outcomes, applied = differential.compare(clang, kind, count)
     assert (outcomes["same"], outcomes["different"], outcomes["fallback"]) == (count, 0, 0)
     assert applied["Hint" if kind == "csmith" else "Jam"]
+
+
+MENDED = """
+struct size { int columns; };
+struct table { struct size *size; float *cells; };
+void f(int n, struct table *t, struct size **slots, struct size *good, float *out) {
+    for (int i = 0; i < n; i++) {
+        slots[i * 2] = good;
+        float s = 0;
+        for (int j = 0; j < t->size->columns; j++) s += t->cells[i + j];
+        out[i] = s;
+    }
+}
+"""
+MENDED_DRIVER = """
+#include <stdio.h>
+struct size { int columns; };
+struct table { struct size *size; float *cells; };
+void f(int, struct table *, struct size **, struct size *, float *);
+int main(void) {
+    static float cells[40] = {1, 2, 3, 4, 5, 6, 7, 8, 9}, out[9];
+    struct table tables[9] = {{0, cells}};
+    f(9, tables, &tables[0].size, &(struct size){5}, out);
+    printf("%a %a\\n", out[0], out[8]);
+}
+"""
+
+
+def test_a_pointer_is_not_followed_before_the_store_that_makes_it_valid(project):
+    project.write("a.c", MENDED)
+    project.write("main.c", MENDED_DRIVER)
+    project.lock(f="jams = [{ loop = 0, factor = 4 }]", main="")
+    project.assert_same_results("a.c", "main.c", flags=["-O2"])

@@ -99,18 +99,6 @@ private:
   }
 };
 
-inline void findShort(Nest &N, Recipe &R) {
-  static const unsigned Truncating[] = {Instruction::Add, Instruction::Sub, Instruction::Mul};
-  for (BasicBlock *Block : N.Lockstep)
-    for (Instruction &I : *Block) {
-      if (!is_contained(Truncating, I.getOpcode()) || !I.getType()->isIntegerTy(32)) continue;
-      if (N.SE.getUnsignedRange(N.SE.getSCEV(&I)).getActiveBits() <= 16)
-        R.Short[&I] = Instruction::ZExt;
-      else if (N.SE.getSignedRange(N.SE.getSCEV(&I)).getMinSignedBits() <= 16)
-        R.Short[&I] = Instruction::SExt;
-    }
-}
-
 inline Refusal runInLanes(const Site &S, unsigned Lanes, bool Vector) {
   if (Refusal Why = S.checkShape()) return Why;
   Nest N(S, Vector);

@@ -1,0 +1,280 @@
+// Emits a nest's instructions for all lanes: once, once for each lane, or as one vector instruction.
+#pragma once
+
+#include "llvm/Analysis/VectorUtils.h"
+#include "records.h"
+#include "scopes.h"
+
+namespace ccwrap {
+
+// What the emitter needs to know, gathered while the analyses still describe the function.
+struct Recipe {
+  DenseMap<PHINode *, Value *> Steps;
+  DenseMap<Instruction *, int> Strides;
+  DenseMap<Instruction *, Record> Records;
+  DenseMap<Instruction *, Instruction::CastOps> Short; // sums and products that fit in 16 bits, and how to extend them
+};
+
+inline void findShort(Nest &N, Recipe &R) {
+  static const unsigned Truncating[] = {Instruction::Add, Instruction::Sub, Instruction::Mul};
+  for (BasicBlock *Block : N.Lockstep)
+    for (Instruction &I : *Block) {
+      if (!is_contained(Truncating, I.getOpcode()) || !I.getType()->isIntegerTy(32)) continue;
+      if (N.SE.getUnsignedRange(N.SE.getSCEV(&I)).getActiveBits() <= 16)
+        R.Short[&I] = Instruction::ZExt;
+      else if (N.SE.getSignedRange(N.SE.getSCEV(&I)).getMinSignedBits() <= 16)
+        R.Short[&I] = Instruction::SExt;
+    }
+}
+
+class InstructionEmitter {
+public:
+  InstructionEmitter(Nest &N, Scopes &Proved, const Recipe &R, unsigned Count)
+      : N(N), Proved(Proved), R(R), Count(Count), B(N.L.getHeader()->getContext()), Scalars(Count) {
+    if (N.Vector) chooseWide();
+  }
+
+  Value *scalar(Value *V, unsigned Lane) const {
+    if (Value *Copy = Scalars[Lane].lookup(V)) return Copy;
+    return V;
+  }
+
+protected:
+  Nest &N;
+  Scopes &Proved;
+  const Recipe &R;
+  unsigned Count;
+  IRBuilder<> B;
+  SmallPtrSet<Value *, 32> Wide; // computed as one vector; the rest are computed per lane or once
+  // A varying value is made available in both forms, and the unused one is deleted later.
+  SmallVector<DenseMap<Value *, Value *>> Scalars;
+  DenseMap<Value *, Value *> Vectors;
+  Value *Spare = nullptr;
+
+  static bool isElement(Type *T) { return T->isIntegerTy() || T->isFloatTy() || T->isDoubleTy(); }
+  Type *widened(Type *T) const { return FixedVectorType::get(T, Count); }
+
+  bool canWiden(Instruction &I) const {
+    // x86 has no masked moves of bytes, and LLVM would make a branch for each lane.
+    if (isa<LoadInst, StoreInst>(I) && accessSize(&I) < 4 && N.isMasked(I.getParent())) return false;
+    if (isa<LoadInst, StoreInst>(I))
+      return isElement(getLoadStoreType(&I)) && (std::abs(R.Strides.lookup(&I)) == 1 || R.Records.count(&I));
+    if (!isElement(I.getType())) return false;
+    if (N.Roots.contains(&I)) return true;
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
+      static const Intrinsic::ID Exact[] = {
+          Intrinsic::fmuladd,  Intrinsic::fabs,     Intrinsic::sqrt,    Intrinsic::abs,      Intrinsic::smin,
+          Intrinsic::smax,     Intrinsic::umin,     Intrinsic::umax,    Intrinsic::sadd_sat, Intrinsic::ssub_sat,
+          Intrinsic::uadd_sat, Intrinsic::usub_sat, Intrinsic::copysign};
+      return is_contained(Exact, Call->getIntrinsicID());
+    }
+    return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, PHINode, FreezeInst>(I) &&
+           all_of(I.operands(), [](Value *Operand) { return isElement(Operand->getType()); });
+  }
+
+  // Everything that can be is widened, except what addresses are computed from.
+  void chooseWide() {
+    for (BasicBlock *Block : N.Lockstep)
+      for (Instruction &I : *Block)
+        if (N.Varying.contains(&I) && canWiden(I) && !(isa<PHINode>(I) && Block == N.L.getHeader())) Wide.insert(&I);
+    SmallVector<Value *> Pending;
+    SmallPtrSet<Value *, 32> Seen;
+    for (Instruction *I : N.Accesses)
+      if (!N.inTail(I)) Pending.push_back(getLoadStorePointerOperand(I));
+    while (!Pending.empty()) {
+      auto *I = dyn_cast<Instruction>(Pending.pop_back_val());
+      if (!I || !N.Varying.contains(I) || !Seen.insert(I).second) continue;
+      Wide.erase(I);
+      append_range(Pending, I->operands());
+    }
+  }
+
+  Value *vector(Value *V) {
+    if (Value *Found = Vectors.lookup(V)) return Found;
+    return B.CreateVectorSplat(Count, scalar(V, 0));
+  }
+
+  // Makes the form that the value was not computed in.
+  void convert(Instruction &I) {
+    if (!N.Vector || !N.Varying.contains(&I) || !isElement(I.getType())) return;
+    Value *Packed = Wide.contains(&I) ? Vectors[&I] : PoisonValue::get(widened(I.getType()));
+    for (unsigned Lane = 0; Lane < Count; ++Lane)
+      if (Wide.contains(&I))
+        Scalars[Lane][&I] = B.CreateExtractElement(Packed, Lane);
+      else
+        Packed = B.CreateInsertElement(Packed, scalar(&I, Lane), Lane);
+    Vectors[&I] = Packed;
+  }
+
+  void startLanes(PHINode &Phi, Value *Start) {
+    Scalars[0][&Phi] = Start;
+    Value *Step = R.Steps.lookup(&Phi);
+    if (!Step) return;
+    for (unsigned Lane = 1; Lane < Count; ++Lane) {
+      Value *Offset =
+          B.CreateMul(Step, ConstantInt::get(Step->getContext(),
+                                             APInt(64, Lane).zextOrTrunc(Step->getType()->getIntegerBitWidth())));
+      Scalars[Lane][&Phi] = Phi.getType()->isPointerTy() ? B.CreatePtrAdd(Start, Offset) : B.CreateAdd(Start, Offset);
+    }
+    convert(Phi);
+    if (!N.Vector || !Phi.getType()->isIntegerTy() || Phi.getType()->getIntegerBitWidth() < 8) return;
+    Value *Offsets = B.CreateStepVector(widened(Phi.getType()));
+    Offsets = B.CreateMul(Offsets, B.CreateVectorSplat(Count, Step));
+    Vectors[&Phi] = B.CreateAdd(B.CreateVectorSplat(Count, Start), Offsets);
+  }
+
+  // Its operands are still the original's.
+  Instruction *clone(Instruction &I, unsigned Lane) {
+    Instruction *Copy = I.clone();
+    for (unsigned Kind :
+         {LLVMContext::MD_loop, LLVMContext::MD_alias_scope, LLVMContext::MD_noalias, LLVMContext::MD_access_group})
+      Copy->setMetadata(Kind, nullptr);
+    Copy->insertInto(B.GetInsertBlock(), B.GetInsertBlock()->end());
+    if (isa<LoadInst, StoreInst>(I)) Proved.annotate(&I, Copy, Lane);
+    return Copy;
+  }
+
+  Instruction *copy(Instruction &I, unsigned Lane) {
+    Instruction *Copy = clone(I, Lane);
+    for (Use &Operand : Copy->operands()) Operand.set(scalar(Operand.get(), Lane));
+    return cast<Instruction>(Scalars[Lane][&I] = Copy);
+  }
+
+  // Where the lanes that a mask leaves out load and store.
+  Value *spare() {
+    if (Spare) return Spare;
+    IRBuilder<> Top(&*N.F.getEntryBlock().getFirstInsertionPt());
+    AllocaInst *Slot = Top.CreateAlloca(Top.getInt8Ty(), Top.getInt32(16));
+    Slot->setAlignment(Align(16));
+    return Spare = Slot;
+  }
+
+  void emitLane(Instruction &I, unsigned Lane, Value *Mask = nullptr) {
+    bool Varies = N.Varying.contains(&I);
+    if (Lane && !Varies) {
+      Scalars[Lane][&I] = scalar(&I, 0);
+      return;
+    }
+    Value *Address = Mask ? getLoadStorePointerOperand(&I) : nullptr;
+    if (Address) {
+      Value *Active = Varies ? B.CreateExtractElement(Mask, Lane) : B.CreateOrReduce(Mask);
+      Address = B.CreateSelect(Active, scalar(Address, Lane), spare());
+    }
+    Instruction *Copy = copy(I, Lane);
+    if (Address) Copy->setOperand(isa<StoreInst>(I), Address);
+    if (Mask) Copy->dropUBImplyingAttrsAndMetadata();
+  }
+
+  // The lane that a masked access takes its address from may be one whose address is out of bounds.
+  void allowAnyAddress(Value *Address) {
+    auto *I = dyn_cast<Instruction>(Address);
+    if (!I || isa<PHINode, LoadInst>(I) || N.LI.getLoopFor(I->getParent())) return;
+    I->dropPoisonGeneratingFlags();
+    for (Value *Operand : I->operands()) allowAnyAddress(Operand);
+  }
+
+  Value *widenRecords(Instruction &I, const Record &Whole) {
+    unsigned Fields = Whole.Fields.size();
+    if (isa<StoreInst>(I) && any_of(Whole.Fields, [&](Instruction *Other) { return I.comesBefore(Other); }))
+      return nullptr;
+    Value *Address =
+        B.CreatePtrAdd(scalar(getLoadStorePointerOperand(&I), 0), B.getInt64(-(Whole.Own * accessSize(&I))));
+    Align Alignment = getLoadStoreAlignment(Whole.Fields.front());
+    Instruction *Access;
+    if (isa<LoadInst>(I)) {
+      Access = B.CreateAlignedLoad(FixedVectorType::get(I.getType(), Count * Fields), Address, Alignment);
+    } else {
+      SmallVector<Value *> Columns;
+      for (Instruction *Store : Whole.Fields) Columns.push_back(vector(Store->getOperand(0)));
+      Value *Woven = B.CreateShuffleVector(concatenateVectors(B, Columns), createInterleaveMask(Count, Fields));
+      Access = B.CreateAlignedStore(Woven, Address, Alignment);
+    }
+    Proved.annotate(&I, Access, 0, false);
+    return isa<LoadInst>(I) ? B.CreateShuffleVector(Access, createStrideMask(Whole.Own, Fields, Count)) : nullptr;
+  }
+
+  Value *widenAccess(Instruction &I, Value *Mask) {
+    if (auto Found = R.Records.find(&I); Found != R.Records.end()) return widenRecords(I, Found->second);
+    bool Falling = R.Strides.lookup(&I) < 0;
+    Value *Address = scalar(getLoadStorePointerOperand(&I), Falling ? Count - 1 : 0);
+    auto InOrder = [&](Value *V) { return Falling ? B.CreateVectorReverse(V) : V; };
+    Align Alignment = getLoadStoreAlignment(&I);
+    if (Mask) allowAnyAddress(Address), Mask = InOrder(Mask);
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      Value *Stored = InOrder(vector(Store->getValueOperand()));
+      if (Mask)
+        Proved.annotate(&I, B.CreateMaskedStore(Stored, Address, Alignment, Mask));
+      else
+        Proved.annotate(&I, B.CreateAlignedStore(Stored, Address, Alignment));
+      return nullptr;
+    }
+    Type *T = widened(I.getType());
+    Instruction *Load = Mask ? cast<Instruction>(B.CreateMaskedLoad(T, Address, Alignment, Mask))
+                             : B.CreateAlignedLoad(T, Address, Alignment);
+    Proved.annotate(&I, Load);
+    return InOrder(Load);
+  }
+
+  // The instruction gives the same roots as the C function, which is called only to set errno.
+  Value *widenRoot(Instruction &Call) {
+    Value *Arguments = vector(Call.getOperand(0));
+    BasicBlock *Negative = newBlock(N.F), *After = newBlock(N.F);
+    Value *Below = B.CreateFCmpOLT(Arguments, Constant::getNullValue(Arguments->getType()));
+    B.CreateCondBr(B.CreateOrReduce(Below), Negative, After, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+    B.SetInsertPoint(Negative);
+    clone(Call, 0)->setOperand(0, ConstantFP::get(Call.getType(), -1.0));
+    B.CreateBr(After);
+    B.SetInsertPoint(After);
+    return B.CreateUnaryIntrinsic(Intrinsic::sqrt, Arguments);
+  }
+
+  Value *widen(Instruction &I, Value *Mask) {
+    if (isa<LoadInst, StoreInst>(I)) return widenAccess(I, Mask);
+    if (N.Roots.contains(&I)) return widenRoot(I);
+    SmallVector<Value *> Operands;
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
+      for (Value *Argument : Call->args()) Operands.push_back(vector(Argument));
+      if (Call->getIntrinsicID() == Intrinsic::abs) Operands[1] = Call->getArgOperand(1);
+      return B.CreateIntrinsic(Call->getIntrinsicID(), {widened(I.getType())}, Operands,
+                               isa<FPMathOperator>(I) ? &I : nullptr);
+    }
+    for (Value *Operand : I.operands()) Operands.push_back(vector(Operand));
+    if (auto Found = R.Short.find(&I); Found != R.Short.end()) { // twice as many lanes fit in a register
+      for (Value *&Operand : Operands) Operand = B.CreateTrunc(Operand, widened(B.getInt16Ty()));
+      return B.CreateCast(Found->second, B.CreateNAryOp(I.getOpcode(), Operands), widened(I.getType()));
+    }
+    Instruction *Copy = I.clone();
+    Copy->dropUnknownNonDebugMetadata();
+    Copy->mutateType(widened(I.getType()));
+    for (auto [Index, Operand] : enumerate(Operands)) Copy->setOperand(Index, Operand);
+    return B.Insert(Copy);
+  }
+
+  static auto body(BasicBlock &Block) {
+    return make_filter_range(make_range(Block.getFirstNonPHIIt(), Block.getTerminator()->getIterator()),
+                             [](Instruction &I) { return !isNote(I); });
+  }
+
+  void emitVectorBody(BasicBlock &Block, Value *Mask) {
+    for (Instruction &I : body(Block)) {
+      B.SetCurrentDebugLocation(I.getDebugLoc());
+      if (Wide.contains(&I)) {
+        Value *Result = widen(I, Mask);
+        Vectors[&I] = Result;
+      } else {
+        for (unsigned Lane = 0; Lane < Count; ++Lane) emitLane(I, Lane, Mask);
+      }
+      convert(I);
+      for (PHINode *Phi : N.HandedOn.lookup(&I)) {
+        for (unsigned Lane = 1; Lane < Count; ++Lane) takeOver(*Phi, Lane);
+        convert(*Phi);
+      }
+    }
+  }
+
+  void takeOver(PHINode &Phi, unsigned Lane) {
+    Scalars[Lane][&Phi] = scalar(Phi.getIncomingValueForBlock(N.L.getLoopLatch()), Lane - 1);
+  }
+};
+
+} // namespace ccwrap
