@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import enum
 import os
+import shutil
 from pathlib import Path
 
 from benchmarks.libraries import profiles, programs, running
@@ -38,6 +39,8 @@ def _prepare(name: str, variant: Variant) -> Path:
         if variant is Variant.REASSOCIATED:
             settings += f'tolerance = {running.TOLERANCE}\nfilter = "{running.HASH_LINES}"\n'
         (staged / config.FILE_NAME).write_text(settings)
+        if variant is not Variant.PLAIN and (lock := Variant.PLAIN.folder(name) / config.LOCK_NAME).exists():
+            shutil.copy(lock, staged)  # as a user would have it, who has tuned before
         staged.rename(project)
     return project
 
@@ -49,17 +52,32 @@ def _tune(project: Path, budget: int) -> int:
     return processes.run(argv, 2 * budget + programs.TIMEOUT, cwd=project, env=env).returncode
 
 
+def _tune_early(name: str, budget: int) -> int:
+    """The first part of the plain variant's run. Its lock is set aside, and the rest resumes from its history."""
+    project, kept = _prepare(name, Variant.PLAIN), Variant.EARLY.folder(name)
+    status = _tune(project, budget)
+    kept.mkdir(parents=True, exist_ok=True)
+    for file_name in LOG_NAME, config.LOCK_NAME:
+        if (project / file_name).exists():
+            (project / file_name).rename(kept / file_name)
+    return status
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", type=programs.known, default=programs.PROGRAMS)
     parser.add_argument("--variant", type=Variant, choices=list(Variant), default=Variant.PLAIN)
-    parser.add_argument("--budget", type=int, default=600, help="seconds per program; `early` takes a fifth of it")
+    parser.add_argument("--budget", type=int, default=600, help="seconds, of which `early` takes the first fifth")
     options = parser.parse_args()
-    budget = options.budget // 5 if options.variant is Variant.EARLY else options.budget
+    fifth = options.budget // 5
     failed = False
     for name in filter(options.variant.applies_to, options.names):
-        project = _prepare(name, options.variant)
-        status = _tune(project, budget)
+        project = options.variant.folder(name)
+        if options.variant is Variant.EARLY:
+            status = _tune_early(name, fifth)
+        else:
+            spent = fifth if options.variant is Variant.PLAIN and Variant.EARLY.folder(name).exists() else 0
+            status = _tune(_prepare(name, options.variant), options.budget - spent)
         failed |= status != 0
         print(f"{name}: {f'status {status}' if status else 'done'}, see {project / LOG_NAME}", flush=True)
     raise SystemExit(int(failed))
