@@ -52,15 +52,39 @@ def test_kinds_of_link(project, build):
     assert [function["plan"] for function in tune(project, "--trials", "3")["functions"]] == [{"clone": "avx2"}]
 
 
-def test_a_configured_cmake_folder_is_not_written_to(project):
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_configured_cmake_folder_is_not_written_to(project, generator):
+    project.folder = project.folder.rename(project.root / "my project")
     set_up(project, build="cmake --build out && cp out/app .")
     project.write(
         "CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(a C)\nadd_executable(app main.c lib/mix.c)\n"
     )
-    project.ok("cmake", "-B", "out", "-DCMAKE_BUILD_TYPE=Release", CC=CCWRAP)
+    project.ok("cmake", "-B", "out", "-G", generator, "-DCMAKE_BUILD_TYPE=Release", CC=CCWRAP)
     before = project.files()
     assert tune(project, "--trials", "3")["functions"]
     assert {name: content for name, content in project.files().items() if name != "ccwrap.lock"} == before
+
+
+def test_no_spelling_of_the_tree_leads_the_build_back(project):
+    set_up(project, build="cd ~/work && make").env["HOME"] = str(project.root)
+    before = project.files()
+    assert tune(project, "--trials", "0")["no_gain"]
+    done = project.run(CCWRAP, "tune", "--build", 'cd "$HOME"/./work && make')
+    assert done.returncode == 1 and b"would write" in done.stderr and project.files() == before
+
+
+@pytest.mark.parametrize("second", ["-DK=31 lib/mix.c", "-DK=77777 lib/mix.c", "-DK=77777 other/mix.c"])
+def test_the_copy_that_runs_is_found_among_static_functions_of_one_name(project, second):
+    set_up(
+        project,
+        build=f"$CC -O2 -c -DOUT=idle {second} -o a.o && $CC -O2 -DOUT=outer -DK=31 a.o main.c lib/mix.c -o app",
+    )
+    text = "static " + MIX.replace("31", "K") + "unsigned OUT(unsigned *v, int n, unsigned k) { return mix(v, n, k); }"
+    project.write("lib/mix.c", text)
+    project.write("other/mix.c", text)
+    project.write("main.c", project.read("main.c").replace(b"mix", b"outer"))
+    assert tune(project, "--trials", "3")["functions"]
+    assert project.explain("-O2", "-DOUT=outer", "-DK=31", "lib/mix.c")["mix"]["plan"] == {"clone": "avx2"}
 
 
 def test_a_noisy_cost_is_seen_through(project):
@@ -121,6 +145,7 @@ def test_sums_are_reordered_only_within_a_stated_tolerance(project):
         int main(void) { float s; for (int i = 0; i < 4096; i++) x[i] = 1.f / (i + 1); for (int r = 0; r < 9000; r++) s = mix(4096); printf("%.9f\\n", s); }""")  # fmt: skip
     project.write("has-clone", "objdump -d app --disassemble=mix | grep -q addps")
     assert tune(project, "--trials", "4")["no_gain"]
+    assert tune(project, "--trials", "4", "--tolerance", "1e-4", "--filter", r"\.")["no_gain"]  # nothing to check it on
     assert tune(project, "--trials", "4", "--tolerance", "1e-12")["trials"]["wrong output"]
     assert tune(project, "--trials", "4", "--tolerance", "1e-4")["functions"][0]["plan"] == {"reassociate": True}
 
@@ -211,7 +236,6 @@ def test_stale_entries_are_ignored_listed_checked_and_pruned(project):
     tuned = project.read("ccwrap.lock").decode()
     assert by_hand in tuned and tuned.index('"main"') < tuned.index('"mix"')
 
-    project.write("ccwrap.lock", tuned)
     other = project.run(CCWRAP, "tune", "--check", CCWRAP_CC="clang-22")
     assert other.returncode == 1 and b"tuned with clang 19" in other.stdout
     assert project.explain("-O2", "lib/mix.c", CCWRAP_CC="clang-22")["mix"]["origin"] != "lock"
@@ -222,6 +246,10 @@ def test_stale_entries_are_ignored_listed_checked_and_pruned(project):
     assert "stale" in project.explain("-O2", "lib/mix.c")["mix"]["reasons"][0]
     assert b"mix is stale" in project.run(CCWRAP, "tune", "--trials", "3").stderr
     assert json.loads(project.ok(CCWRAP, "tune", "--check", "--json")) == {"entries": 2, "stale": []}
+
+    partial = project.ok(CCWRAP, "tune", "--prune", "--build", "make lib/mix.o").splitlines()
+    assert "main is not checked" in partial[0] and partial[1] == "entries: 2, stale: 0"
+    assert "mix is not checked" in project.ok(CCWRAP, "tune", "--check", "--build", "make main.o")
 
     project.write("Makefile", MAKEFILE.replace("mix.", "moved."))
     (project.folder / "lib/mix.c").rename(project.folder / "lib/moved.c")

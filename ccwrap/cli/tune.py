@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _in_words(estimate: Estimate, objective: str) -> str:
     if objective == "size":
-        return f"{1 - 1 / estimate.speedup:.2%} smaller"
+        return f"{abs(1 - 1 / estimate.speedup):.2%} {'smaller' if estimate.speedup >= 1 else 'larger'}"
     kind = "as fast" if objective == "time" else f"less {objective}"
     return f"{estimate.speedup:.3f}x {kind} (95% interval {estimate.low:.3f} to {estimate.high:.3f})"
 
@@ -64,6 +64,8 @@ def _print(outcome: Outcome, lock: Path) -> None:
         print(f"rejected: {rejected}; reproducers are in {outcome.reproducers[0].parent}")
     for entry in outcome.entries:
         print(f"{entry.name}: {entry.plan}")
+    if any(entry.plan.reassociate for entry in outcome.entries):
+        print("reassociate changes results; they were within the tolerance on the inputs that were run")
     for name, estimate in verdict.estimates.items():
         name = "best found" if verdict.refusal and name == "gain" else name
         print(f"{name}: {_in_words(estimate, outcome.objective)}")
@@ -91,10 +93,10 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
     from ccwrap.tune import locking, workspace
 
     locked = locking.read(workload.lock)
-    stale = {}
+    stale, unused = {}, {}
     if locked.entries:
         with workspace.built(workload, settings, Path(options.prefix, "bin")) as space:
-            stale = locking.stale(locked, space.build)
+            stale, unused = locking.stale(locked, space.build), locking.unused(locked, space.build)
     if options.prune and stale:
         locking.update(workload.lock, [], stale)
     if options.json:
@@ -103,6 +105,8 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
     else:
         for entry, why in stale.items():
             print(f"{workload.lock}:{entry.line}: {entry.name} is stale: {why}")
+        for entry, why in unused.items():
+            print(f"{workload.lock}:{entry.line}: {entry.name} is not checked: {why}")
         advice = "; removed" if options.prune else "; run `ccwrap tune` again, or `ccwrap tune --prune`"
         summary = f"entries: {len(locked.entries)}, stale: {len(stale)}{advice if stale else ''}"
         print(summary if workload.lock.exists() else f"there is no {workload.lock}")

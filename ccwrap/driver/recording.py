@@ -13,8 +13,10 @@ from ccwrap import config, files, job
 from ccwrap.driver import clang
 from ccwrap.driver.bypass import obstacle
 from ccwrap.driver.command import Command
+from ccwrap.errors import UserError
 from ccwrap.toolchain import Toolchain
 
+PROTECTED = "protected"  # a file among the records, which names the user's own tree
 _SYSTEM = ("/usr/lib", "/usr/bin/../lib", "/lib/", "/lib64/")
 _STRIPPING = ("-s", "--strip-all", "-x", "--discard-all")  # the sampler needs the symbols
 _PROFILE = "-fprofile-instrument-use-path="
@@ -84,8 +86,17 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
     return run
 
 
+def _protect(folder: str, output: str) -> None:
+    if os.path.exists(marker := os.path.join(folder, PROTECTED)):
+        path, tree = os.path.realpath(output), os.fsdecode(files.read(marker))
+        if path.startswith(tree + "/") and not path.startswith(os.path.dirname(folder) + "/"):
+            raise UserError(f"tune builds in a copy, but this would write {path}; use paths relative to ccwrap.toml")
+
+
 def run(folder: str, toolchain: Toolchain, command: Command) -> None:
     """Run the command's steps one by one, and exit. Returns if there is nothing in it to record."""
+    if command.sources or "-o" in command.arguments:
+        _protect(folder, command.output)
     bypass = obstacle(command, toolchain)
     if bypass and command.sources and bypass.reason != "no-object":
         _write(folder, "bypass", {"source": os.path.realpath(command.source), "reason": str(bypass)})

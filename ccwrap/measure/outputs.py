@@ -38,6 +38,13 @@ class Check:
             lines = [line for line in lines if not pattern.search(line.decode(errors="replace").rstrip("\r\n"))]
         return lines
 
+    def has_real_number(self, outputs: Outputs) -> bool:
+        """Whether there is anything for a tolerance to be checked on."""
+        lines = (
+            line for content in outputs.values() if content and b"\0" not in content for line in self.lines(content)
+        )
+        return any(not number.lstrip(b"+-").isdigit() for line in lines for number in _NUMBER.findall(line))
+
     def _same_number(self, first: bytes, second: bytes) -> bool:
         """Whole numbers are counts and checksums, to which no tolerance applies."""
         if all(text.lstrip(b"+-").isdigit() for text in (first, second)):

@@ -81,7 +81,7 @@ class Bench:
         if run.execution.status is None and not is_candidate:  # a busy machine; only a candidate can hang
             run = runner.run(patience=10)
         if not (fault := runner.fault(run)):
-            return runner.cost(run, order.decisive)
+            return runner.cost(run)
         if not is_candidate and not order.baseline:
             raise UserError(f"the baseline is not repeatable: {fault[1]}")
         evidence = {"errors": run.execution.stderr}

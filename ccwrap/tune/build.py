@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import Any
 
 from ccwrap import config, files, toolchain
 from ccwrap.config import Settings
+from ccwrap.driver import recording
 from ccwrap.driver.wrapper import RECORD_VARIABLE
 from ccwrap.errors import UserError
 from ccwrap.job import Job
@@ -29,7 +31,7 @@ _BODY = re.compile(rb"\ndefine .*?\n}\n", re.S)
 
 @dataclass(eq=False)
 class Compile:
-    source: str  # relative to the tree; empty for one outside it
+    source: str  # relative to the tree; empty for one far outside it
     file_name: str
     toolchain: Toolchain
     job: Job
@@ -64,6 +66,8 @@ class Build:
         }
         self.environment |= {"CCWRAP_CC": clang} if clang else {}
         records.mkdir()
+        if not tree.is_remote:
+            (records / recording.PROTECTED).write_bytes(os.fsencode(tree.original))
         self._run(command, settings, scripts)
         toolchains: dict[str, Toolchain] = {}
         self.compiles: dict[str, Compile] = {}  # by the hash of the object
@@ -72,7 +76,7 @@ class Build:
                 toolchains[clang] = toolchain.find(clang, False, settings.dir, settings.opt)
             source, lock = Path(record["source"]), record["lock"]
             self.compiles[record["object"]] = Compile(
-                self.relative(source),
+                self.relative(source) or self._beside(source),
                 source.name,
                 toolchains[clang],
                 Job(record["argv"]),
@@ -104,10 +108,17 @@ class Build:
     def relative(self, path: Path) -> str:
         return str(path.relative_to(self.tree.root)) if path.is_relative_to(self.tree.root) else ""
 
+    def _beside(self, path: Path) -> str:
+        """A source in a folder next to the user's tree, which the copy reaches through a link."""
+        original = self.tree.original
+        near = path.is_relative_to(original.parent) and original.parent not in (Path("/"), Path(tempfile.gettempdir()))
+        return os.path.relpath(path, original) if near else ""
+
     def require_compiles(self) -> None:
         if self.bypassed and not self.compiles:
             reasons = ", ".join(reason for reason, _ in self.bypassed.most_common(3))
-            raise UserError(f"ccwrap can plan none of the build's compiles ({reasons}); it needs -O2, -O3, -Os or -Oz")
+            advice = "; it needs -O2, -O3, -Os or -Oz" if "opt-level" in reasons else ""
+            raise UserError(f"ccwrap can plan none of the build's compiles ({reasons}){advice}")
         if not self.compiles:
             advice = 'it must compile from scratch with $CC or $CXX, as `make -B CC="$CC"` does'
             raise UserError(f"the build compiled nothing through ccwrap; {advice}")

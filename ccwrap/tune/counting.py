@@ -36,9 +36,11 @@ def _counting(function: Function, slots: Sequence[int]) -> str:
 
 def _counts(build: Build, runner: Runner, linker: Linker, slots: list[tuple[Target, list[int]]]) -> Iterator[int]:
     edits: dict[Compile, dict[str, str]] = defaultdict(dict)
+    inside: dict[str, list[str]] = defaultdict(list)
     for target, numbers in slots:
-        owner = target.compile_in(build)
-        edits[owner][target.name] = _counting(owner.module.functions[target.name], numbers)
+        for binary, owner in target.homes(build):
+            edits[owner][target.name] = _counting(owner.module.functions[target.name], numbers)
+            inside[binary].append(owner.object.name)
     objects = {owner.object.name: linker.folder / f"counting-{owner.object.name}.o" for owner in edits}
     for owner, texts in edits.items():
         module = owner.module.edited(texts, [f"@ccwrap_counts = external hidden global [{_COUNTERS} x i64]"])
@@ -46,10 +48,9 @@ def _counts(build: Build, runner: Runner, linker: Linker, slots: list[tuple[Targ
     runtime, counts = linker.folder / "counts.o", linker.folder / "counts"
     source = os.path.join(installation.TOOLCHAIN, "counts.c")
     processes.check([next(iter(edits)).toolchain.clang, "-fPIC", "-c", "-xc", source, "-o", str(runtime)], 120)
-    for index, binary in enumerate(sorted({binary for target, _ in slots for binary in target.binaries})):
-        inside = [target.compile_in(build).object.name for target, _ in slots if binary in target.binaries]
+    for index, (binary, digests) in enumerate(inside.items()):
         output = linker.folder / f"counting-{index}"
-        linker.link(build.binaries[binary], {digest: objects[digest] for digest in inside}, None, output, runtime)
+        linker.link(build.binaries[binary], {digest: objects[digest] for digest in digests}, None, output, runtime)
         runner.install({binary: output})
     counts.write_bytes(bytes(8 * _COUNTERS))
     runner.run({"CCWRAP_COUNTS": str(counts)}, patience=3)

@@ -16,6 +16,7 @@ _MIN_WEIGHT = 0.06
 _MOST_LOOPS = 6
 _MOST_GUESSES = 3
 _MEMORY_BOUND, _BRANCH_BOUND = 0.003, 0.005  # misses per instruction
+_INNER_JAMS = (Jam(2), Jam(8, True))
 CLONE = FunctionPlan(clone="avx2")
 ALIGNMENT = FunctionPlan(align=64, align_loops=64)
 
@@ -58,6 +59,7 @@ class Guesses:
         """They also show what can be carried out at all. Counters, where there are any, set their order."""
         compute = [FunctionPlan(reassociate=True)] if may_reassociate and screen.may_sum(self.function) else []
         compute += [CLONE, *(FunctionPlan(jams={loop.number: Jam(4)}) for loop in self.outer)]
+        compute += [FunctionPlan(jams={loop.number: jam}) for loop in self.inner[:_MOST_GUESSES] for jam in _INNER_JAMS]
         memory = [FunctionPlan(Tiling((32,), 16), nests=self._tiled())] if self._tiled() else []
         memory += [FunctionPlan(pad=8)] if padding.may_apply(self.function) else []
         conditions = [FunctionPlan(conditions=how) for how in CONDITIONS]

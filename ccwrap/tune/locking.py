@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ccwrap import files, lock
@@ -54,12 +54,15 @@ def update(path: Path, added: Sequence[Entry], removed: Collection[Entry]) -> No
     blocks = {e.key: text for e, text in zip(entries, texts or map(_block, entries), strict=True) if e.key not in gone}
     blocks |= {entry.key: _block(entry) for entry in added}
     text = "\n\n".join(filter(None, [head, *(blocks[key] for key in sorted(blocks))])) + "\n"
+    before, mode = (path.read_bytes(), path.stat().st_mode) if path.exists() else (b"", 0)
+    text = text.replace("\n", "\r\n") if b"\r\n" in before else text
     files.publish(os.path.realpath(path), text.encode(errors="surrogateescape"))
+    if mode:
+        path.chmod(mode)
 
 
-def stale(locked: Lock, build: Build) -> dict[Entry, str]:
-    """The entries that hold for no function of this build, each with the reason."""
-    found = {}
+def _judged(locked: Lock, build: Build) -> Iterator[tuple[Entry, bool, str]]:
+    """Each entry that holds for no function of this build, whether it is stale, and why."""
     for entry in locked.entries:
         owners = [each for each in build.compiles.values() if entry.file in ("", each.source)]
         reasons = {
@@ -67,7 +70,20 @@ def stale(locked: Lock, build: Build) -> dict[Entry, str]:
             for owner in owners
             if entry.name in owner.names
         }
-        if "" not in reasons:
-            gone = "the function is gone, or is inlined everywhere" if owners else "the build does not plan its file"
-            found[entry] = min(reasons, default=gone)
-    return found
+        if reasons:
+            yield from [] if "" in reasons else [(entry, True, min(reasons))]
+        elif owners:
+            yield entry, bool(entry.hash), "the function is gone, or is inlined everywhere"
+        elif (build.tree.root / entry.file).exists():
+            yield entry, False, "this build does not compile its file with -O2, -O3, -Os or -Oz"
+        else:
+            yield entry, bool(entry.hash), "its file is gone"
+
+
+def stale(locked: Lock, build: Build) -> dict[Entry, str]:
+    return {entry: why for entry, is_stale, why in _judged(locked, build) if is_stale}
+
+
+def unused(locked: Lock, build: Build) -> dict[Entry, str]:
+    """The entries that may serve another build: one without a hash, or for a file that this build leaves out."""
+    return {entry: why for entry, is_stale, why in _judged(locked, build) if not is_stale}

@@ -13,7 +13,7 @@ _LOG_SECONDS = 20
 class Progress:
     def __init__(self, budget: float) -> None:
         self.budget, self.start = budget, time.monotonic()
-        self._bar = tqdm(total=budget, bar_format="{bar:16} {desc}", leave=False, disable=None)
+        self._bar = tqdm(total=budget, bar_format="{desc} {bar}", leave=False, disable=None)
         self._logged = self.start, ""
 
     @property
@@ -29,7 +29,7 @@ class Progress:
         text = f"{stage}: {counts}{minutes}:{seconds:02} left"
         if not self._bar.disable:
             self._bar.n, self._bar.total = min(self.elapsed, self.budget), self.budget
-            self._bar.set_description_str(text)
+            self._bar.set_description_str(f"{minutes}:{seconds:02} left, {best and f'best {best}, '}{stage}")
         elif stage + best != self._logged[1] or time.monotonic() - self._logged[0] > _LOG_SECONDS:
             self._logged = time.monotonic(), stage + best
             self.say(text)

@@ -64,6 +64,7 @@ class Runner:
         self.timeout = 10 * self.seconds + 3
         busy = statistics.median(run.execution.cpu_seconds / run.execution.seconds for run in runs)
         self._is_serial = 0.15 < busy < 1.05
+        self._waits = max(0, min(run.execution.seconds - run.execution.cpu_seconds for run in runs))
 
     def _paths(self) -> list[Path]:
         paths = [self._tree.root / name for name in self.workload.outputs]
@@ -122,11 +123,11 @@ class Runner:
         difference = self.workload.check.difference(self.expected, run.outputs)
         return ("wrong output", f"from `{self.command}`, {difference}") if difference else None
 
-    def cost(self, run: Run, decisive: bool) -> float:
-        """A search ranks a serial program by CPU time, which other work disturbs less. The clock has the last word."""
+    def cost(self, run: Run) -> float:
+        """No plan changes how long a serial program waits, and other work disturbs its CPU time far less."""
         if run.joules is None:
-            by_cpu = self._is_serial and not decisive and run.execution.cpu_seconds
-            return run.execution.cpu_seconds if by_cpu else run.execution.seconds
+            by_cpu = self._is_serial and run.execution.cpu_seconds
+            return run.execution.cpu_seconds + self._waits if by_cpu else run.execution.seconds
         if run.joules <= 0:
             raise UserError(f"the energy reading did not rise during `{self.command}`; it must count joules so far")
         return run.joules

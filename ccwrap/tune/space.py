@@ -107,7 +107,7 @@ class Space:
         if given.get(("tile", -1)):
             sizes = given["tile", -1], given["inner tile", -1]
             plan = replace(plan, tiling=Tiling(sizes, given["strip", -1]), nests=tuple(sorted(self.tiled)))
-        for loop in self.jammed:
+        for loop in reversed(self.jammed):  # in one nest, the first wins
             if given["jam", loop]:
                 jam = Jam(given["jam", loop], given["vector", loop])
                 plan = combined(self.function, plan, FunctionPlan(jams={loop: jam}))

@@ -20,7 +20,7 @@ from ccwrap.tune.variants import Variants
 Steps = Generator[list[FunctionPlan], list[Trial], None]
 # A function gets tens of trials, not the hundreds that the methods' published sizes need.
 _PARTICLES, _POPULATION, _GENERATIONS = 4, 6, 7
-_JAMS = (Jam(8), Jam(4), Jam(8, True), Jam(16, True), Jam(4, True), Jam(2), Jam(32, True))
+_JAMS = (Jam(8), Jam(16, True), Jam(4), Jam(8, True), Jam(32, True), Jam(4, True), Jam(2))
 _HINTS = (Hint(unroll=4), Hint(interleave=4), Hint(width=8), Hint(1, 1, 1), Hint(width=16, interleave=1))
 _SEQUENCES = Sequences(len(passes.NAMES), tuple(map(passes.NAMES.index, passes.DEFAULT)), passes.MAX_LENGTH)
 _CLEAN_UP = ("early-cse", "instcombine", "jump-threading", "correlated-propagation", "gvn", "dse", "adce")
@@ -105,12 +105,16 @@ class Strategy:
         yield from self._try([FunctionPlan()])
 
         done = [self.present, *(self.plan_of(trial) for trial in trials if trial.gain)]
-        jammed = [loop.number for loop in guesses.outer if any(loop.number in plan.jams for plan in done)]
+        gains = {
+            loop.number: max((t.gain for t in trials if t.gain and loop.number in self.plan_of(t).jams), default=0)
+            for loop in (*guesses.outer, *guesses.inner)
+        }
+        jammed = sorted(filter(gains.get, gains), key=lambda number: -gains[number])
         hints = {loop.number: FunctionPlan(loops={loop.number: Hint(unroll=1)}) for loop in guesses.inner}
         hinted = [loop for loop, plan in hints.items() if self.variants.permitted(self.number, plan)]
         tiled = max((plan.nests for plan in done), key=len)
         switches = [name for name in SWITCHES if any(getattr(plan, name) for plan in done)]
-        return Space(self.function, jammed[::-1], hinted, tiled, switches)
+        return Space(self.function, jammed, hinted, tiled, switches)
 
     def _sweep(self, space: Space) -> Steps:
         """One loop at a time, the factors that most often win. Their best become the swarm's starts."""
@@ -118,8 +122,10 @@ class Strategy:
         def feasible(changes: Iterable[FunctionPlan]) -> list[FunctionPlan]:
             return [c for c in changes if space.grid.allows(space.point(combined(self.function, self.best, c)))]
 
-        for loop in reversed(space.jammed):
-            yield from self._on_best(feasible(FunctionPlan(jams={loop: jam}) for jam in _JAMS))
+        for loop in space.jammed:
+            is_outer = bool(self.function.flow.loops[loop].children)  # only there does a scalar jam's factor count
+            jams = [jam for jam in _JAMS if is_outer or jam.vector or jam.factor == 2]
+            yield from self._on_best(feasible(FunctionPlan(jams={loop: jam}) for jam in jams))
         yield from self._on_best(p for p in self.guesses.probes(self.may_reassociate) if not (p.jams or p.tiling))
         for loop in space.hinted:
             yield from self._on_best(feasible(FunctionPlan(loops={loop: hint}) for hint in _HINTS))

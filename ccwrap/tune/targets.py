@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,12 +38,29 @@ class Target:
     def __str__(self) -> str:
         return f"{self.name} ({self.source})" if self.source else self.name
 
+    def homes(self, build: Build) -> list[tuple[str, Compile]]:
+        """Each binary and compile that holds it. One source may be compiled twice, and one entry serves both."""
+        found = []
+        for binary in self.binaries:
+            owners = [
+                each
+                for each in (build.linked_into(binary) if binary in build.binaries else ())
+                if (self.shared or each.source == self.source) and self.name in each.names
+                if each.module.functions[self.name].hash == self.hash
+            ]
+            if not owners:
+                raise UserError(f"this machine's build has no {self} like the one being tuned; is its clang the same?")
+            found += [(binary, owner) for owner in (owners[:1] if self.shared else owners)]
+        return found
+
     def compile_in(self, build: Build) -> Compile:
-        for each in build.linked_into(self.binaries[0]) if self.binaries[0] in build.binaries else ():
-            if each.source == self.source and self.name in each.names:
-                if each.module.functions[self.name].hash == self.hash:
-                    return each
-        raise UserError(f"this machine's build has no {self} like the one being tuned; is its clang the same?")
+        return self.homes(build)[0][1]
+
+
+def _merge(target: Target, share: float, counters: Sequence[int], binaries: Sequence[str]) -> None:
+    target.share += share
+    target.counters = [sum(pair) for pair in zip(target.counters, counters, strict=True)]
+    target.binaries = list(dict.fromkeys([*target.binaries, *binaries]))
 
 
 class _Tally:
@@ -53,6 +71,7 @@ class _Tally:
         self.toolchain = next(iter(build.compiles.values())).toolchain
         self._symbols: dict[str, Symbols] = {}
         self._owners: dict[str, dict[str, list[Compile]]] = {}
+        self._resolved: dict[tuple[str, Symbol], list[Compile]] = {}
         self.found: dict[tuple[Compile, str], Target] = {}
 
     def symbols(self, binary: str) -> Symbols:
@@ -63,39 +82,49 @@ class _Tally:
     def read_instead(self, binary: str, path: Path) -> None:
         self._symbols[binary] = Symbols(self.toolchain, path)
 
-    def add(self, binary: str, symbol: Symbol, amount: float) -> Target | None:
+    def _defining(self, binary: str, symbol: Symbol, name: str) -> list[Compile]:
+        """Several, where static functions have one name, one size and sources of one name."""
         if binary not in self._owners:
             self._owners[binary] = defaultdict(list)
             for each in self.build.linked_into(binary):
-                for name in each.names:
-                    self._owners[binary][name].append(each)
-        name = _LINKER_SUFFIX.sub("", symbol.name)
+                for defined in each.names:
+                    self._owners[binary][defined].append(each)
         owners = self._owners[binary].get(name, [])
+        if len(owners) < 2:
+            return owners
+        linkage = {each: each.module.functions[name].header.split()[1] for each in owners}
+        local = [each for each in owners if linkage[each] in ("internal", "private")]
+        if named := [each for each in local if each.file_name == symbol.file]:
+            return [each for each in named if len(named) > 1 and (name, symbol.size) in self._sizes(each)] or named
+        # The linker takes a strong definition over a weak one, and otherwise the first.
+        rest = [each for each in owners if each not in local]
+        return [min(rest, key=lambda each: linkage[each].startswith(("weak", "linkonce", "avail")))] if rest else local
 
-        def rank(each: Compile) -> tuple[bool, bool, bool]:
-            """The linker takes a strong definition over a weak one, and otherwise the first."""
-            linkage = each.module.functions[name].header.split()[1]
-            local = linkage in ("internal", "private")
-            return not (local and each.file_name == symbol.file), local, linkage.startswith(("weak", "linkonce", "av"))
+    def _sizes(self, owner: Compile) -> set[tuple[str, int]]:
+        return set() if owner.job.lto else {(s.name, s.size) for s in Symbols(self.toolchain, owner.object).functions}
 
-        if not owners:
-            return None
-        owner = min(owners, key=rank) if len(owners) > 1 else owners[0]
-        target = self.found.setdefault((owner, name), Target(owner.source, name, "", False, []))
-        target.share += amount
-        if binary not in target.binaries:
-            target.binaries.append(binary)
-        return target
+    def add(self, binary: str, symbol: Symbol, amount: float, counters: Sequence[int] = (0, 0, 0)) -> bool:
+        """Whether it is a function of the build's."""
+        name = _LINKER_SUFFIX.sub("", symbol.name)
+        if (binary, symbol) not in self._resolved:
+            self._resolved[binary, symbol] = self._defining(binary, symbol, name)
+        for owner in (owners := self._resolved[binary, symbol]):
+            target = self.found.setdefault((owner, name), Target(owner.source, name, "", False, []))
+            _merge(target, amount / len(owners), counters, [binary])
+        return bool(owners)
 
     def largest(self, total: float, count: int, least: float) -> list[Target]:
+        """Functions that one entry of the lock file would govern together are one target."""
         ranked = sorted(self.found.items(), key=lambda item: (-item[1].share, item[1].source, item[1].name))
-        chosen = []
-        for (owner, name), target in ranked[:count]:
+        chosen: dict[tuple[str, str, str], Target] = {}
+        for (owner, name), found in ranked[: 4 * count]:
             function = owner.module.functions[name]
-            target.share /= total
-            target.hash, target.shared = function.hash, bool(_SHARED.match(function.header))
-            chosen += [target] if target.share >= least else []
-        return chosen
+            shared = bool(_SHARED.match(function.header))
+            key = "" if shared else found.source, name, function.hash
+            if key in chosen or (len(chosen) < count and found.share / total >= least):
+                target = chosen.setdefault(key, Target(found.source, name, function.hash, shared, []))
+                _merge(target, found.share / total, found.counters, found.binaries)
+        return sorted(chosen.values(), key=lambda target: -target.share)
 
 
 def largest(build: Build) -> list[Target]:
@@ -129,9 +158,7 @@ def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> lis
         total += 1
         binary = build.relative(Path(sample.binary))
         symbols = tally.symbols(binary).at(sample.offset) if binary in build.binaries else []
-        if target := next(filter(None, (tally.add(binary, symbol, 1) for symbol in symbols)), None):
-            target.counters = [sum(pair) for pair in zip(target.counters, sample.counters, strict=True)]
-        else:
+        if not any(tally.add(binary, symbol, 1, sample.counters) for symbol in symbols):
             elsewhere[symbols[0].name if symbols else binary or sample.binary or "generated code"] += 1
     if not total:
         raise UserError(f"`{runner.command}` gave no samples; it must run here, and compute for at least 10 ms")

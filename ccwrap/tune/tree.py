@@ -16,9 +16,12 @@ _MAX_RELOCATED_BYTES = 16 << 20
 
 
 def spellings(root: Path) -> tuple[str, ...]:
-    """The tree's real path and, if the shell reached it through a link, that one too."""
+    """The tree's real path; then through the link that the shell took, if any, and from the home folder."""
     logical = Path(os.environ.get("PWD", root))
     same = [str(path) for path in (logical, *logical.parents) if path.is_absolute() and path.resolve() == root]
+    home = Path(os.environ.get("HOME") or "/").resolve()
+    if home in root.parents and home != Path("/"):
+        same += [f"{name}/{root.relative_to(home)}" for name in ("~", "$HOME", "${HOME}")]
     return tuple(dict.fromkeys([str(root), *same]))
 
 
@@ -59,11 +62,18 @@ class Tree:
         self.original = Path(original[0])
         self.root = parent / (self.original.name or "root")
         self.root.mkdir(parents=True)
-        either = "|".join(map(re.escape, sorted(original, key=len, reverse=True)))
+        self.is_remote = False
+        # A space is escaped in one way for Ninja, and in another for make and the shell.
+        self._moved = {
+            path.replace(" ", space): str(self.root).replace(" ", space)
+            for space in ("$ ", "\\ ", " ")
+            for path in original
+        }
+        either = "|".join(map(re.escape, sorted(self._moved, key=len, reverse=True)))
         self._pattern = re.compile(rf"(?:(?<![\w./-])|(?<=-[A-Z]))(?:{either})(?![\w.+-])")
 
     def relocated(self, text: str) -> str:
-        return self._pattern.sub(lambda _: str(self.root), text)
+        return self._pattern.sub(lambda match: self._moved[match[0]], text)
 
     def copy(self, skipped: Collection[Path]) -> None:
         history = self.original / ".git" / "objects"  # large, and only ever read by a build
@@ -83,6 +93,7 @@ class Tree:
         self._adapt()
 
     def unpack(self, packed: bytes) -> None:
+        self.is_remote = True
         with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
             archive.extraction_filter = getattr(tarfile, "tar_filter", None)
             archive.extractall(self.root)

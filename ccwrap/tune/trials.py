@@ -39,6 +39,7 @@ class Trials:
         self._history, self.pool, self._call, self._entries = history, pool, call, entries
         self._reproducers, self._context = reproducers, context
         self._by_binary: dict[str, dict[str, Trial]] = defaultdict(dict)  # for each purpose and baseline
+        self._earlier = set(history.trials)
         self.counts: Counter[str] = Counter()  # measured, resumed, identical, and each kind of rejection
         self.reproducers: list[Path] = []
         self.on_trial: Callable[[], None] = lambda: None
@@ -54,7 +55,8 @@ class Trials:
         """A decisive trial is always fresh."""
         if order.decisive or not (found := self._history.trials.get(self._key(order))):
             return None
-        self.counts["resumed"] += 1
+        self.counts["resumed"] += self._key(order) in self._earlier
+        self._earlier.discard(self._key(order))
         self._by_binary[self._series(order)].setdefault(found.binary, found)
         return found
 

@@ -63,6 +63,9 @@ class Tuning:
         second = Runner(workload, build, workload.confirm, space.scratch) if workload.confirm else None
         if not any(workload.check.lines(content or b"") for content in runner.expected.values()):
             progress.say("warning: the run prints nothing and [tune] names no outputs, so only its status is checked")
+        may_reassociate = not workload.check.is_exact and workload.check.has_real_number(runner.expected)
+        if not (may_reassociate or workload.check.is_exact):
+            progress.say("warning: no output holds a real number to check the tolerance on, so no sum is reordered")
         asked = repr((workload.outputs, workload.check, workload.objective, workload.meter))
         path = space.state / f"history-{files.digest(build.identity, runner.identity, asked)[:16]}.jsonl"
         if fresh:
@@ -78,7 +81,7 @@ class Tuning:
             self.history.add_noise(self.bench.noise)
         self.noise = self.history.noise or 0.0
         self.strategies = [
-            Strategy(variants, number, self.noise, self.for_size, not workload.check.is_exact)
+            Strategy(variants, number, self.noise, self.for_size, may_reassociate)
             for number in range(len(variants.targets))
             if self._is_ours(number)
         ]
@@ -147,9 +150,13 @@ class Tuning:
         return Trials(self.history, pool, call, self._entries, self.space.state / "reproducers", present)
 
     def _best_so_far(self) -> str:
-        saved = min(0.99, sum(searching.saving(strategy.bar) for strategy in self.strategies))
-        kind = "" if self.workload.objective == "time" else f" less {self.workload.objective}"
-        return f"{saved:.1%}{kind}" if kind else f"about {1 / (1 - saved):.2f}x"
+        # A function cannot save much more than its share, whatever noise or an overlap of effects says.
+        targets = self.history.targets
+        saved = min(0.98, sum(min(searching.saving(each.bar), targets[each.number].share) for each in self.strategies))
+        if self.for_size:
+            return f"about {saved:.2%} smaller"
+        kind = "as fast" if self.workload.objective == "time" else f"less {self.workload.objective}"
+        return f"about {1 / (1 - saved):.2f}x {kind}"
 
     def _write(self, winner: Candidate) -> list[Entry]:
         """A function's new entry takes the place of its present and its stale ones. Those for size stand apart."""

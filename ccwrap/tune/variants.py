@@ -37,12 +37,13 @@ class Variants:
     def __init__(self, build: Build, targets: list[Target], settings: Settings, linker: Linker, lock: Path) -> None:
         self.build, self.targets, self.linker = build, targets, linker
         self.planner = Planner(settings.dir, settings.models)
-        self.owners = [target.compile_in(build) for target in targets]
+        self._homes = [target.homes(build) for target in targets]
+        self.owners = [homes[0][1] for homes in self._homes]
         self._tools: dict[Compile, Tools] = {}
         self._requests: dict[Compile, Request] = {}
         self._present: dict[Compile, dict[str, FunctionPlan]] = {}
         self._made: dict[tuple[Compile, str], tuple[Path, Plan]] = {}
-        for owner in dict.fromkeys(self.owners):
+        for owner in dict.fromkeys(owner for homes in self._homes for _, owner in homes):
             request = Context(settings, owner.toolchain, owner.for_size).request("")
             request.lock, request.source = str(lock) if lock.exists() else "", owner.source
             decisions = self.planner.decide(request, owner.module)
@@ -71,7 +72,9 @@ class Variants:
         """None makes plain clang's. Raises Fallback when opt or clang fails."""
         plans = {owner: {} if candidate is None else dict(present) for owner, present in self._present.items()}
         for number, plan in (candidate or {}).items():
-            plans[self.owners[number]][self.targets[number].name] = self.permitted(number, plan)
+            for _, owner in self._homes[number]:
+                name = self.targets[number].name
+                plans[owner][name] = permitted(self._requests[owner], owner.module.functions[name], plan)[0]
         made = {owner: self._object(owner, each) for owner, each in plans.items()}
         applied = {
             number: made[owner][1].functions.get(target.name, FunctionPlan())
@@ -82,8 +85,8 @@ class Variants:
     def link(self, variant: Variant, layout: int | None, name: str) -> dict[str, Path]:
         """The binaries that hold a target, by their paths in the tree. They replace the last ones of this name."""
         replaced: dict[str, dict[str, Path]] = {}
-        for target, owner in zip(self.targets, self.owners, strict=True):
-            for binary in target.binaries:
+        for homes in self._homes:
+            for binary, owner in homes:
                 replaced.setdefault(binary, {})[owner.object.name] = variant.objects[owner]
         linked = {binary: self.linker.folder / f"{name}-{index}" for index, binary in enumerate(replaced)}
         for binary, output in linked.items():
