@@ -15,6 +15,7 @@ _TRUTH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "
 _OBJECTIVES = ("auto", "speed", "size", "energy")
 TUNE_KEYS = (
     "build", "run", "confirm", "outputs", "filter", "tolerance", "absolute_tolerance", "objective", "meter", "budget",
+    "overlap",
 )  # fmt: skip
 DEFAULTS = {
     "enable": "",

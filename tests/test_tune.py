@@ -87,6 +87,17 @@ def test_the_copy_that_runs_is_found_among_static_functions_of_one_name(project,
     assert project.explain("-O2", "-DOUT=outer", "-DK=31", "lib/mix.c")["mix"]["plan"] == {"clone": "avx2"}
 
 
+@pytest.mark.parametrize(
+    ("run", "option", "overlaps"),
+    [("./app", "--overlap", True), ("./app", "--no-overlap", False), ("pwd; ./app", "--overlap", False)],
+)
+def test_runs_overlap_in_a_second_copy_only_where_that_works(project, run, option, overlaps):
+    build = "$CC -O2 -fPIC -shared lib/mix.c -o libmix.so && $CC -O2 main.c -L. -lmix -Wl,-rpath,$PWD -o app"
+    set_up(project, build=build, run=f'pwd >> "$JOULES"; {run}', objective="time", meter=None, budget=30)
+    assert tune(project, "--trials", "1", option)["trials"]["measured"]
+    assert ((project.root / "joules").read_text().count("/twin/") > 3) == overlaps
+
+
 def test_a_noisy_cost_is_seen_through(project):
     noise = '$(($(wc -l < "$JOULES") * 7919 % 13))'
     set_up(project, run=RUN.replace("echo 5", f"echo $((50 + {noise}))").replace("echo 10", f"echo $((100 + {noise}))"))

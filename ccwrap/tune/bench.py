@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ccwrap.errors import Fallback, UserError
 from ccwrap.measure.outputs import STDOUT
-from ccwrap.tune import trial
+from ccwrap.tune import trial, twin
 from ccwrap.tune.runs import Runner
 from ccwrap.tune.trial import Order, Trial
 from ccwrap.tune.variants import Variant, Variants
@@ -34,17 +34,31 @@ class Bench:
         self._size = cache(variants.size)
         self._baselines: dict[int | None, tuple[str, dict[str, Path]]] = {}
         self.link_seconds = 0.0
-        self.noise = 0.0  # the standard deviation of one pair's log ratio, for identical code
+        self.noise = 0.0  # the standard deviation of one pair's log ratio, for identical code laid out apart
         try:
             variants.make({})
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
+        self.twins = self._twins()
         control = self.measure(Order("noise", {}, pairs=max(3, min(8, int(3 / runner.seconds))), is_control=True))
         if control.verdict != trial.PASSED:
             advice = "remove ccwrap.lock's entry or state a tolerance" if runner.workload.lock.exists() else "report it"
             raise UserError(f"relinked with today's plans, the baseline is not right: {control.detail}; {advice}")
         if not self.for_size and set(control.ratios) != {1}:  # a meter may be exact, or too coarse to vary
-            self.noise = max(0.004, 1.4 * statistics.median(abs(math.log(ratio)) for ratio in control.ratios))
+            self.noise = max(0.004, 1.25 * statistics.fmean(abs(math.log(ratio)) for ratio in control.ratios))
+
+    def _twins(self) -> dict[Runner, twin.Twin]:
+        workload = self.runner.workload
+        if not (workload.objective == "time" and workload.overlap and self.runner.is_serial):
+            return {}
+        tree, binaries = twin.copy_of(self.variants.build.tree), self._baseline(self.variants.make({}), 0)
+        twins = {
+            each: twin.Twin(each, tree, binaries) for each in (self.runner, self.second) if each and each.is_serial
+        }
+        return {runner: each for runner, each in twins.items() if each.works(binaries)}
+
+    def _runner(self, order: Order) -> Runner:
+        return self.second if order.second_input and self.second else self.runner
 
     def measure(self, order: Order) -> Trial:
         start = time.monotonic()
@@ -74,8 +88,8 @@ class Bench:
             self._baselines[layout] = variant.identity, self.variants.link(variant, layout, f"baseline-{layout}")
         return self._baselines[layout][1]
 
-    def _run(self, order: Order, binaries: dict[str, Path], is_candidate: bool) -> float:
-        runner = self.second if order.second_input and self.second else self.runner
+    def _run(self, order: Order, binaries: twin.Binaries, is_candidate: bool) -> float:
+        runner = self._runner(order)
         runner.install(binaries)
         run = runner.run()
         if run.execution.status is None and not is_candidate:  # a busy machine; only a candidate can hang
@@ -97,6 +111,18 @@ class Bench:
         before, after = (sum(map(self.variants.size, side.values())) for side in sides)
         return replace(result, ratios=[before / after], size=after)
 
+    def _pair(self, order: Order, ours: twin.Binaries, theirs: twin.Binaries, we_start: bool) -> float:
+        """The baseline's cost over the candidate's."""
+        runner, sides = self._runner(order), [we_start, not we_start]
+        if runner in self.twins and not order.alone:
+            runs = self.twins[runner].run(*(ours if side else theirs for side in sides))
+            if not any(map(runner.fault, runs)):  # a fault counts only if it also shows in a run alone
+                return runner.cost(runs[we_start]) / runner.cost(runs[not we_start])
+        costs = {True: 0.0, False: 0.0}
+        for side in sides + sides[::-1] if order.decisive else sides:
+            costs[side] += self._run(order, ours if side else theirs, side)
+        return costs[False] / costs[True]
+
     def _race(self, order: Order, candidate: Variant, baseline: Variant) -> list[float]:
         ratios: list[float] = []
         first, linked_at = self._draw.randrange(_LAYOUTS), -math.inf
@@ -110,13 +136,9 @@ class Bench:
                 if order.decisive:
                     theirs = self.variants.link(baseline, layout + 1, "shuffled")
                 else:
-                    theirs = self._baseline(baseline, layout)
+                    theirs = self._baseline(baseline, (layout + order.is_control) % _LAYOUTS)
                 linked_at = time.monotonic()
-            sides = [True, False] if (first + pair) % 2 else [False, True]
-            costs = {True: 0.0, False: 0.0}
-            for side in sides + sides[::-1] if order.decisive else sides:
-                costs[side] += self._run(order, ours if side else theirs, side)
-            ratios.append(round(costs[False] / costs[True], 5))
+            ratios.append(round(self._pair(order, ours, theirs, bool((first + pair) % 2)), 5))
             if statistics.median(ratios) * math.exp(1.3 * self.noise / math.sqrt(len(ratios))) < order.bar:
                 break
         return ratios

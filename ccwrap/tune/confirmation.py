@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ccwrap.measure.paired import Estimate
+from ccwrap.tune.bench import Bench
 from ccwrap.tune.trial import PASSED, Candidate, Order, Trial
 from ccwrap.tune.trials import Trials
 
@@ -15,7 +16,7 @@ _WORTHWHILE = 1.005
 @dataclass
 class Verdict:
     refusal: str = ""  # why the winner is not kept
-    estimates: dict[str, Estimate] = field(default_factory=dict)  # gain, control, second input, over clang
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # the gain, and the comparisons beside it
     layouts: int = 0
     size: int = 0  # of the binaries, for the size objective
 
@@ -29,17 +30,17 @@ def _estimate(trial: Trial) -> Estimate:
     return Estimate.of_few(trial.ratios) if len(trial.ratios) > 1 else Estimate(*[trial.gain] * 3)
 
 
-def confirm(
-    trials: Trials, winner: Candidate, layouts: int, for_size: bool, has_second: bool, is_planned: bool
-) -> Verdict:
-    """`is_planned` says whether the present build differs from plain clang's."""
+def confirm(trials: Trials, bench: Bench, winner: Candidate, layouts: int) -> Verdict:
+    for_size = bench.for_size
     others = fewer(layouts)
     orders = {"gain": Order("confirm", winner, pairs=layouts, decisive=True)}
     if not for_size:
         orders["control"] = Order("control", {}, pairs=others, decisive=True, is_control=True)
-    if has_second:
+    if bench.second:
         orders["second input"] = Order("second", winner, pairs=others, decisive=True, second_input=True)
-    if is_planned:
+    if bench.twins:  # two runs that share a core also share its caches
+        orders["each run alone"] = Order("alone", winner, pairs=others, decisive=True, alone=True)
+    if bench.variants.make({}).identity != bench.variants.make(None).identity:
         orders["over clang"] = Order("clang", winner, None, others, decisive=True)
     verdict = Verdict(layouts=layouts)
     for name, result in zip(orders, trials.all(list(orders.values())), strict=True):
@@ -52,4 +53,6 @@ def confirm(
         verdict.refusal = "the best plans found did not stand out from the build as it is"
     elif second and second.high < 1:
         verdict.refusal = "the best plans found make the second input worse"
+    elif verdict.estimates.get("each run alone", gain).high < 1:
+        verdict.refusal = "the best plans found lose when each run has the core to itself"
     return verdict

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import shutil
 import statistics
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ccwrap.measure import energy
 from ccwrap.measure.execution import Execution, execute
 from ccwrap.measure.outputs import STDOUT, Outputs
 from ccwrap.tune.build import Build
+from ccwrap.tune.tree import Tree
 from ccwrap.tune.workload import Workload
 
 _BASELINE_RUNS = 3
@@ -49,6 +51,7 @@ class Runner:
     def __init__(self, workload: Workload, build: Build, command: str, folder: Path) -> None:
         self.workload, self.command = workload, command
         self._tree, self._environment = build.tree, build.environment
+        self._command = build.tree.relocated(command)
         self._gauge = gauge_for(workload, build.tree.root)
         self._saved = folder / "outputs"
         if not self._saved.exists():  # an output may be an input too, so each run starts from the same content
@@ -63,7 +66,7 @@ class Runner:
         self.seconds = statistics.median(run.execution.seconds for run in runs)
         self.timeout = 10 * self.seconds + 3
         busy = statistics.median(run.execution.cpu_seconds / run.execution.seconds for run in runs)
-        self._is_serial = 0.15 < busy < 1.05
+        self.is_serial = 0.15 < busy < 1.05
         self._waits = max(0, min(run.execution.seconds - run.execution.cpu_seconds for run in runs))
 
     def _paths(self) -> list[Path]:
@@ -94,9 +97,23 @@ class Runner:
         contents = self.expected.values() if check.is_exact else ()
         return files.digest(self.command, *(b"".join(check.lines(content or b"")) for content in contents))
 
-    def install(self, binaries: Mapping[str, Path]) -> None:
-        for name, built in binaries.items():
+    def moved(self, tree: Tree, libraries: Iterable[str]) -> Runner:
+        """The same in a copy of the built tree. Its programs may have the original's path to these libraries."""
+        other = copy.copy(self)
+        other._tree, other._command = tree, tree.relocated(self._command)
+        other._environment = {name: tree.relocated(value) for name, value in self._environment.items()}
+        if folders := [str((tree.root / name).parent) for name in libraries]:
+            folders += filter(None, [other._environment.get("LD_LIBRARY_PATH")])
+            other._environment["LD_LIBRARY_PATH"] = ":".join(folders)
+        return other
+
+    def remove(self, binaries: Iterable[str]) -> None:
+        for name in binaries:
             (self._tree.root / name).unlink(missing_ok=True)
+
+    def install(self, binaries: Mapping[str, Path]) -> None:
+        self.remove(binaries)
+        for name, built in binaries.items():
             os.link(built, self._tree.root / name)
 
     def run(self, added: Mapping[str, str] | None = None, patience: float = 1) -> Run:
@@ -108,7 +125,7 @@ class Runner:
 
         def once() -> Execution:
             environment = {**self._environment, **(added or {})}
-            return execute(self._tree.relocated(self.command), self._tree.root, environment, self.timeout * patience)
+            return execute(self._command, self._tree.root, environment, self.timeout * patience)
 
         execution, joules = self._gauge(once) if self._gauge and not added else (once(), None)
         written = {
@@ -126,7 +143,7 @@ class Runner:
     def cost(self, run: Run) -> float:
         """No plan changes how long a serial program waits, and other work disturbs its CPU time far less."""
         if run.joules is None:
-            by_cpu = self._is_serial and run.execution.cpu_seconds
+            by_cpu = self.is_serial and run.execution.cpu_seconds
             return run.execution.cpu_seconds + self._waits if by_cpu else run.execution.seconds
         if run.joules <= 0:
             raise UserError(f"the energy reading did not rise during `{self.command}`; it must count joules so far")

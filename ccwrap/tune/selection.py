@@ -16,6 +16,7 @@ from ccwrap.tune.trials import Trials
 
 _FINALISTS = 3
 _NEGLIGIBLE = 0.002  # the loss that shrinking may cause in all
+_DOUBT = 0.012  # and the loss that it may risk
 
 Clock = Callable[[], bool]  # whether there is time for another trial
 
@@ -106,7 +107,8 @@ class Selection:
     def shrunk(self, winner: Candidate, may_start: Clock) -> Candidate:
         """Each step is timed against the whole winner, so that small losses cannot add up."""
         current = dict(winner)
-        least = math.exp(-_NEGLIGIBLE) if self.noise else 1
+        # The noisier the timings, the better a simpler plan must look, lest a part that matters is lost by chance.
+        least = math.exp(max(-_NEGLIGIBLE, self.noise / math.sqrt(self.pairs) - _DOUBT)) if self.noise else 1
         for number, plan, timed in self._smaller(current):
             if plan == current[number] or not self._changed(current | {number: plan}):
                 continue
@@ -116,6 +118,6 @@ class Selection:
             (result,) = self.trials.all([order], may_start)
             if not result:
                 break
-            if result.gain >= least and (timed or result.identical):
+            if (result.identical and result.gain) or (timed and result.gain >= least):
                 current |= result.plans
         return self._changed(current)

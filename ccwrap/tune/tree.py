@@ -75,7 +75,7 @@ class Tree:
     def relocated(self, text: str) -> str:
         return self._pattern.sub(lambda match: self._moved[match[0]], text)
 
-    def copy(self, skipped: Collection[Path]) -> None:
+    def copy(self, skipped: Collection[Path], touch: bool = True) -> None:
         history = self.original / ".git" / "objects"  # large, and only ever read by a build
         for path in _walk(self.original, [*skipped, history]):
             copy = self.root / path.relative_to(self.original)
@@ -90,23 +90,24 @@ class Tree:
         for sibling in self.original.parent.glob("*"):  # so that ../data is still found
             if sibling != self.original:
                 (self.root.parent / sibling.name).symlink_to(sibling)
-        self._adapt()
+        self._adapt(touch)
 
     def unpack(self, packed: bytes) -> None:
         self.is_remote = True
         with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
             archive.extraction_filter = getattr(tarfile, "tar_filter", None)
             archive.extractall(self.root)
-        self._adapt()
+        self._adapt(True)
 
-    def _adapt(self) -> None:
+    def _adapt(self, touch: bool) -> None:
         for path in _walk(self.root):
             if path.is_symlink():
                 if (target := self.relocated(os.readlink(path))) != os.readlink(path) and ".git" not in path.parts:
                     path.unlink()
                     path.symlink_to(target)
             elif path.suffix in SOURCE_SUFFIXES and path.is_file():
-                path.touch()  # so that an incremental build compiles it
+                if touch:  # so that an incremental build compiles it
+                    path.touch()
             elif path.is_file() and (status := path.stat()).st_size <= _MAX_RELOCATED_BYTES:
                 text = os.fsdecode(path.read_bytes())
                 if "\0" not in text and (moved := self.relocated(text)) != text:

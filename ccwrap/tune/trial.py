@@ -28,7 +28,8 @@ class Order:
     baseline: Candidate | None = field(default_factory=dict)  # None is plain clang
     pairs: int = 1
     bar: float = 0  # the runs stop once the candidate is clearly below this ratio
-    decisive: bool = False  # each pair has two fresh layouts, and runs in both orders
+    decisive: bool = False  # each pair has two fresh layouts, and in a row it runs in both orders
+    alone: bool = False  # the two sides run in a row, even where they could share a core
     second_input: bool = False
     is_control: bool = False  # timed although both sides are the same
     known: frozenset[str] = frozenset()  # binaries that need no run

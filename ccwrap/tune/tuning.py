@@ -66,7 +66,7 @@ class Tuning:
         may_reassociate = not workload.check.is_exact and workload.check.has_real_number(runner.expected)
         if not (may_reassociate or workload.check.is_exact):
             progress.say("warning: no output holds a real number to check the tolerance on, so no sum is reordered")
-        asked = repr((workload.outputs, workload.check, workload.objective, workload.meter))
+        asked = repr((workload.outputs, workload.check, workload.objective, workload.meter, workload.overlap))
         path = space.state / f"history-{files.digest(build.identity, runner.identity, asked)[:16]}.jsonl"
         if fresh:
             path.unlink(missing_ok=True)
@@ -170,26 +170,23 @@ class Tuning:
     def _layouts(self) -> tuple[int, float]:
         """How many the confirmation uses, and the seconds that it will take."""
         bench = self.bench
-        # A layout takes four runs and two links.
-        first, second = (
-            4 * each.seconds + 2 * bench.link_seconds if each else 0 for each in (bench.runner, bench.second)
-        )
+        runs = 2 if bench.twins else 4  # for each layout, beside two links
+        first, second = (runs * r.seconds + 2 * bench.link_seconds if r else 0 for r in (bench.runner, bench.second))
         if self.for_size:
             return 1, first + second
         layouts = int(_CONFIRMATION * self.workload.budget / (2 * first)) if self.noise else 0
         layouts = max(confirmation.MIN_LAYOUTS, min(confirmation.MAX_LAYOUTS, layouts))
-        return layouts, layouts * first + confirmation.fewer(layouts) * (2 * first + second)
+        return layouts, layouts * first + confirmation.fewer(layouts) * ((4 if bench.twins else 2) * first + second)
 
     def run(self, cluster: Cluster | None, seed: int, most_trials: float = math.inf) -> Outcome:
         bench, progress, trials = self.bench, self.progress, self._trials(cluster)
-        is_planned = bench.variants.make({}).identity != bench.variants.make(None).identity
         (layouts, confirming), start = self._layouts(), progress.elapsed
         # However short the budget or slow the build, the search gets a third of it.
         length = max(self.workload.budget - start - confirming, self.workload.budget / 3)
         if (total := start + length + confirming) > 1.5 * self.workload.budget:
             progress.say(f"warning: this may take {total:.0f} s; a quicker build or run would fit the budget")
         progress.budget = total
-        pairs = max(3, min(12, round(1 / bench.runner.seconds))) if self.noise else 1
+        pairs = max(3, min(12, round((0.5 if bench.twins else 1) / bench.runner.seconds))) if self.noise else 1
 
         def stage(name: str, end: float) -> Callable[[], bool]:
             trials.on_trial = lambda: progress.show(
@@ -209,6 +206,6 @@ class Tuning:
         verdict = Verdict("no plan that was tried beat the build as it is")
         if winner:
             stage("confirming", 1)
-            verdict = confirmation.confirm(trials, winner, layouts, self.for_size, bool(bench.second), is_planned)
+            verdict = confirmation.confirm(trials, bench, winner, layouts)
         entries = [] if verdict.refusal else self._write(winner)
         return Outcome(self.workload.objective, verdict, entries, trials.counts, trials.reproducers)

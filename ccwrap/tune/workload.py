@@ -30,6 +30,7 @@ class Workload:
     objective: str  # auto, or one of lock.OBJECTIVES
     meter: str
     budget: float  # seconds
+    overlap: bool  # whether two runs may go on at once
 
     @property
     def lock(self) -> Path:
@@ -58,6 +59,12 @@ class _Table:
         if not all(isinstance(each, str) and each for each in values):
             raise UserError(f"{origin} must be a string or a list of strings, none empty, not {value!r}")
         return tuple(map(str, values))
+
+    def switch(self, key: str) -> bool:
+        value, origin = self.given.get(key, (True, ""))
+        if not isinstance(value, bool):
+            raise UserError(f"{origin} must be true or false, not {value!r}")
+        return value
 
     def number(self, key: str, default: float, units: Mapping[str, float], below: float, example: str) -> float:
         value, origin = self.given.get(key, (default, ""))
@@ -118,4 +125,5 @@ def read(options: Mapping[str, object], objective: str, estimate_energy: bool, n
         "estimated energy" if estimate_energy else {"speed": "time"}.get(objective, objective),
         table.text("meter"),
         table.number("budget", 600, _UNITS, 1e9, "a time above 0, such as 600, '90s' or '10m'"),
+        table.switch("overlap"),
     )

@@ -1,0 +1,61 @@
+"""Run both sides of a pair at once on one core, each in its own copy of the built tree.
+
+The kernel then alternates them every few milliseconds, so whatever else slows the machine slows both
+alike. On a shared host that makes the ratio of their CPU times about ten times as exact as that of two runs in a row.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from ccwrap.tune.runs import Run, Runner
+from ccwrap.tune.tree import Tree
+
+Binaries = Mapping[str, Path]
+_PROOFS = 2
+
+
+def copy_of(tree: Tree) -> Tree:
+    twin = Tree((str(tree.root),), tree.root.parent.with_name("twin"))
+    twin.copy((), touch=False)
+    return twin
+
+
+class Twin:
+    def __init__(self, runner: Runner, tree: Tree, binaries: Binaries) -> None:
+        self._runners = runner, runner.moved(tree, [name for name in binaries if ".so" in Path(name).name])
+        cores = sorted(os.sched_getaffinity(0))
+        self._core = cores[os.getpid() % len(cores)]
+
+    def run(self, first: Binaries, second: Binaries) -> list[Run]:
+        results: dict[int, Run | BaseException] = {}
+
+        def side(index: int, binaries: Binaries) -> None:
+            try:
+                os.sched_setaffinity(0, {self._core})  # of this thread, and so of what it starts
+                self._runners[index].install(binaries)
+                results[index] = self._runners[index].run(patience=2)
+            except BaseException as error:
+                results[index] = error
+
+        threads = [threading.Thread(target=side, args=pair, daemon=True) for pair in enumerate((first, second))]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        for result in results.values():
+            if isinstance(result, BaseException):
+                raise result
+        return [result for _, result in sorted(results.items()) if isinstance(result, Run)]
+
+    def works(self, binaries: Binaries) -> bool:
+        """Whether the copy runs its own binaries, and two runs at once leave each other alone."""
+        original, copy = self._runners
+        original.remove(binaries)
+        copy.install(binaries)
+        if copy.fault(copy.run()):
+            return False
+        return not any(original.fault(run) for _ in range(_PROOFS) for run in self.run(binaries, binaries))
