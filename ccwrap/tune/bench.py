@@ -34,7 +34,7 @@ class Bench:
         self._size = cache(variants.size)
         self._baselines: dict[int | None, tuple[str, dict[str, Path]]] = {}
         self.link_seconds = 0.0
-        self.noise = 0.0  # the standard deviation of one pair's log ratio, for identical code laid out apart
+        self.noise = 0.0  # the standard deviation of one pair's log ratio, for identical code
         try:
             variants.make({})
         except Fallback as error:
@@ -45,7 +45,7 @@ class Bench:
             advice = "remove ccwrap.lock's entry or state a tolerance" if runner.workload.lock.exists() else "report it"
             raise UserError(f"relinked with today's plans, the baseline is not right: {control.detail}; {advice}")
         if not self.for_size and set(control.ratios) != {1}:  # a meter may be exact, or too coarse to vary
-            self.noise = max(0.004, 1.25 * statistics.fmean(abs(math.log(ratio)) for ratio in control.ratios))
+            self.noise = max(0.006, 1.25 * statistics.fmean(abs(math.log(ratio)) for ratio in control.ratios))
 
     def _twins(self) -> dict[Runner, twin.Twin]:
         workload = self.runner.workload
@@ -136,9 +136,9 @@ class Bench:
                 if order.decisive:
                     theirs = self.variants.link(baseline, layout + 1, "shuffled")
                 else:
-                    theirs = self._baseline(baseline, (layout + order.is_control) % _LAYOUTS)
+                    theirs = self._baseline(baseline, layout)
                 linked_at = time.monotonic()
             ratios.append(round(self._pair(order, ours, theirs, bool((first + pair) % 2)), 5))
-            if statistics.median(ratios) * math.exp(1.3 * self.noise / math.sqrt(len(ratios))) < order.bar:
+            if statistics.median(ratios) * math.exp(1.2 * trial.standard_error(ratios, self.noise)) < order.bar:
                 break
         return ratios

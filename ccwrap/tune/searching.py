@@ -31,7 +31,7 @@ class _Lane:
     def priority(self) -> tuple[float, float]:
         """Least first. The power favours large shares, in which a change stands out of the noise."""
         left = max(self.share - saving(self.strategy.bar), self.share / 3)
-        return self.seconds / left**1.5, -self.share
+        return (self.seconds + 0.3) / left**1.5, -self.share
 
     def take(self, index: int, trial: Trial) -> None:
         self.seconds += trial.seconds

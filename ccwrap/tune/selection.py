@@ -61,7 +61,7 @@ class Selection:
             bars = {n: chosen[n].gain if n in fresh & chosen.keys() else 1 for n in numbers}
             orders = [Order("finalist", rivals[n].plans, pairs=self.pairs, bar=bars[n] * 0.99) for n in numbers]
             for number, result in zip(numbers, self.trials.all(orders, may_start), strict=True):
-                if result and result.gain > bars[number] and result.careful_gain(self.noise / 2) > 1:
+                if result and result.gain > bars[number] and result.careful_gain(self.noise) > 1:
                     chosen[number] = result
                 elif result and number not in fresh:
                     chosen.pop(number, None)
@@ -107,8 +107,7 @@ class Selection:
     def shrunk(self, winner: Candidate, may_start: Clock) -> Candidate:
         """Each step is timed against the whole winner, so that small losses cannot add up."""
         current = dict(winner)
-        # The noisier the timings, the better a simpler plan must look, lest a part that matters is lost by chance.
-        least = math.exp(max(-_NEGLIGIBLE, self.noise / math.sqrt(self.pairs) - _DOUBT)) if self.noise else 1
+        least = math.exp(-_NEGLIGIBLE) if self.noise else 1
         for number, plan, timed in self._smaller(current):
             if plan == current[number] or not self._changed(current | {number: plan}):
                 continue
@@ -118,6 +117,7 @@ class Selection:
             (result,) = self.trials.all([order], may_start)
             if not result:
                 break
-            if (result.identical and result.gain) or (timed and result.gain >= least):
+            is_as_good = result.gain >= least and result.careful_gain(self.noise) >= 1 - _DOUBT
+            if (result.identical and result.gain) or (timed and is_as_good):
                 current |= result.plans
         return self._changed(current)

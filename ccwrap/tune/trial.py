@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,14 @@ REPEAT = "repeat"  # the same binary as in an earlier trial, and not run
 
 def to_data(candidate: Candidate) -> dict[str, dict[str, Any]]:
     return {str(number): plan.to_data() for number, plan in sorted(candidate.items())}
+
+
+def standard_error(ratios: Sequence[float], noise: float) -> float:
+    """Of the mean log ratio. Their own scatter, which shows how much layout matters, is pooled with identical code's."""
+    if len(ratios) < 2:
+        return 2 * noise
+    squares = len(ratios) * statistics.pvariance(list(map(math.log, ratios)))
+    return math.sqrt((2 * noise**2 + squares) / (len(ratios) + 1) / len(ratios))
 
 
 @dataclass(frozen=True)
@@ -60,5 +68,5 @@ class Trial:
         return math.exp(statistics.fmean(logs[cut : len(logs) - cut])) if logs else 1
 
     def careful_gain(self, noise: float) -> float:
-        """Less one standard error, where `noise` is a single pair's."""
-        return self.gain * math.exp(-noise / math.sqrt(len(self.ratios) or 1))
+        """Less one standard error."""
+        return self.gain * math.exp(-standard_error(self.ratios, noise))
