@@ -15,8 +15,8 @@ from ccwrap.tune.trial import Candidate, Order, Trial
 from ccwrap.tune.trials import Trials
 
 _FINALISTS = 3
-_NEGLIGIBLE = 0.002  # the loss that shrinking may cause in all
-_DOUBT = 0.012  # and the loss that it may risk
+_NEGLIGIBLE = 0.005  # the loss that shrinking may cause in all
+_DOUBT = 0.015  # and the loss that it may risk
 
 Clock = Callable[[], bool]  # whether there is time for another trial
 

@@ -103,6 +103,7 @@ class Strategy:
             if trial.careful_gain(self.noise) > 1:
                 yield from self._on_best([change])
         yield from self._try([FunctionPlan()])
+        yield from self._on_best(FunctionPlan(passes=sequence) for sequence in _FIRST_SEQUENCES[:2])
 
         done = [self.present, *(self.plan_of(trial) for trial in trials if trial.gain)]
         gains = {
@@ -127,7 +128,7 @@ class Strategy:
             jams = [jam for jam in _JAMS if is_outer or jam.vector or jam.factor == 2]
             yield from self._on_best(feasible(FunctionPlan(jams={loop: jam}) for jam in jams))
         yield from self._on_best(p for p in self.guesses.probes(self.may_reassociate) if not (p.jams or p.tiling))
-        for loop in space.hinted:
+        for loop in (loop for loop in space.hinted if loop not in self.best.jams):
             yield from self._on_best(feasible(FunctionPlan(loops={loop: hint}) for hint in _HINTS))
 
     def _swarm(self, space: Space, seed: int) -> Steps:

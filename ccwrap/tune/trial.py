@@ -22,7 +22,7 @@ def to_data(candidate: Candidate) -> dict[str, dict[str, Any]]:
 
 
 def standard_error(ratios: Sequence[float], noise: float) -> float:
-    """Of the mean log ratio. Their own scatter, which shows how much layout matters, is pooled with identical code's."""
+    """Of the mean log ratio. Their own scatter, which shows what layout does, is pooled with identical code's."""
     if len(ratios) < 2:
         return 2 * noise
     squares = len(ratios) * statistics.pvariance(list(map(math.log, ratios)))
