@@ -43,6 +43,16 @@ public:
     return {SE.getMulExpr(number(Nearest), Rest), SE.getMulExpr(number(Stride - Nearest * Bytes), Rest)};
   }
 
+  // Whether the two parts may be huge and cancel, as those of `h % n`, which is `h - h / n * n`, do.
+  bool mayCancel(Place At) const {
+    auto IsHuge = [&](const SCEV *S) {
+      for (; isa<SCEVAddRecExpr>(S); S = S->operands().front())
+        if (SE.getSignedRange(cast<SCEVAddRecExpr>(S)->getStepRecurrence(SE)).getMinSignedBits() > 24) return true;
+      return SE.getSignedRange(S).getMinSignedBits() > 48;
+    };
+    return IsHuge(At.Row) && IsHuge(At.Column);
+  }
+
   // The same place with its column inside the row, if `Size` bytes from there provably stay inside too.
   std::optional<Place> confined(Place At, int64_t Size) const {
     ConstantRange Range = SE.getSignedRange(At.Column);

@@ -203,6 +203,7 @@ private:
   Value *Nothing = nullptr; // a place that is safe to read
   SCEVExpander Expander;
   DenseMap<const SCEV *, Value *> Expanded;
+  DenseMap<const SCEV *, std::optional<Form>> Forms;
   DenseMap<const Loop *, Value *> Lasts;
   DenseMap<const Loop *, Form> Counts;
 
@@ -272,9 +273,10 @@ private:
   }
 
   std::optional<Form> form(const SCEV *S) {
+    if (auto Found = Forms.find(S); Found != Forms.end()) return Found->second;
     std::optional<Form> F = compute(S);
     if (F && !F->alike()) F->Shared = IsUniform(S);
-    return F;
+    return Forms[S] = F;
   }
 
   std::optional<Form> compute(const SCEV *S) {

@@ -28,7 +28,7 @@ public:
   BasicBlock *SlowHeader = nullptr;
   BranchInst *Gate = nullptr;
 
-  explicit FieldReader(const Site &S) : S(S), L(S.L), PDT(S.F) {
+  explicit FieldReader(const Site &S) : S(S), L(S.L), Order(S.blocks()) {
     E.collect(S);
     findNeeded();
   }
@@ -47,7 +47,6 @@ public:
       if (isSteady(I)) Movable.insert(I);
     for (BasicBlock *Block : L.blocks()) Guards[Block] = guarded(Block);
     findReadable();
-    SmallVector<BasicBlock *> Order = S.blocks();
     makeSlowVersion();
     BasicBlock *Certain = L.getHeader();
     for (BasicBlock *Block : Order) {
@@ -98,7 +97,7 @@ private:
 
   const Site &S;
   Loop &L;
-  PostDominatorTree PDT;
+  SmallVector<BasicBlock *> Order;
   Effects E;
   SmallSetVector<Instruction *, 32> Needed; // what addresses and trip counts are computed from
   DenseMap<Value *, bool> Steady;
@@ -268,7 +267,7 @@ private:
   // The next block that the first iteration is sure to reach.
   BasicBlock *passBranch(BasicBlock &Block) {
     BasicBlock *Inside = Guards.lookup(&Block);
-    if (!Inside || !L.isLoopInvariant(condition(&Block))) return PDT.getNode(&Block)->getIDom()->getBlock();
+    if (!Inside || !L.isLoopInvariant(condition(&Block))) return joinOf(&Block, Order);
     auto *Branch = cast<BranchInst>(Block.getTerminator());
     bool IfTrue = Branch->getSuccessor(0) == Inside;
     leaveUnless(IfTrue ? Branch->getCondition() : IRBuilder<>(Checkpoint).CreateNot(Branch->getCondition()));

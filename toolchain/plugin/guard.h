@@ -38,7 +38,7 @@ public:
   int stride(Instruction *I) {
     if (!Forms.count(I) || !Forms[I].alike() || N.Varying.contains(N.rowOf(I))) return 0;
     for (auto &Each : Forms[I].Steps) // lanes leave a ragged loop with different counters
-      if (!Each.first->contains(I) && N.isRagged(Each.first)) return 0;
+      if (N.endsApart(Each.first, I)) return 0;
     auto *Step = dyn_cast<ConstantInt>(Code.step(Forms[I], &N.L));
     int64_t Bytes = Step ? Step->getSExtValue() : 0, Size = accessSize(I);
     if (getLoadStoreType(I)->getPrimitiveSizeInBits() != 8 * Size || !isPowerOf2_64(Size)) return 0;

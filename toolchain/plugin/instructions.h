@@ -49,6 +49,7 @@ protected:
   // A varying value is made available in both forms, and the unused one is deleted later.
   SmallVector<DenseMap<Value *, Value *>> Scalars;
   DenseMap<Value *, Value *> Vectors;
+  SmallPtrSet<Value *, 16> Relaxed; // what masked addresses are computed from
   Value *Spare = nullptr;
 
   static bool isElement(Type *T) { return T->isIntegerTy() || T->isFloatTy() || T->isDoubleTy(); }
@@ -168,7 +169,7 @@ protected:
   // The lane that a masked access takes its address from may be one whose address is out of bounds.
   void allowAnyAddress(Value *Address) {
     auto *I = dyn_cast<Instruction>(Address);
-    if (!I || isa<PHINode, LoadInst>(I) || N.LI.getLoopFor(I->getParent())) return;
+    if (!I || isa<PHINode, LoadInst>(I) || N.LI.getLoopFor(I->getParent()) || !Relaxed.insert(I).second) return;
     I->dropPoisonGeneratingFlags();
     for (Value *Operand : I->operands()) allowAnyAddress(Operand);
   }

@@ -13,7 +13,7 @@ namespace ccwrap {
 
 class Interior {
 public:
-  explicit Interior(const Site &S) : S(S), L(S.L), PDT(S.F), Preheader(L.getLoopPreheader()) {}
+  explicit Interior(const Site &S) : S(S), L(S.L), Preheader(L.getLoopPreheader()) {}
 
   // Returns the interior's header, or the loop's own if it has no edges.
   BasicBlock *split(Gates &Opened) {
@@ -59,7 +59,6 @@ private:
 
   const Site &S;
   Loop &L;
-  PostDominatorTree PDT;
   BasicBlock *Preheader;
   MapVector<Value *, Edge> Edges;
 
@@ -68,7 +67,7 @@ private:
     using namespace PatternMatch;
     for (User *Each : Test->users()) {
       if (auto *Branch = dyn_cast<BranchInst>(Each)) {
-        BasicBlock *Join = PDT.getNode(Branch->getParent())->getIDom()->getBlock();
+        BasicBlock *Join = joinOf(Branch->getParent(), S.blocks());
         for (bool Way : {true, false})
           if (Branch->getSuccessor(Way) == Join) return Way;
       } else if (match(Each, m_LogicalAnd()) || match(Each, m_LogicalOr())) {

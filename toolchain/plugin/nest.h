@@ -41,6 +41,13 @@ struct Nest : Site, Effects {
   // Whether the lanes make different numbers of trips.
   bool isRagged(const Loop *Inner) const { return Varying.contains(Counts.lookup(Inner)); }
 
+  // Whether lanes may have left the loop with different counters by the time that they reach `At`, or anywhere.
+  bool endsApart(const Loop *Inner, const Instruction *At = nullptr) const {
+    for (; L.contains(Inner) && Inner != &L && !(At && Inner->contains(At)); Inner = Inner->getParentLoop())
+      if (isRagged(Inner)) return true;
+    return false;
+  }
+
   bool isMasked(BasicBlock *Block) const {
     return any_of(
         Forks, [&](auto &Each) { return Each.second.How == Fork::Masked && is_contained(Each.second.Blocks, Block); });
@@ -63,7 +70,7 @@ struct Nest : Site, Effects {
 
   bool isUniform(const SCEV *S) const {
     return !SCEVExprContains(S, [&](const SCEV *Part) {
-      if (auto *Rec = dyn_cast<SCEVAddRecExpr>(Part)) return Rec->getLoop() == &L || isRagged(Rec->getLoop());
+      if (auto *Rec = dyn_cast<SCEVAddRecExpr>(Part)) return Rec->getLoop() == &L || endsApart(Rec->getLoop());
       return isa<SCEVUnknown>(Part) && Varying.contains(cast<SCEVUnknown>(Part)->getValue());
     });
   }
@@ -241,8 +248,8 @@ private:
     });
   }
 
-  Fork forkAt(BasicBlock *Start, PostDominatorTree &PDT) const {
-    Fork Found{{}, PDT.getNode(Start)->getIDom()->getBlock(), Fork::InTurn};
+  Fork forkAt(BasicBlock *Start) const {
+    Fork Found{{}, joinOf(Start, blocks()), Fork::InTurn};
     SmallPtrSet<BasicBlock *, 8> Reached(succ_begin(Start), succ_end(Start));
     for (BasicBlock *Block : Lockstep)
       if (Block != Found.Join && Reached.contains(Block)) {
@@ -256,7 +263,6 @@ private:
   }
 
   void findVarying() {
-    PostDominatorTree PDT(F);
     SmallVector<Instruction *> Pending;
     auto Merges = [&](BasicBlock *Block) { append_range(Pending, make_pointer_range(Block->phis())); };
     Merges(L.getHeader());
@@ -273,7 +279,7 @@ private:
         if (Count == I) Merges(Inner->getExitBlock());
       BasicBlock *Block = I->getParent();
       if (!I->isTerminator() || inTail(I) || LI.getLoopFor(Block)->isLoopLatch(Block)) continue;
-      const Fork &New = Forks[Block] = forkAt(Block, PDT);
+      const Fork &New = Forks[Block] = forkAt(Block);
       Merges(New.Join);
       if (New.How == Fork::Masked) for_each(New.Blocks, Merges);
     }

@@ -159,6 +159,7 @@ private:
                              : SE.getMinusSCEV(SE.getPtrToIntExpr(Address, Index), SE.getPtrToIntExpr(Start, Index));
     Rows Shape(SE, RowBytes, DL.getTypeAllocSize(Whole));
     Place Raw = Shape.split(Offset);
+    if (Shape.mayCancel(Raw)) Raw = {SE.getZero(Index), Offset};
     std::optional<Place> At = Shape.confined(Raw, std::max<int64_t>(Size, 1));
     bool Fills = isa<MemSetInst>(I) && !Size;
     if (!At && !Fills) {

@@ -6,7 +6,6 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/LoopIterator.h"
-#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -108,6 +107,20 @@ struct Site {
     }
   }
 };
+
+// The first block that every way from `Start` reaches, given a loop's blocks in reverse post-order; null for its latch.
+// A post-dominator tree will not do: in a function that never returns, its root is an arbitrary block.
+inline BasicBlock *joinOf(BasicBlock *Start, ArrayRef<BasicBlock *> Order) {
+  SmallPtrSet<BasicBlock *, 16> Passed, Open;
+  for (BasicBlock *Block : Order) {
+    Passed.insert(Block);
+    if (Block != Start && !Open.erase(Block)) continue;
+    if (Block != Start && Open.empty()) return Block;
+    for (BasicBlock *Next : successors(Block))
+      if (!Passed.contains(Next)) Open.insert(Next);
+  }
+  return nullptr;
+}
 
 inline BasicBlock *newBlock(Function &F, StringRef Name = "jam") {
   return BasicBlock::Create(F.getContext(), Name, &F);
