@@ -13,6 +13,7 @@ from benchmarks.sandbox import CCWRAP
 from ccwrap import config, processes
 
 LOG_NAME = "tune.log"
+BUDGET = 600
 
 
 class Variant(enum.StrEnum):
@@ -67,9 +68,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", type=programs.known, default=programs.PROGRAMS)
     parser.add_argument("--variant", type=Variant, choices=list(Variant), default=Variant.PLAIN)
-    parser.add_argument("--budget", type=int, default=600, help="seconds, of which `early` takes the first fifth")
+    parser.add_argument("--budget", type=int, default=BUDGET, help="seconds, of which `early` takes the first 120")
     options = parser.parse_args()
-    fifth = options.budget // 5
+    fifth = BUDGET // 5
     failed = False
     for name in filter(options.variant.applies_to, options.names):
         project = options.variant.folder(name)
