@@ -72,3 +72,12 @@ def test_a_counter_that_lanes_leave_apart_because_its_parent_is_ragged(each_clan
 def test_shared_subexpressions_are_visited_once(project, body):
     source = Source(project, f"void f(int *o, const int *t, const int *a, unsigned h, int n) {{ {body} }}")
     assert source.build(f=_in_vectors(0)).done or source.reasons["f"]  # and not a time-out
+
+
+def test_a_nest_of_many_loops(project):
+    inner = "".join(f"for (int j = 0; j < v->n; j++) *o++ = v->data[j] * {k};" for k in range(2, 9))
+    main = 'int main(void) { static int d[9] = {1, 2, 3}, o[999]; f(&(struct view){9, d}, o, 5); __builtin_printf("%d", o[65]); }'
+    text = f"struct view {{ int n, *data; }}; __attribute__((noinline)) void f(struct view *v, int *o, int m) {{ while (m-- > 0) {{ {inner} }} }}"
+    source = Source(project, text + main)
+    (outer,) = source.unit.module.functions["f"].flow.nests()
+    source.build_all(f={"jams": [{"loop": outer.number, "factor": 2}]}).assert_same_output()

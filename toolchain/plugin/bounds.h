@@ -87,7 +87,8 @@ public:
   // value is a form too, so a triangle is not taken for the square around it.
   Line edge(Form F, bool High, const Loop *SingledOut = nullptr) {
     Value *Start = High ? F.Rest.High : F.Rest.Low, *Borrowed = number(0);
-    for (const Loop *Of : reverse(N.L.getLoopsInPreorder())) {
+    auto Loops = N.L.getLoopsInPreorder(); // `reverse` would not keep a temporary alive
+    for (const Loop *Of : reverse(Loops)) {
       if (Of == &N.L || !F.Steps.count(Of)) continue;
       Value *Step = outward(F.Steps[Of], High);
       const Form Count = Counts[Of];

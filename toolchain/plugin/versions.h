@@ -90,7 +90,8 @@ struct Site {
   // Spells out the value in which an inner loop leaves a counter or pointer, so that `*p++` in the
   // inner loop makes `p` a counter of the outer one too.
   void closeInnerCounters() const {
-    for (Loop *Inner : reverse(L.getLoopsInPreorder())) {
+    auto Loops = L.getLoopsInPreorder(); // `reverse` would not keep a temporary alive
+    for (Loop *Inner : reverse(Loops)) {
       if (Inner == &L || all_of(Inner->getParentLoop()->getHeader()->phis(), [&](PHINode &Phi) { return step(Phi); }))
         continue;
       SCEVExpander Expander = expander();
