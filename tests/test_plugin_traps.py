@@ -38,6 +38,47 @@ __attribute__((noinline)) void f(float *restrict out, const float *restrict x, f
 float o[32], x[400], t[32 * 256];
 int main(int argc, char **argv) { for (int i = 0; i < 400; i++) x[i] = i; f(o, x, t, 31 + argc); for (int i = 0; i < 32; i++) printf("%g\\n", o[i]); }
 """
+DISJOINT_OR = """
+#include <stdio.h>
+float O[256], A[256], W[256];
+__attribute__((noinline)) void f(float *restrict o, const float *restrict a, const float *restrict w, int n, int m) {
+    for (int i = 0; i < n; i++) {
+        float t = 0;
+        for (int k = 0; k < m; k++) { long j = (long)i + k; if ((j & 2) == 0) t += a[j + 2] * w[k]; }
+        o[i] = t;
+    }
+}
+int main(int c, char **v) { for (int i = 0; i < 256; i++) A[i] = i, W[i] = 1; f(O, A, W, 100 + c, 50 + c); printf("%g\\n", O[2]); }
+"""
+MASKED_PHI = """
+#include <stdio.h>
+float O[64], A[64], C[64]; int I[64], J[64];
+__attribute__((noinline)) void f(float *restrict o, const float *restrict a, long x, long y, long n) {
+    for (long i = 0; i < n; i++)
+        if (I[i]) { long m; if (x > y) m = x, C[i] = 1; else m = y, J[i] = 2; o[i] = a[i + m]; }
+}
+int main(int c, char **v) { for (int i = 0; i < 64; i++) A[i] = i, I[i] = i & 1; f(O, A, c + 4, c, 31 + c); printf("%g\\n", O[1]); }
+"""
+SWAPPED = """
+#include <stdio.h>
+float A[512], B[512], C[512], D[512]; int J[512];
+__attribute__((noinline)) void f(int n, int m) {
+    for (int i = 0; i < n; i++) {
+        float *p, *q, s = 0;
+        if (i & 1) p = A, q = B, C[i] = 1; else p = B, q = A, J[i] = 2;
+        for (int k = 0; k < m; k++) s += q[k] * D[k];
+        p[i] = s / 64;
+    }
+}
+int main(int c, char **v) { for (int i = 0; i < 512; i++) A[i] = B[i] = D[i] = 1; f(100 + c, 300 + c); printf("%g\\n", A[9]); }
+"""
+OWN_ROOT = """
+int printf(const char *, ...);
+float gain = 1, O[256], A[256];
+__attribute__((noinline)) static float sqrtf(float x) { return x * gain; }
+__attribute__((noinline)) void f(float *restrict o, const float *restrict a, int n) { for (int i = 0; i < n; i++) o[i] = sqrtf(a[i]) + 1; }
+int main(int c, char **v) { for (int i = 0; i < 256; i++) A[i] = i; f(O, A, 100 + c); printf("%g\\n", O[9]); }
+"""
 
 
 def _in_vectors(loop):
@@ -48,6 +89,23 @@ def test_a_condition_inside_a_loop_that_never_ends(each_clang):
     Source(each_clang, ENDLESS, "-DBODY=if (a[i] > 0) o[i] = a[i]").build_all(f=_in_vectors(1)).assert_same_output()
     never_read = Source(each_clang, ENDLESS, "-DBODY=if (a[i] > 99) o[i] = v->data[i]")
     never_read.build(f=_in_vectors(1)).assert_same_output()
+
+
+@pytest.mark.parametrize("text", [DISJOINT_OR, MASKED_PHI], ids=["or", "phi"])
+def test_an_address_that_is_right_only_in_the_lanes_that_use_it(each_clang, text):
+    source = Source(each_clang, text)
+    outermost = [loop for loop in source.unit.module.functions["f"].flow.loops if not loop.parent]
+    source.build_all(f=_in_vectors(max(outermost, key=lambda loop: loop.height).number)).assert_same_output()
+
+
+def test_pointers_that_swap_between_iterations_may_alias(each_clang):
+    source = Source(each_clang, SWAPPED)
+    (outer,) = source.unit.module.functions["f"].flow.nests()
+    source.assert_refused(_in_vectors(outer.number), {"f": "range is not known"})
+
+
+def test_the_programs_own_function_is_not_taken_for_the_c_librarys(each_clang):
+    Source(each_clang, OWN_ROOT).assert_refused(_in_vectors(0), {"f": "calls a function"})
 
 
 def test_padding_under_a_remainder_of_64_bits(each_clang):

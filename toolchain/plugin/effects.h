@@ -1,6 +1,7 @@
 // What a loop does besides computing values: its loads and stores, and the calls that may set errno.
 #pragma once
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "versions.h"
 
 namespace ccwrap {
@@ -56,14 +57,19 @@ struct Effects {
     return Tags;
   }
 
-  // In any two iterations.
+  // In any two iterations. LLVM 19 pairs the arms of two phis as if one iteration chose both, so it is shown no phi.
   bool mayAlias(AAResults &AA, Instruction *X, Instruction *Y) const {
-    auto Anywhere = [&](Instruction *I) {
-      return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(I), tags(I));
-    };
+    SmallVector<const Value *> Ones, Others;
+    getUnderlyingObjects(getLoadStorePointerOperand(X), Ones, nullptr, 0);
+    getUnderlyingObjects(getLoadStorePointerOperand(Y), Others, nullptr, 0);
     BatchAAResults Batch(AA);
     Batch.enableCrossIterationMode();
-    return Batch.alias(Anywhere(X), Anywhere(Y)) != AliasResult::NoAlias;
+    for (const Value *One : Ones)
+      for (const Value *Other : Others)
+        if (Batch.alias(MemoryLocation::getBeforeOrAfter(One, tags(X)),
+                        MemoryLocation::getBeforeOrAfter(Other, tags(Y))) != AliasResult::NoAlias)
+          return true;
+    return false;
   }
 
 private:
@@ -72,6 +78,7 @@ private:
     static const StringRef Known[] = {"sqrt", "exp", "exp2", "log", "log2", "log10", "pow", "sin", "cos", "tanh"};
     LibFunc Which;
     if (!TLI.getLibFunc(Call, Which) || !TLI.has(Which)) return "";
+    if (!Call.getCalledFunction()->isDeclarationForLinker()) return ""; // the program's own, of the same name
     StringRef Name = Call.getCalledFunction()->getName();
     Name.consume_back("f");
     return is_contained(Known, Name) ? Name : "";

@@ -37,6 +37,8 @@ public:
   // In elements, from one lane's address to the next one's; 0 unless that is constant and short.
   int stride(Instruction *I) {
     if (!Forms.count(I) || !Forms[I].alike() || N.Varying.contains(N.rowOf(I))) return 0;
+    // A masked vector access takes its address from one lane, which may be left out.
+    if (N.isMasked(I->getParent()) && N.needsActiveLane(getLoadStorePointerOperand(I))) return 0;
     for (auto &Each : Forms[I].Steps) // lanes leave a ragged loop with different counters
       if (N.endsApart(Each.first, I)) return 0;
     auto *Step = dyn_cast<ConstantInt>(Code.step(Forms[I], &N.L));

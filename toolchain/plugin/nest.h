@@ -53,6 +53,20 @@ struct Nest : Site, Effects {
         Forks, [&](auto &Each) { return Each.second.How == Fork::Masked && is_contained(Each.second.Blocks, Block); });
   }
 
+  // Whether a lane that a mask leaves out may not have the value that scalar evolution gives. A phi under a mask is
+  // arbitrary there, and an `or` may be a sum only because of the condition, as `i | 2` is under `!(i & 2)`.
+  bool needsActiveLane(Value *V) const {
+    SmallSetVector<Value *, 16> Sources;
+    Sources.insert(V);
+    for (unsigned Index = 0; Index < Sources.size(); ++Index) {
+      auto *I = dyn_cast<Instruction>(Sources[Index]);
+      if (!I || !Varying.contains(I) || (isa<PHINode>(I) && I->getParent() == L.getHeader())) continue;
+      if (I->getOpcode() == Instruction::Or || (isa<PHINode>(I) && isMasked(I->getParent()))) return true;
+      Sources.insert(I->op_begin(), I->op_end());
+    }
+    return false;
+  }
+
   // In bytes, if it is constant.
   std::optional<int64_t> distance(Instruction *From, Instruction *To) const {
     auto *Gap = dyn_cast<SCEVConstant>(SE.getMinusSCEV(address(To), address(From)));
