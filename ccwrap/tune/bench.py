@@ -123,20 +123,27 @@ class Bench:
             costs[side] += self._run(order, ours if side else theirs, side)
         return costs[False] / costs[True]
 
+    def _shuffled(self, *sides: Variant) -> list[dict[str, Path]]:
+        """Each in a fresh layout. A new file often gets the old one's pages, so which side gets which is drawn too."""
+        linked = {
+            side: self.variants.link(sides[side], self._draw.getrandbits(40), f"shuffled-{place}")
+            for place, side in enumerate(self._draw.sample(range(len(sides)), len(sides)))
+        }
+        return [linked[side] for side in range(len(sides))]
+
     def _race(self, order: Order, candidate: Variant, baseline: Variant) -> list[float]:
         ratios: list[float] = []
         first, linked_at = self._draw.randrange(_LAYOUTS), -math.inf
         for pair in range(order.pairs):
             # A slow link would eat the search's budget, so then several pairs share a layout.
             if order.decisive or time.monotonic() - linked_at > self.link_seconds:
-                layout = self._draw.getrandbits(40) if order.decisive else (first + pair) % _LAYOUTS
                 start = time.monotonic()
-                ours = self.variants.link(candidate, layout, "candidate")
-                self.link_seconds = time.monotonic() - start
                 if order.decisive:
-                    theirs = self.variants.link(baseline, layout + 1, "shuffled")
+                    ours, theirs = self._shuffled(candidate, baseline)
                 else:
-                    theirs = self._baseline(baseline, layout)
+                    ours = self.variants.link(candidate, (first + pair) % _LAYOUTS, "candidate")
+                    self.link_seconds = time.monotonic() - start
+                    theirs = self._baseline(baseline, (first + pair) % _LAYOUTS)
                 linked_at = time.monotonic()
             ratios.append(round(self._pair(order, ours, theirs, bool((first + pair) % 2)), 5))
             if statistics.median(ratios) * math.exp(1.2 * trial.standard_error(ratios, self.noise)) < order.bar:
