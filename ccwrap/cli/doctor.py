@@ -60,7 +60,7 @@ class Checks:
 
     def plugin(self) -> str:
         plugin = Plugin(self.toolchain)
-        lost = "no loop is jammed, which loses most of the speed-up"
+        lost = "no loop is jammed and no function cloned, which loses most of the speed-up"
         if not self.settings.plugin:
             raise Loss(f"{lost}; it is turned off by {self.settings.given['plugin'][1]}")
         if self.fix and plugin.has_headers:

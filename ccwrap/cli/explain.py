@@ -31,6 +31,7 @@ def _functions(context: Context, command: Command, source: str) -> list[dict[str
     settings = context.settings
     flags = [*command.flags, "-Qunused-arguments", "-x", command.sources[source]]
     unit = Unit(context.toolchain, Path(source), flags, settings.timeout)
+    unit.tools.with_plugin = settings.plugin
     decisions = Planner(settings.dir, settings.models).decide(context.request(source), unit.module)
     applied = apply(unit.tools, unit.module, Plan({name: d.plan for name, d in decisions.items() if d.plan}))
     return [

@@ -13,7 +13,7 @@ from ccwrap.transform.tools import Tools
 
 
 def build(
-    toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float, with_plugin: bool
+    toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float, with_plugin: bool = True
 ) -> tuple[bytes, dict[str, str]]:
     """The object, and in words the plan that each function really got."""
     plan = Plan({name: FunctionPlan.from_data(data) for name, data in json.loads(plans).items()})

@@ -49,7 +49,8 @@ class Variants:
             decisions = self.planner.decide(request, owner.module)
             self._requests[owner] = request
             self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
-            self._tools[owner] = Tools(owner.toolchain, owner.job, settings.timeout + len(owner.module.text) / 1e5)
+            timeout = settings.timeout + len(owner.module.text) / 1e5
+            self._tools[owner] = Tools(owner.toolchain, owner.job, timeout, settings.plugin)
 
     def function(self, number: int) -> Function:
         return self.owners[number].module.functions[self.targets[number].name]
