@@ -79,6 +79,45 @@ __attribute__((noinline)) static float sqrtf(float x) { return x * gain; }
 __attribute__((noinline)) void f(float *restrict o, const float *restrict a, int n) { for (int i = 0; i < n; i++) o[i] = sqrtf(a[i]) + 1; }
 int main(int c, char **v) { for (int i = 0; i < 256; i++) A[i] = i; f(O, A, 100 + c); printf("%g\\n", O[9]); }
 """
+LAST_VALUE = """
+#include <stdio.h>
+float O[32], X[512]; unsigned char B[32];
+__attribute__((noinline)) void f(float *restrict o, const float *x, const unsigned char *b, long n, long m) {
+  for (long i = 0; i < n; i++) {
+    float s = 0; unsigned char t = 0;
+    for (long j = 0; j <= i; j++) t = b[j], s += t;
+    for (long q = 0; q < m; q++) s += x[i + t + q];
+    o[i] = s;
+  }
+}
+int main(int c, char **v) { for (int i = 0; i < 512; i++) X[i] = i, B[i % 32] = i % 32 * 7; f(O, X, B, 31 + c, 40 + c); printf("%g\\n", O[1]); }
+"""
+NOT_SET_YET = """
+#include <stdio.h>
+float O[64], X[512], *T = X; char D[64];
+__attribute__((noinline)) void f(float *o, char *done, float **next, int n, int m) {
+  float *p; /* set by each iteration for the next one */
+  for (int i = 0; i < n; i++) {
+    float s = 0;
+    if (i) for (int k = 0; k < m; k++) s += p[i + k];
+    o[i] = s; done[i] = 1; p = *next;
+  }
+}
+int main(int c, char **v) { for (int i = 0; i < 512; i++) X[i] = i; f(O, D, &T, 40 + c, 20 + c); printf("%g\\n", O[1]); }
+"""
+END_OF_ARRAY = """
+#include <stdio.h>
+float A[256] = {1}, B[256] = {1}, *T = B; char D[64];
+__attribute__((noinline)) void f(char *done, float **next, int n, int m) {
+  float *p = A + 256; /* the end of A: never read through */
+  for (int i = 0; i < n; i++) {
+    float s = 1;
+    if (i) for (int k = 0; k < m; k++) s += p[k];
+    B[i] = s / 8; done[i] = 1; p = *next;
+  }
+}
+int main(int c, char **v) { f(D, &T, 40 + c, 20 + c); printf("%g\\n", B[3]); }
+"""
 
 
 def _in_vectors(loop):
@@ -106,6 +145,13 @@ def test_pointers_that_swap_between_iterations_may_alias(each_clang):
 
 def test_the_programs_own_function_is_not_taken_for_the_c_librarys(each_clang):
     Source(each_clang, OWN_ROOT).assert_refused(_in_vectors(0), {"f": "calls a function"})
+
+
+@pytest.mark.parametrize("text", [LAST_VALUE, NOT_SET_YET, END_OF_ARRAY], ids=["ragged", "unset", "end"])
+def test_values_that_only_look_the_same_in_every_iteration(each_clang, text):
+    source = Source(each_clang, text).build(f=_in_vectors(0))
+    assert source.done or source.reasons["f"]
+    source.assert_same_output()
 
 
 def test_padding_under_a_remainder_of_64_bits(each_clang):

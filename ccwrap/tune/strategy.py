@@ -98,11 +98,11 @@ class Strategy:
             major = self.variants.owners[self.number].toolchain.major
             guessed = guesses.of_model(self.variants.planner.model, major)
             changes = [*guessed[:1], *guesses.probes(self.may_reassociate), *guessed[1:]]
+        yield from self._try([FunctionPlan()] if self.present else [])  # the model may have been wrong
         trials = yield from self._on_best(changes)
         for trial, change in sorted(zip(trials, changes, strict=True), key=lambda pair: -pair[0].gain)[1:]:
             if trial.careful_gain(self.noise) > 1:
                 yield from self._on_best([change])
-        yield from self._try([FunctionPlan()])
         yield from self._on_best(FunctionPlan(passes=sequence) for sequence in _FIRST_SEQUENCES[:2])
 
         done = [self.present, *(self.plan_of(trial) for trial in trials if trial.gain)]

@@ -212,6 +212,13 @@ private:
     return B.CreateCondBr(isa<ConstantInt>(Condition) ? Condition : B.CreateFreeze(Condition), Rest, Slow);
   }
 
+  // Such a pointer cannot stand in for an equal one: the end of one array may be the start of the next.
+  static bool namesAnObject(Value *V) {
+    SmallVector<const Value *> Objects;
+    if (V->getType()->isPointerTy()) getUnderlyingObjects(V, Objects, nullptr, 0);
+    return any_of(Objects, [](const Value *Each) { return !isa<LoadInst>(Each); });
+  }
+
   // A loop's phi is taken to keep its first value, which `confirmPhis` checks.
   void settlePhis(BasicBlock &Block, Loop &In) {
     SmallPtrSet<BasicBlock *, 32> Live;
@@ -224,12 +231,20 @@ private:
       for (auto [V, From] : zip(Phi.incoming_values(), Phi.blocks()))
         if (&Block == In.getHeader() ? From != In.getLoopLatch() : Live.contains(From)) Values.insert(V);
       if (!Movable.contains(&Phi) || !all_of(Values, [&](Value *V) { return L.isLoopInvariant(V); })) continue;
-      if (Values.size() == 2 && any_of(Phi.blocks(), [&](BasicBlock *From) { return Reloading.contains(From); }))
-        leaveUnless(IRBuilder<>(Checkpoint).CreateICmpEQ(Values[0], Values[1]));
-      else if (Values.size() != 1)
-        continue;
-      Phi.replaceAllUsesWith(Values[0]);
-      if (&Block == In.getHeader()) Assumed[&In].push_back(&Phi);
+      bool Compared =
+          Values.size() == 2 && any_of(Phi.blocks(), [&](BasicBlock *From) { return Reloading.contains(From); });
+      if (!Compared && Values.size() != 1) continue;
+      Value *Kept = Values[0];
+      bool StandsIn = Compared || &Block == In.getHeader();
+      if (StandsIn && namesAnObject(Kept)) continue;
+      // A variable that is not set yet may compare equal to anything, and then be something else where it is used.
+      if (StandsIn && !isa<LoadInst>(Kept) && !isGuaranteedNotToBeUndefOrPoison(Kept))
+        Kept = IRBuilder<>(Checkpoint).CreateFreeze(Kept);
+      if (Compared) leaveUnless(IRBuilder<>(Checkpoint).CreateICmpEQ(Kept, Values[1]));
+      Phi.replaceAllUsesWith(Kept);
+      if (&Block != In.getHeader()) continue;
+      Phi.setIncomingValue(Phi.getIncomingBlock(0) == In.getLoopLatch(), Kept);
+      Assumed[&In].push_back(&Phi);
     }
   }
 

@@ -41,6 +41,7 @@ public:
     if (N.isMasked(I->getParent()) && N.needsActiveLane(getLoadStorePointerOperand(I))) return 0;
     for (auto &Each : Forms[I].Steps) // lanes leave a ragged loop with different counters
       if (N.endsApart(Each.first, I)) return 0;
+    if (N.usesLastValue(I)) return 0;
     auto *Step = dyn_cast<ConstantInt>(Code.step(Forms[I], &N.L));
     int64_t Bytes = Step ? Step->getSExtValue() : 0, Size = accessSize(I);
     if (getLoadStoreType(I)->getPrimitiveSizeInBits() != 8 * Size || !isPowerOf2_64(Size)) return 0;

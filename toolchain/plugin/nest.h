@@ -48,6 +48,15 @@ struct Nest : Site, Effects {
     return false;
   }
 
+  // Whether an address uses what a ragged loop computed in its last trip. Scalar evolution looks through the exit's
+  // phi, to a value that the lanes share only while they are in that loop together.
+  bool usesLastValue(Instruction *Access) const {
+    return SCEVExprContains(address(Access), [&](const SCEV *Part) {
+      auto *I = isa<SCEVUnknown>(Part) ? dyn_cast<Instruction>(cast<SCEVUnknown>(Part)->getValue()) : nullptr;
+      return I && L.contains(I) && endsApart(LI.getLoopFor(I->getParent()), Access);
+    });
+  }
+
   bool isMasked(BasicBlock *Block) const {
     return any_of(
         Forks, [&](auto &Each) { return Each.second.How == Fork::Masked && is_contained(Each.second.Blocks, Block); });
