@@ -181,3 +181,23 @@ def test_without_the_plugin_nothing_is_jammed(project):
     assert project.compile("-O3", "kernel.c", CCWRAP_PLUGIN="0") == project.plain("-O3", "kernel.c")
     assert "pass plugin" in project.explain("-O3", "kernel.c", CCWRAP_PLUGIN="0")["product"]["reasons"][0]
     assert project.compile("-O3", "kernel.c") != project.plain("-O3", "kernel.c")
+
+
+@pytest.mark.parametrize("standard", ["-std=c99", "-std=gnu11"])
+def test_the_model_plans_every_dialect_of_c(project, standard):
+    project.assert_same_results("kernel.c", "main.c", flags=["-O3", standard])
+
+
+def test_the_settings_turn_clones_off_and_reassociation_on_or_off(project):
+    project.write(
+        "sum.c", "float sum(int n, float *x) { float s = 0; for (int i = 0; i < n; i++) s += x[i]; return s; }"
+    )
+    arguments = "-O2", "-std=c99", "sum.c"
+    plain = project.plain(*arguments)
+    assert project.compile(*arguments) == plain != project.compile(*arguments, CCWRAP_REASSOCIATE="1")
+    assert project.explain(*arguments, CCWRAP_REASSOCIATE="1")["sum"]["plan"] == {"reassociate": True}
+    project.lock(sum='clone = "avx2"\nreassociate = true')
+    assert (
+        project.compile(*arguments) != plain == project.compile(*arguments, CCWRAP_REASSOCIATE="0", CCWRAP_CLONES="0")
+    )
+    assert project.explain(*arguments, CCWRAP_CLONES="0")["sum"]["reasons"] == ["clones are turned off"]

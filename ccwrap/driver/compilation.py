@@ -111,7 +111,7 @@ class Compilation:
         request = context.request(source.name)
         plans = content = b""
         done: dict[str, str] = {}
-        if request.lock or b"!llvm.loop" in ir:
+        if request.lock or b" = phi " in ir:  # which every loop that counts has
             plans = client.ask(context.settings, context.installation, request, ir, timeout)
         if plans:
             from ccwrap.driver import planned

@@ -26,16 +26,19 @@ def is_computation(function: Function, loop: Loop) -> bool:
     return not any(_OPAQUE_CALL.search(flow.blocks[b]) for b in loop.blocks if flow.loop_of[b] is loop)
 
 
+def _has_loop(function: Function) -> bool:
+    """Loop metadata will not tell: before C11 only -g adds it. A phi is quicker to find than the loops."""
+    return " = phi " in function.text and bool(function.flow.loops)
+
+
 def may_sum(function: Function) -> bool:
     """Whether a loop of it adds floating-point numbers."""
-    if "!llvm.loop" not in function.text:
-        return False
-    return any(_ADDITION.search(function.flow.blocks[block]) for block in function.flow.loop_of)
+    return _has_loop(function) and any(_ADDITION.search(function.flow.blocks[block]) for block in function.flow.loop_of)
 
 
 def dismissal(function: Function) -> str | None:
     """Why the model is not asked about this function."""
-    if "!llvm.loop" not in function.text:
+    if not _has_loop(function):
         return "it has no loop"
     if function.module.architecture != "x86_64":
         return "the model has measurements for x86-64 only"
