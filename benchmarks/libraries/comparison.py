@@ -57,6 +57,7 @@ class Bench:
     project: Path
     workload: int
     pairs: int
+    together: bool
 
     def link(self, column: Column, side: str, layout: int) -> Path:
         flags = [*RECIPES[self.name].link.split(), *(["-no-pie"] if "-no-pie" in column.flags.split() else [])]
@@ -64,7 +65,10 @@ class Bench:
         return layouts.link(columns.objects(self.name, column), flags, seed, self.project / side)
 
     def _pair(self, sides: Sequence[Path], tolerant: bool, step: int) -> float:
-        runs = [running.run(app, self.project, self.workload) for app in sides[::step]]
+        if self.together:
+            runs = running.run_together(sides[::step], self.project, self.workload)
+        else:
+            runs = [running.run(app, self.project, self.workload) for app in sides[::step]]
         (baseline_seconds, expected), (seconds, output) = runs[::step]
         if output != expected and not (tolerant and running.within_tolerance(expected, output)):
             raise OutputDiffers("the output is not clang's")
@@ -111,6 +115,7 @@ def main() -> None:
     parser.add_argument("--layouts", type=int, default=10)
     parser.add_argument("--pairs", type=int, default=1, help="paired runs per layout")
     parser.add_argument("--input", type=int, choices=(1, 2), default=1, help="1 is the one that tuning and PGO saw")
+    parser.add_argument("--together", action="store_true", help="run a pair at once on one core, for small differences")
     parser.add_argument("--build-only", action="store_true", help="store the objects, so that timing only links")
     options = parser.parse_args()
     if min(options.layouts, options.pairs) < 1:
@@ -122,7 +127,9 @@ def main() -> None:
         print(f"| Program | {' | '.join(options.columns)} |\n|---|{'---|' * len(options.columns)}")
         for name, row in rows.items():
             with tempfile.TemporaryDirectory(prefix="ccwrap-comparison-") as folder:
-                bench = Bench(name, programs.prepare(name, Path(folder)), options.input, options.pairs)
+                bench = Bench(
+                    name, programs.prepare(name, Path(folder)), options.input, options.pairs, options.together
+                )
                 _time(bench, row, options.layouts)
             _print_line(name, [row], options.columns)
         for group, names in GROUPS.items():
