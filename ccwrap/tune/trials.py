@@ -68,7 +68,7 @@ class Trials:
         (tag, order), result = self.pool.finished()
         seen = self._by_binary[self._series(order)]
         self.counts["measured"] += 1
-        self.counts["identical"] += result.verdict == trial.REPEAT or not (result.ratios or result.detail)
+        self.counts["identical"] += result.verdict == trial.REPEAT or (result.identical and not result.ratios)
         if result.verdict == trial.REPEAT:
             result = replace(seen[result.binary], applied=result.applied, seconds=result.seconds, evidence={})
         elif result.verdict != trial.PASSED:
