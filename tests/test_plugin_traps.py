@@ -150,7 +150,8 @@ def test_the_programs_own_function_is_not_taken_for_the_c_librarys(each_clang):
 @pytest.mark.parametrize("text", [LAST_VALUE, NOT_SET_YET, END_OF_ARRAY], ids=["ragged", "unset", "end"])
 def test_values_that_only_look_the_same_in_every_iteration(each_clang, text):
     source = Source(each_clang, text).build(f=_in_vectors(0))
-    assert source.done or source.reasons["f"]
+    refused = text is END_OF_ARRAY or (text is NOT_SET_YET and each_clang.major == 22)
+    assert (bool(source.done), bool(source.reasons["f"])) == (not refused, refused), source.reasons
     source.assert_same_output()
 
 
