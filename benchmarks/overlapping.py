@@ -6,7 +6,8 @@ import random
 
 from benchmarks import self_modifying, shapes
 
-_MAIN = """
+_MAIN = (
+    """
 #include <stdio.h>
 #include <string.h>
 static T memory[1 << 15];
@@ -24,18 +25,13 @@ int main(void) {
         int near[] = {0, 1, -1, n, m, n - 1, m - 1, n * s, m * t, n * s - 1, (n - 1) * s + m - 1, draw(2600) - 1300};
         for (int k = 0; k < 3; k++) start[k] = 8000 + (spread >= 2 || spread == k ? 8000 * k : near[draw(12)]);
         run((I)n, (I)m, (I)p, s, t, memory + start[0], memory + start[1], memory + start[2]);
-        unsigned long long sum = 0;
-        for (int k = 0; k < 3; k++)
-            for (int i = start[k] - 3000; i < start[k] + 3000; i++) {
-                unsigned long long bits = 0;
-                if (memory[i] == memory[i]) memcpy(&bits, memory + i, sizeof(T));
-                sum = sum * 31 + bits + (bits >> 32);
-                if ((T)0.5 != 0 && !(memory[i] < 99 && memory[i] > -99)) memory[i] = (T)(i % 50) / 7;
-            }
-        printf("%llx\\n", sum);
+"""
+    + shapes.checksum(3000)
+    + """        printf("%llx\\n", sum);
     }
 }
 """
+)
 
 
 def generate(seed: int) -> str:

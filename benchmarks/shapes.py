@@ -4,6 +4,20 @@ from __future__ import annotations
 
 import random
 
+
+def checksum(before: int) -> str:
+    """C that sums the memory around the three arrays, and resets the numbers that have run away."""
+    return """        unsigned long long sum = 0;
+        for (int k = 0; k < 3; k++)
+            for (int i = start[k] - BEFORE; i < start[k] + 3000; i++) {
+                unsigned long long bits = 0;
+                if (memory[i] == memory[i]) memcpy(&bits, memory + i, sizeof(T));
+                sum = sum * 31 + bits + (bits >> 32);
+                if ((T)0.5 != 0 && !(memory[i] < 99 && memory[i] > -99)) memory[i] = (T)(i % 50) / 7;
+            }
+""".replace("BEFORE", str(before))
+
+
 _HEAD = """#include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,7 +31,8 @@ static inline int least(int x, int y) {{ return x < y ? x : y; }}
 static inline int most(int x, int y) {{ return x > y ? x : y; }}
 double sqrt(double);
 """
-_MAIN = """
+_MAIN = (
+    """
 enum { CELLS = 1 << 15, ROWS = 48 };
 static T memory[CELLS];
 int main(void) {
@@ -39,18 +54,13 @@ int main(void) {
             for (int zeros = draw(3) * draw(60); zeros--;) memory[start[k] + draw(n * s + m + 1)] = 0;
         }
         run(views, views + 1, views + 2, (I)draw(4), (T)draw(9));
-        unsigned long long sum = 0;
-        for (int k = 0; k < 3; k++)
-            for (int i = start[k] - 200; i < start[k] + 3000; i++) {
-                unsigned long long bits = 0;
-                if (memory[i] == memory[i]) memcpy(&bits, memory + i, sizeof(T));
-                sum = sum * 31 + bits + (bits >> 32);
-                if ((T)0.5 != 0 && !(memory[i] < 99 && memory[i] > -99)) memory[i] = (T)(i % 50) / 7;
-            }
-        printf("%llx %d\\n", sum, errno == EDOM), errno = 0;
+"""
+    + checksum(200)
+    + """        printf("%llx %d\\n", sum, errno == EDOM), errno = 0;
     }
 }
 """
+)
 _EDGES = [
     "clamp((long)i + (long)j - 2, 0, (long)N - 1)",
     "least((int)(i + j), (int)N - 1)",

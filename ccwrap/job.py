@@ -7,6 +7,7 @@ import os
 from ccwrap import files
 from ccwrap.errors import Fallback
 
+PROFILE_OPTION = "-fprofile-instrument-use-path="
 FRONT_END_ONLY = ["-emit-llvm", "-disable-llvm-passes"]
 # Arguments that only steer the preprocessor or name the checkout. The IR holds all of their effect.
 _FRONT_END_PAIRS = frozenset(

@@ -6,7 +6,7 @@ import os
 
 from ccwrap import files
 from ccwrap.driver.context import Context
-from ccwrap.job import Job
+from ccwrap.job import PROFILE_OPTION, Job
 
 # With these in its IR, a compile depends on more than the IR: assembly may read files or print, and
 # the back end may have a warning that only a `#pragma clang diagnostic` holds back.
@@ -15,7 +15,6 @@ _UNCACHEABLE = (
     b'"llvm.loop.unroll.full"', b'"llvm.loop.unroll.enable"', b'"llvm.loop.unroll.count"',
     b'"llvm.loop.unroll_and_jam', b'"llvm.loop.interleave.count"', b'"llvm.loop.vectorize.width"',
 )  # fmt: skip
-_PROFILE = "-fprofile-instrument-use-path="
 _SILENT = files.digest(b"").encode()
 
 
@@ -55,7 +54,7 @@ class ObjectCache:
         name, _, body = ir.partition(b"\nsource_filename = ")[2].partition(b"\n")
         arguments: list[str | bytes] = []
         for word in job.key_arguments():
-            arguments.append(files.read(word[len(_PROFILE) :]) if word.startswith(_PROFILE) else word)
+            arguments.append(files.read(word[len(PROFILE_OPTION) :]) if word.startswith(PROFILE_OPTION) else word)
         # An object holds only the source's last name. Bitcode and profiles hold its whole path.
         if not job.lto and all(isinstance(word, str) for word in arguments):
             name = name.strip(b'"').rpartition(b"/")[2]

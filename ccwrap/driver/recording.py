@@ -19,7 +19,6 @@ from ccwrap.toolchain import Toolchain
 PROTECTED = "protected"  # a file among the records, which names the user's own tree
 _SYSTEM = ("/usr/lib", "/usr/bin/../lib", "/lib/", "/lib64/")
 _STRIPPING = ("-s", "--strip-all", "-x", "--discard-all")  # the sampler needs the symbols
-_PROFILE = "-fprofile-instrument-use-path="
 
 
 def _keep(folder: str, content: bytes) -> str:
@@ -67,6 +66,12 @@ def _link(folder: str, argv: list[str]) -> clang.Run:
     return run
 
 
+def _from_anywhere(word: str) -> str:
+    """A profile is the one file that the back end opens, and a trial runs in another folder."""
+    path = word.removeprefix(job.PROFILE_OPTION)
+    return word if path == word else job.PROFILE_OPTION + os.path.abspath(path)
+
+
 def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool) -> clang.Run:
     step = job.Job(argv)
     with files.Scratch() as scratch:
@@ -76,7 +81,7 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
             record = {
                 "source": os.path.realpath(step.source),
                 "clang": os.path.abspath(toolchain.clang),
-                "argv": [_PROFILE + os.path.abspath(w[len(_PROFILE) :]) if w.startswith(_PROFILE) else w for w in argv],
+                "argv": list(map(_from_anywhere, argv)),
                 "for_size": for_size,
                 "lock": config.find_upward(config.LOCK_NAME, step.source),
                 "ir": _keep(folder, files.read(job.find_dump(scratch.path, front_end=False))),

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function, Module
+from ccwrap.transform.hints import LOOP_NODE
 
-_LOOP_NODE = re.compile(r", !llvm\.loop !(\d+)")
 _ALIGN = re.compile(r'"[^"]*"| align (\d+)')
 
 
@@ -38,7 +38,7 @@ def attach(module: Module, plans: Mapping[str, FunctionPlan]) -> Module:
             renamed: dict[str, int] = {}  # inlined copies of a loop share a node, so each gets a new one
             for latch in loop.latches:
                 body, brace, _ = function.flow.blocks[latch].partition("\n}")
-                old = found[1] if (found := _LOOP_NODE.search(body)) else ""
+                old = found[1] if (found := LOOP_NODE.search(body)) else ""
                 kept = module.loop_nodes.get(old, [])
                 if aligned_by_user.intersection(kept):
                     continue
@@ -46,7 +46,7 @@ def attach(module: Module, plans: Mapping[str, FunctionPlan]) -> Module:
                     node = renamed[old] = first + len(nodes)
                     operands = [f"!{node}", *kept, f'!{{!"llvm.loop.align", i32 {plan.align_loops}}}']
                     nodes.append(f"!{node} = distinct !{{{', '.join(operands)}}}")
-                blocks[latch] = f"{_LOOP_NODE.sub('', body)}, !llvm.loop !{renamed[old]}{brace}"
+                blocks[latch] = f"{LOOP_NODE.sub('', body)}, !llvm.loop !{renamed[old]}{brace}"
         text = "\n\n".join(blocks)
         replacements[name] = _with_entry(function, text, plan.align) if plan.align else text
     return module.edited(replacements, nodes)

@@ -12,7 +12,7 @@ from ccwrap.program.module import Module
 # Without this, a width hint lets the vectoriser reorder floating-point sums. It also overrides the
 # user's own pragmas, so it must never reach a function that has one.
 KEEP_ORDER = "-hints-allow-reordering=false"
-_LOOP_NODE = re.compile(r", !llvm\.loop !(\d+)")
+LOOP_NODE = re.compile(r", !llvm\.loop !(\d+)")
 
 
 def _properties(hint: Hint) -> list[str]:
@@ -52,9 +52,9 @@ def mark(module: Module, wanted: Mapping[str, Mapping[int, list[str]]]) -> Modul
             kept: list[str] = []
             for latch in flow.loops[loop_number].latches:
                 body, brace, _ = blocks[latch].partition("\n}")
-                if old := _LOOP_NODE.search(body):
+                if old := LOOP_NODE.search(body):
                     kept = module.loop_nodes.get(old[1], [])
-                blocks[latch] = f"{_LOOP_NODE.sub('', body)}, !llvm.loop !{node}{brace}"
+                blocks[latch] = f"{LOOP_NODE.sub('', body)}, !llvm.loop !{node}{brace}"
             nodes.append(f"!{node} = distinct !{{{', '.join([f'!{node}', *kept, *properties])}}}")
         replacements[name] = "\n\n".join(blocks)
     return module.edited(replacements, nodes)
@@ -64,7 +64,7 @@ def withdraw(module: Module, plan: Plan) -> Module:
     """Remove the planned functions' remaining vector hints, which a later optimiser would obey."""
     vector = set(re.findall(r'\n(!\d+) = !\{!"llvm\.loop\.(?:vectorize|interleave)\.', module.text))
     texts = (module.functions[name].text for name in plan.functions)
-    ours = {node for text in texts for node in _LOOP_NODE.findall(text)}
+    ours = {node for text in texts for node in LOOP_NODE.findall(text)}
 
     def without(line: re.Match[str]) -> str:
         if line[1] not in ours:

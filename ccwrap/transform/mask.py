@@ -23,8 +23,7 @@ def only(module: Module, visible: Collection[str]) -> Module:
         # Clang gives every function that it emits a group. The rest are LLVM's own stubs, without loops.
         if name not in visible and function.group:
             number = groups.setdefault(function.attributes, first + len(groups))
-            start, end = function.group.span()
-            replacements[name] = f"{function.text[:start]} #{number}{function.text[end:]}"
+            replacements[name] = function.in_group(number)
     lines = []
     for attributes, number in groups.items():
         words = _WORD.findall(attributes)

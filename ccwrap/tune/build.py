@@ -101,6 +101,11 @@ class Build:
         if done.status != 0:
             raise UserError(f"the build `{command}`, run in a copy of the tree, {done.ending}\n{done.tail}".rstrip())
 
+    @property
+    def toolchain(self) -> Toolchain:
+        """One of those that it used, for the steps that any will do for."""
+        return next(iter(self.compiles.values())).toolchain
+
     def _read(self, kind: str) -> list[dict[str, Any]]:
         paths = sorted(self.records.glob(f"*.{kind}"), key=lambda path: path.stat().st_mtime_ns)
         return [json.loads(path.read_bytes()) for path in paths]

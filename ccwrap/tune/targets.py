@@ -68,7 +68,7 @@ class _Tally:
 
     def __init__(self, build: Build) -> None:
         self.build = build
-        self.toolchain = next(iter(build.compiles.values())).toolchain
+        self.toolchain = build.toolchain
         self._symbols: dict[str, Symbols] = {}
         self._owners: dict[str, dict[str, list[Compile]]] = {}
         self._resolved: dict[tuple[str, Symbol], list[Compile]] = {}

@@ -72,7 +72,7 @@ class Tuning:
             path.unlink(missing_ok=True)
         self.history = History(path)
 
-        linker = Linker(next(iter(build.compiles.values())).toolchain.clang, space.scratch)
+        linker = Linker(build.toolchain.clang, space.scratch)
         if not self.history.targets:
             self._profile(runner, linker)
         variants = Variants(build, self.history.targets, settings, linker, build.tree.root / config.LOCK_NAME)
