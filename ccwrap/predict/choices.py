@@ -19,6 +19,12 @@ HINTS = (
     Hint(width=4), Hint(width=8), Hint(width=16, interleave=1),
 )  # fmt: skip
 CHOICES: tuple[Choice, ...] = (*TILINGS, *JAMS, *HINTS)
+# An innermost loop's scalar jam only adds the checks, whatever its factor.
+INNER_JAMS = tuple(jam for jam in JAMS if jam.vector or jam == Jam(2))
+# What a function can get as a whole. Any of these, or of the loops' choices, can go with a clone.
+ALIGN, PAD = FunctionPlan(align=64, align_loops=64), FunctionPlan(pad=8)
+CONDITIONS = (FunctionPlan(conditions="branch"), FunctionPlan(conditions="select"))
+WHOLE = (FunctionPlan(), ALIGN, PAD, *CONDITIONS)
 SIZES = ("small", "moderate", "large")  # the problem sizes that a gain is measured and predicted at
 CONTEXT = ("avx2", "llvm22")
 SCHEMA = files.digest(graph.SCHEMA, *map(str, CHOICES), *SIZES, *CONTEXT)[:12]
@@ -46,6 +52,6 @@ def chosen_in(plan: FunctionPlan) -> dict[int, Choice]:
 
 
 def offered(function: Function, loop: Loop, choice: Choice) -> bool:
-    if isinstance(choice, Hint) == bool(loop.children):
+    if choice not in ((*TILINGS, *JAMS) if loop.children else (*INNER_JAMS, *HINTS)):
         return False
     return not legality.plan_refusal(function, plan_of({loop.number: choice}))

@@ -14,6 +14,7 @@ _MIN_LOOP_SHARE = 0.4
 _NEST_WEIGHT = 30
 _ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
+_SELECT = re.compile(r"= select i1 [^,]*, i\d\d? |@llvm\.(?:[su](?:min|max)|s(?:add|sub)\.sat)\.i")
 
 
 def is_computation(function: Function, loop: Loop) -> bool:
@@ -34,6 +35,15 @@ def _has_loop(function: Function) -> bool:
 def may_sum(function: Function) -> bool:
     """Whether a loop of it adds floating-point numbers."""
     return _has_loop(function) and any(_ADDITION.search(function.flow.blocks[block]) for block in function.flow.loop_of)
+
+
+def has_conditions(function: Function, wanted: str) -> bool:
+    """Whether an innermost loop holds what a plan's `conditions` would turn into a "branch" or a "select"."""
+    flow = function.flow
+    inner = [loop for loop in flow.loops if not loop.children]
+    if wanted == "select":
+        return any(len(loop.blocks) > 1 for loop in inner)
+    return any(_SELECT.search(flow.blocks[block]) for loop in inner for block in loop.blocks)
 
 
 def dismissal(function: Function) -> str | None:

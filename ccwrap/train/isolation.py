@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ccwrap.program.module import NAME, Module
 from ccwrap.transform.tools import Tools
@@ -28,11 +28,28 @@ def isolate(tools: Tools, module: Module, name: str) -> Module:
     return tools.opt(Module(text), "internalize,globaldce", ["-strip-debug", f"-internalize-public-api-list={KERNEL}"])
 
 
-def with_copies(module: Module, names: Iterable[str]) -> Module:
+def renamed(module: Module, name: str) -> Module:
+    return Module(_renamed(module.text, KERNEL, name))
+
+
+def as_copies(module: Module, names: Iterable[str]) -> Module:
     """An isolated module with its function repeated under each of these names."""
     text = module.functions[KERNEL].text
-    copies = (text.replace(f"@{KERNEL}(", f"@{name}(", 1) for name in names)
-    return module.edited({KERNEL: "\n\n".join([text, *copies])}, [])
+    copies = [_renamed(text, KERNEL, name) for name in names]
+    is_named_elsewhere = module.text.count(f"@{KERNEL}") > text.count(f"@{KERNEL}")
+    return module.edited({KERNEL: "\n\n".join([text] * is_named_elsewhere + copies)}, [])
+
+
+def placed(module: Module, offsets: Mapping[str, int]) -> Module:
+    """Start each of these functions so many bytes into a cache line."""
+    replacements = {}
+    for name, offset in offsets.items():
+        function = module.functions[name]
+        assert function.group
+        head, rest = function.header[: function.group.end()], function.header[function.group.end() :]
+        prefix = f" align 64 prefix [{64 + offset} x i8] zeroinitializer"
+        replacements[name] = head + prefix + re.sub(r" align \d+", "", rest) + function.text[len(function.header) :]
+    return module.edited(replacements, [])
 
 
 def counted(module: Module) -> Module:

@@ -1,4 +1,4 @@
-"""Measure sampled plans on generated programs: python -m ccwrap.train.labelling --help."""
+"""Measure sampled plans on generated and real functions: python -m ccwrap.train.labelling --help."""
 
 from __future__ import annotations
 
@@ -6,120 +6,87 @@ import argparse
 import functools
 import itertools
 import random
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from ccwrap import cluster, processes, toolchain
-from ccwrap.driver.unit import Unit
+from ccwrap import cluster, toolchain
 from ccwrap.errors import Fallback, UserError
-from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
-from ccwrap.plan import Hint, Plan
-from ccwrap.predict import choices
-from ccwrap.predict.choices import Choice
-from ccwrap.program import reader
-from ccwrap.program.module import Function
-from ccwrap.train import labels
+from ccwrap.measure import machine
+from ccwrap.measure.paired import OutputDiffers, Timer
+from ccwrap.measure.race import Race
+from ccwrap.train import corpus, labels, measuring
 from ccwrap.train.generator import FAMILIES, Program, generate
-from ccwrap.transform import legality, rounding
-from ccwrap.transform.apply import apply
-
-PAIRS = 5
-SAMPLE_SECONDS = (2e-4, 4e-4, 1e-3)
-APPLY_TIMEOUT = 10
+from ccwrap.train.subject import Subject
 
 
-def _samples(function: Function, draw: random.Random) -> Iterator[tuple[list[int], list[Choice]]]:
-    """Sets of loops, each with the choices to try on all of them until one is declined."""
-    loops = function.flow.loops
-    yield [loop.number for loop in loops if not loop.children], list(draw.sample(choices.HINTS, 4))
-    tallest = min(max(loop.height for loop in loops), legality.MAX_NEST_HEIGHT)
-    for height in range(2, tallest + 1):
-        jams = sorted(draw.sample(choices.JAMS, 5 if height == 2 else 2), key=choices.JAMS.index)
-        yield [loop.number for loop in loops if loop.height == height], list(jams)
-    if tallest > 1:
-        limit = tallest if draw.random() < 0.7 else draw.randint(2, tallest)
-        fitting = [loop for loop in loops if 1 < loop.height <= limit]
-        yield (
-            [loop.number for loop in fitting if loop.parent not in fitting],
-            list(draw.sample(choices.TILINGS, 2)),
-        )
+def _build_of(family: str, seed: int, name: str) -> tuple[int, list[str]]:
+    """A fifth of the functions get each of clang 22, -O2 and the wider instruction sets."""
+    draw = random.Random(f"labels {family} {seed} {name}")
+    major = 22 if draw.random() < 0.2 else 19
+    flags = ["-O2" if draw.random() < 0.2 else "-O3", "-fPIC"]
+    return major, flags + [draw.choice(["-march=x86-64-v3", "-march=znver3"])] * (draw.random() < 0.2)
 
 
-def _trials(program: Program, unit: Unit, folder: Path, timer: Timer, draw: random.Random) -> Iterator[labels.Trial]:
-    function = unit.module.functions["kernel"]
-    driver, kernel = folder / "driver.o", folder / "kernel.o"
-    compile_driver = [timer.clang, "-O1", "-fPIC", INCLUDE, "-c", "-xc", "-", "-o", str(driver)]
-    processes.check(compile_driver, 60, program.driver.encode())
-    kernel.write_bytes(unit.plain)
-    baselines = [timer.link([kernel, driver], layout) for layout in draw.sample(range(8), 3)]
-    sizes = (draw.randint(6, 20), *program.sizes)
-    for loops, tried in _samples(function, draw):
-        for choice in tried:
-            asked = [n for n in loops if choices.offered(function, function.flow.loops[n], choice)]
-            if not asked:
-                continue
-            done = apply(unit.tools, unit.module, Plan({"kernel": choices.plan_of(dict.fromkeys(asked, choice))}))
-            if not done.object:
-                yield labels.Trial(str(choice), asked, [], [])
-                break
-            speedups = [1.0] * len(sizes)
-            if done.object != unit.plain or not isinstance(choice, Hint):
-                kernel.write_bytes(done.object)
-                pair = draw.choice(baselines), timer.link([kernel, driver], draw.randrange(8))
-                timings = zip(sizes, SAMPLE_SECONDS, strict=True)
-                speedups = [round(timer.time(*pair, size, PAIRS, sample).speedup, 3) for size, sample in timings]
-            yield labels.Trial(str(choice), asked, sorted(choices.chosen_in(done.plan.functions["kernel"])), speedups)
+def measure_subject(subject: Subject, clang: str, flags: list[str], race: Race, work: Path) -> labels.Label:
+    """A subject that fails gets a label without trials, and a line on standard error."""
+    found = toolchain.find(clang, False, str(work))
+    try:
+        return measuring.measure(subject, found, flags, race, work)
+    except (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired) as error:
+        print(f"{subject.family} {subject.name or subject.seed}: {error!r:.600}", file=sys.stderr, flush=True)
+        return labels.Label(subject.family, subject.seed, found.major, flags, "-", [], subject.name, machine.this())
 
 
 def measure(program: Program, folder: Path, timer: Timer) -> labels.Label:
-    """A fifth of the programs get each of clang 22, -O2 and AVX2."""
-    draw = random.Random(f"labels {program.family} {program.seed}")
-    major = 22 if draw.random() < 0.2 else 19
-    flags = ["-O2" if draw.random() < 0.2 else "-O3", "-fPIC", *["-march=x86-64-v3"] * (draw.random() < 0.2)]
-    source = folder / "kernel.c"
-    source.write_text(program.kernel)
-    unit = Unit(toolchain.find(f"clang-{major}", False, str(folder)), source, flags, APPLY_TIMEOUT)
-    function = unit.module.functions["kernel"]
-    trials: list[labels.Trial] = []
-    if not (legality.function_refusal(function) or rounding.refusal(function, reader.read(function))):
-        try:
-            trials.extend(_trials(program, unit, folder, timer, draw))
-        except (Fallback, OutputDiffers, RuntimeError) as error:
-            print(f"{program.family} {program.seed} after {len(trials)} trials: {error!r}", flush=True)
-    for library in folder.glob("*.so"):
-        library.unlink()
-    return labels.Label(program.family, program.seed, major, flags, function.hash, trials)
+    major, flags = _build_of(program.family, program.seed, "")
+    race = Race(timer.clang, timer.folder)
+    return measure_subject(Subject.of(program, folder), f"clang-{major}", flags, race, folder)
 
 
 @functools.cache
-def _bench() -> tuple[tempfile.TemporaryDirectory[str], Timer]:
+def _bench() -> tuple[tempfile.TemporaryDirectory[str], Race]:
     """This process's own, which may be a worker's on another machine."""
     folder = tempfile.TemporaryDirectory(prefix="ccwrap-labels-")
-    return folder, Timer(toolchain.find("", False, folder.name).clang, Path(folder.name))
+    return folder, Race(toolchain.find("", False, folder.name).clang, Path(folder.name))
 
 
-def _label(family: str, seed: int) -> labels.Label:
-    timer = _bench()[1]
-    return measure(generate(family, seed), timer.folder, timer)
+def _label(family: str, seed: int, name: str = "", work: Path | None = None) -> labels.Label:
+    race = _bench()[1]
+    work = work or race.folder
+    work.mkdir(parents=True, exist_ok=True)
+    major, flags = _build_of(family, seed, name)
+    return measure_subject(corpus.subject(family, seed, name, work), f"clang-{major}", flags, race, work)
 
 
-def _unlabelled(path: Path, seeds: Iterator[int]) -> Iterator[tuple[str, int]]:
-    seen = {generate(label.family, label.seed).kernel for label in labels.read(path)}
+def _generated(path: Path, seeds: Iterator[int], families: Sequence[str]) -> Iterator[tuple[str, int, str]]:
+    done = {(label.family, label.seed) for label in labels.read(path) if not label.name}
+    seen = {generate(*pair).kernel for pair in done}
     for seed in seeds:
-        for family in FAMILIES:
-            if (kernel := generate(family, seed).kernel) not in seen:
+        for family in families:
+            if (family, seed) not in done and (kernel := generate(family, seed).kernel) not in seen:
                 seen.add(kernel)
-                yield family, seed
+                yield family, seed, ""
 
 
-def label_on(pool: cluster.Pool, path: Path, programs: Iterator[tuple[str, int]], seconds: float) -> None:
+def _real(path: Path, worker: int, workers: int, seed: int) -> Iterator[tuple[str, int, str]]:
+    done = {(label.family, label.seed, label.name) for label in labels.read(path)}
+    entries = [(family, seed, name) for family, name in corpus.real_functions()]
+    return (entry for entry in entries[worker::workers] if entry not in done)
+
+
+def label_on(
+    pool: cluster.Pool, path: Path, programs: Iterator[tuple[object, ...]], seconds: float, work: Path | None = None
+) -> None:
+    """`programs` gives a family and a seed, and for a real function its name."""
     deadline = time.monotonic() + seconds
     while True:
         while pool.has_room and time.monotonic() < deadline and (program := next(programs, None)):
-            pool.submit(None, _label, *program)
+            pool.submit(None, functools.partial(_label, work=work), *program)
         if not pool.busy:
             return
         labels.append(path, pool.finished()[1])
@@ -130,14 +97,23 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--programs", type=int, help="stop after this many")
+    parser.add_argument("--real", action="store_true", help="measure the catalogue's Debian functions")
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES, metavar="FAMILY")
+    parser.add_argument("--first", type=int, default=0, help="the first seed; for --real, which draw of flags")
     parser.add_argument("--workers", type=int, default=1, help="how many processes share the seeds")
     parser.add_argument("--worker", type=int, default=0, help="which of them this is, from 0")
+    parser.add_argument("--work", type=Path, help="keep the IR here, for training to use")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="measure on this Dask cluster's workers")
     options = parser.parse_args()
-    programs = _unlabelled(options.file, itertools.count(options.worker, options.workers))
     try:
+        if options.real:
+            programs = _real(options.file, options.worker, options.workers, options.first)
+        else:
+            seeds = itertools.count(options.first + options.worker, options.workers)
+            programs = _generated(options.file, seeds, options.families)
         with cluster.connect(options.scheduler) if options.scheduler else nullcontext(cluster.Here()) as pool:
-            label_on(pool, options.file, itertools.islice(programs, options.programs), 60 * options.minutes)
+            work = options.work and options.work.resolve()
+            label_on(pool, options.file, itertools.islice(programs, options.programs), 60 * options.minutes, work)
     except UserError as error:
         raise SystemExit(str(error)) from None
 

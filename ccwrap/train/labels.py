@@ -1,25 +1,31 @@
-"""The label file: one JSON line per generated program, appended as it is measured."""
+"""The label file: one JSON line per measured function, appended as it is measured.
+
+Version 1 lacks every field that has a default here, and is read as it is.
+"""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 
 from ccwrap.errors import UserError
+from ccwrap.measure.machine import Machine
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One choice, made for several loops of a function at once."""
+    """One choice, made for several loops of a function at once, or for the whole function."""
 
     choice: str
     asked: list[int]
     applied: list[int]  # the loops for which it was carried out
     speedups: list[float]  # one per size; empty when nothing was carried out
+    cloned: list[float] = field(default_factory=list)  # the same, with an AVX2 clone as well
+    code: list[int] = field(default_factory=list)  # bytes without the clone, and of the clone
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,12 @@ class Label:
     flags: list[str]
     hash: str  # of the function that was measured, which ties the loop numbers to it
     trials: list[Trial]
+    name: str = ""  # of a real function in the catalogue
+    machine: Machine | None = None
+    code: int = 0  # bytes under plain clang
+    nanoseconds: list[int] = field(default_factory=list)  # of a run under plain clang, per size
+    counts: list[int] = field(default_factory=list)  # instructions run in each loop's own blocks, at the moderate size
+    jams: list[int] = field(default_factory=list)  # per loop, 1 if it can be jammed in scalars plus 2 if in vectors
 
 
 def read(path: Path) -> Iterator[Label]:
@@ -38,19 +50,26 @@ def read(path: Path) -> Iterator[Label]:
     for number, line in enumerate(lines, 1):
         try:
             row = json.loads(line)
-            if row.pop("version") != VERSION:
-                raise ValueError(f"this ccwrap reads version {VERSION}")
+            if row.pop("version") not in range(1, VERSION + 1):
+                raise ValueError(f"this ccwrap reads up to version {VERSION}; upgrade it")
+            if machine := row.get("machine"):
+                row["machine"] = Machine(machine[0], machine[1], tuple(machine[2]))
             yield Label(**{**row, "trials": [Trial(*trial) for trial in row["trials"]]})
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise UserError(f"{path}:{number}: not a label: {error}") from None
+
+
+def line(label: Label) -> bytes:
+    row = {"version": VERSION, **asdict(label), "machine": label.machine and astuple(label.machine)}
+    row = {key: value for key, value in row.items() if value or key in ("seed", "flags", "trials")}
+    row["trials"] = [astuple(trial)[: None if trial.code else 4] for trial in label.trials]
+    return json.dumps(row, separators=(",", ":")).encode() + b"\n"
 
 
 def append(path: Path, label: Label) -> None:
     from filelock import FileLock
 
-    row = {"version": VERSION, **asdict(label)}
-    row["trials"] = [list(trial.values()) for trial in row["trials"]]
     with FileLock(f"{path}.lock"), path.open("ab+") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
-        file.write(json.dumps(row, separators=(",", ":")).encode() + b"\n")
+        file.write(line(label))

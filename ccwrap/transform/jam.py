@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
-from ccwrap.program.module import Module
-from ccwrap.transform import mask
+from ccwrap.program.module import Module, decode
+from ccwrap.transform import hints, mask
 from ccwrap.transform.tools import Tools
 
 _ANSWER = re.compile(r'"ccwrap\.jam\.(\d+)"="([^"]*)"')
 DONE = "done"
+Question = tuple[str, int, bool]  # a function, a loop, and whether the lanes are vectors
 
 
 def jam(tools: Tools, module: Module, names: list[str]) -> tuple[Module, dict[str, dict[int, str]]]:
@@ -26,3 +28,19 @@ def jam(tools: Tools, module: Module, names: list[str]) -> tuple[Module, dict[st
         return tools.opt(mask.only(module, visible), passes, options)
 
     return mask.attempt(module, names, run, succeeded)[0], answers
+
+
+def survey(tools: Tools, module: Module, questions: Collection[Question]) -> dict[Question, str]:
+    """DONE for each kind of jam that the plugin would carry out, and else its reason. It changes nothing."""
+    loops = sorted({(name, loop) for name, loop, _ in questions})
+    marks: dict[str, dict[int, list[str]]] = {name: {} for name, _ in loops}
+    for number, (name, loop) in enumerate(loops):
+        scalar, vector = (int((name, loop, lanes) in questions) for lanes in (False, True))
+        marks[name][loop] = [f'!{{!"ccwrap.survey", i32 {number}, i1 {scalar}, i1 {vector}}}']
+    answers = dict.fromkeys(questions, "the loop is gone")
+    if questions:
+        options = [f"-load-pass-plugin={tools.plugin.path()}"]
+        for line in decode(tools.report(hints.mark(module, marks), "ccwrap-survey", options)).splitlines():
+            asked, lanes, answer = line.split(" ", 2)
+            answers[(*loops[int(asked)], lanes == "1")] = answer
+    return answers

@@ -62,7 +62,7 @@ class Tools:
         (function,) = Module(decode(self.run("codegen", asked, b"void f(void) {}\n"))).functions.values()
         return function.target
 
-    def _opt(self, module: Module, passes: str, options: Sequence[str]) -> bytes:
+    def _opt_command(self, passes: str) -> list[str]:
         argv = [self.toolchain.opt, f"-passes=require<profile-summary>,require<globals-aa>,{passes}"]
         words = self.job.back_end()
         for flag, value in zip(words, words[1:], strict=False):
@@ -72,9 +72,16 @@ class Tools:
                 argv.append(f"-relocation-model={value}")
             elif flag == "-target-abi":
                 argv.append(f"-target-abi={value}")
-        if produced := self.run("opt", [*argv, *options], encode(module.text)):
+        return argv
+
+    def _opt(self, module: Module, passes: str, options: Sequence[str]) -> bytes:
+        if produced := self.run("opt", [*self._opt_command(passes), *options], encode(module.text)):
             return produced
-        raise Fallback("opt", f"{argv[0]} wrote nothing")
+        raise Fallback("opt", f"{self.toolchain.opt} wrote nothing")
+
+    def report(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
+        """What the passes print."""
+        return self.run("opt", [*self._opt_command(passes), *options, "-disable-output"], encode(module.text))
 
     def opt(self, module: Module, passes: str, options: Sequence[str] = ()) -> Module:
         return Module(decode(self._opt(module, passes, [*options, "-S"])))

@@ -12,6 +12,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "pad.h"
 #include "sums.h"
+#include "survey.h"
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ccwrap", "1", [](llvm::PassBuilder &Builder) {
@@ -21,6 +22,7 @@ extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo
             });
             Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::ModulePassManager &Passes, auto) {
               if (Name == "ccwrap-pad") return Passes.addPass(ccwrap::PadPass()), true;
+              if (Name == "ccwrap-survey") return Passes.addPass(ccwrap::SurveyPass()), true;
               if (Name == "ccwrap-reassociate") return Passes.addPass(ccwrap::ReassociatePass()), true;
               if (Name == "ccwrap-clone") return Passes.addPass(ccwrap::ClonePass()), true;
               if (Name == "ccwrap-balance") return Passes.addPass(ccwrap::BalancePass()), true;

@@ -1,0 +1,51 @@
+"""A subject's IR after inlining, with line tables, kept on disk for labelling and training to share."""
+
+from __future__ import annotations
+
+import gzip
+import json
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from ccwrap import files
+from ccwrap.driver.unit import Unit
+from ccwrap.job import Job
+from ccwrap.program.module import Function, Module, decode, encode
+from ccwrap.toolchain import Toolchain
+from ccwrap.train.subject import Subject
+from ccwrap.transform.tools import Tools
+
+_TIMEOUT = 30
+_TOOLS: dict[tuple[str, ...], Tools] = {}
+
+
+@lru_cache(maxsize=2)  # one real file serves many subjects
+def _read(path: Path) -> tuple[Job, Module]:
+    argv, _, text = gzip.decompress(path.read_bytes()).partition(b"\n")
+    return Job(json.loads(argv)), Module(decode(text))
+
+
+class Compiled:
+    def __init__(self, subject: Subject, toolchain: Toolchain, flags: list[str], work: Path) -> None:
+        self.subject, self.toolchain = subject, toolchain
+        self._flags = [*flags, *subject.flags, "-gline-tables-only"]
+        kept = work / f"{files.digest(str(subject.source), subject.source.read_bytes(), toolchain.banner, *self._flags)}.gz"
+        if not kept.exists():
+            unit = Unit(toolchain, subject.source, self._flags)
+            job = unit.tools.job
+            argv = json.dumps([*job.options, "-o", job.output, *job.input]).encode()
+            files.publish(str(kept), gzip.compress(argv + b"\n" + encode(unit.module.text), 1))
+        self.job, self.module = _read(kept)
+
+    @property
+    def function(self) -> Function:
+        return self.module.functions[self.subject.function]
+
+    @cached_property
+    def tools(self) -> Tools:
+        """Shared by all subjects of the same flags, so that clang is asked for its pipeline once."""
+        key = (self.toolchain.identity, self.subject.source.suffix, *self._flags)
+        if key not in _TOOLS:
+            _TOOLS[key] = Tools(self.toolchain, self.job, _TIMEOUT)
+            _TOOLS[key].with_plugin = _TOOLS[key].plugin.available
+        return _TOOLS[key]
