@@ -6,7 +6,7 @@ from random import Random
 from typing import TypeVar
 
 from .scalars import INTEGERS, REALS, Scalar
-from .style import random_style
+from .style import random_style, revised_style
 
 T = TypeVar("T")
 
@@ -62,15 +62,16 @@ def between(low: float, high: float) -> str:
 class Builder:
     """The declarations of one kernel, and the random source from which it is drawn."""
 
-    def __init__(self, rng: Random) -> None:
+    def __init__(self, rng: Random, *, revised: bool = False) -> None:
         self.rng = rng
-        self.style = random_style(rng)
+        self.style = revised_style(rng) if revised else random_style(rng)
         self.index = self.style.index
         self.extent_parameters: list[Parameter] = []
         self.coefficients: list[Parameter] = []
         self.constants: dict[str, int] = {}
         self.arrays: dict[str, Array] = {}
         self.aliases: dict[str, Array] = {}
+        self.increments: dict[str, str] = {}
         self.definitions: list[str] = []
         self.max_size = MAX_LENGTH
         self.several_nests = False
@@ -141,7 +142,7 @@ class Builder:
         """Declares an array. By default reals lie within 1 of zero and integers within 100."""
         if not fill:
             fill = between(-1, 1) if scalar.real else between(-100 if scalar.signed else 0, 100)
-        if self.style.layout == "pitched" and len(shape) == 2 and not shape[1].isdigit():
+        if self.style.layout in ("pitched", "strided") and len(shape) == 2 and not shape[1].isdigit():
             shape = (shape[0], self._shared(f"({shape[1]} + 7) / 8 * 8"))
         array = Array(self._array_name(), scalar, shape, fill, reset, tuple(fields))
         self.arrays[array.name] = array
@@ -152,11 +153,19 @@ class Builder:
 
     def alias(self, array: Array) -> Array:
         """Names a local pointer into an array shaped like `array`. The caller writes its declaration."""
-        if self.style.layout == "vla":
+        if self.style.layout in ("vla", "table", "record", "class", "strided"):
             self.style = replace(self.style, layout="flat")
         pointer = replace(array, name=self._array_name())
         self.aliases[pointer.name] = array
         return pointer
+
+    def has_table(self, array: Array) -> bool:
+        """Whether the kernel reaches `array` through row pointers."""
+        return self.style.layout == "table" and len(array.shape) > 1 and not array.shape[1].isdigit()
+
+    def has_record(self, array: Array) -> bool:
+        """Whether the kernel gets `array` in a struct or class, along with its extents."""
+        return self.style.layout in ("record", "class") and len(array.shape) <= 2 and not array.shape[-1].isdigit()
 
     def lookup(self, name: str) -> Array:
         return self.arrays.get(name) or self.aliases[name]

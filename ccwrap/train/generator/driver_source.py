@@ -2,6 +2,7 @@
 
 from .builder import Array, Builder
 from .kernel_source import KernelSource
+from .records import record_argument
 from .sizing import Run
 from .syntax import grouped, names_in
 
@@ -30,14 +31,30 @@ def _allocation(array: Array) -> list[str]:
     return lines
 
 
+def _table(array: Array) -> list[str]:
+    name, rows, width = array.name, array.shape[0], " * ".join(map(grouped, array.shape[1:]))
+    return [
+        f"s->{name}_rows = ARENA_NEW(arena, {array.element} *, {rows});",
+        f"for (long e = 0; e < {rows}; e++) s->{name}_rows[e] = ({array.element} *)s->{name} + e * {width};",
+    ]
+
+
+def _argument(b: Builder, array: Array) -> str:
+    if b.has_record(array):
+        return record_argument(b, array)
+    return f"s->{array.name}_rows" if b.has_table(array) else f"(void *)s->{array.name}"
+
+
 def driver_source(b: Builder, kernel: KernelSource, moderate: Run, large: Run) -> str:
     arrays = list(b.arrays.values())
     restored = [array.name for array in arrays if array.reset]
+    tabled = [array for array in arrays if b.has_table(array)]
     members = [
         "int calls;",
         *(f"{p.type} {p.name};" for p in b.extent_parameters),
         *(f"{array.scalar} *{array.name};" for array in arrays),
         *(f"void *{name}_start; size_t {name}_bytes;" for name in restored),
+        *(f"{array.element} **{array.name}_rows;" for array in tabled),
     ]
     setup = [
         "struct state *s = ARENA_NEW(arena, struct state, 1);",
@@ -46,13 +63,14 @@ def driver_source(b: Builder, kernel: KernelSource, moderate: Run, large: Run) -
         *(f"const long {p.name} = {p.value};" for p in b.extent_parameters),
         *(f"s->{p.name} = ({p.type}){p.name};" for p in b.extent_parameters),
         *(line for array in arrays for line in _allocation(array)),
+        *(line for array in tabled for line in _table(array)),
         "return s;",
     ]
     arguments = ", ".join(
         [
             *(f"s->{p.name}" for p in b.extent_parameters),
             *(p.value for p in b.coefficients),
-            *(f"(void *)s->{array.name}" for array in arrays),
+            *(_argument(b, array) for array in arrays),
         ]
     )
     if b.style.passing != "arguments":

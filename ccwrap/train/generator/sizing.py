@@ -10,6 +10,9 @@ from .work import Costs, Work
 
 _MODERATE_NS = 175e3
 _LARGE_NS = 3.5e6
+# The estimate runs low for the revised styles and the added families, so these aim below 0.15 and 1.5 ms.
+_REVISED_MODERATE_NS = 115e3
+_REVISED_LARGE_NS = 1.1e6
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ def choose_runs(b: Builder, body: Sequence[Node]) -> tuple[Run, Run]:
     """The moderate run and the large one."""
     spread = b.rng.uniform(0.88, 1.12)
     cached = 1e3 * b.pick(40, 100, 200, 400, 700)
-    moderate = _fit(b, body, range(4, b.max_size // 2), _MODERATE_NS * spread, cached)
+    target = _REVISED_MODERATE_NS if b.style.revised else _MODERATE_NS
+    moderate = _fit(b, body, range(4, b.max_size // 2), target * spread, cached)
     sizes = range(moderate.size + 1, b.max_size)
+    if b.style.revised:
+        return moderate, _fit(b, body, sizes, _REVISED_LARGE_NS * spread, b.rng.uniform(3e6, 7.5e6))
     return moderate, _fit(b, body, sizes, _LARGE_NS * spread, b.rng.uniform(5e6, 15e6))

@@ -45,6 +45,11 @@ class Block:
     runs: str
 
 
+@dataclass(frozen=True)
+class Helper(Block):
+    """Statements that use no outer local, printed as a static function and a call."""
+
+
 Node: TypeAlias = Line | Loop | Block
 Code: TypeAlias = "str | Node | Sequence[Code]"
 

@@ -128,6 +128,8 @@ class Work:
         for extent in builder.extent_parameters:
             self._extents[extent.name] = evaluate(extent.value, self._extents)
         self.bytes = sum(self._bytes(array) * (1 + array.reset) for array in builder.arrays.values())
+        tabled = filter(builder.has_table, builder.arrays.values())
+        self.bytes += sum(8 * evaluate(array.shape[0], self._extents) for array in tabled)
 
     def _bytes(self, array: Array, first_dimension: int = 0) -> float:
         return array.element_size * math.prod(evaluate(e, self._extents) for e in array.shape[first_dimension:])
@@ -181,7 +183,7 @@ class Work:
         stalls += sum(n * (c.roots * costs.root + c.calls * costs.call + c.guesses * guess) for c, n in counts)
         operations = 1 + len(used) + arithmetic
         # An integer store may change the extents in a struct, so the loop reloads them and stays scalar.
-        reloads = self._b.style.passing == "struct" and not real and any(access.store for access in used)
+        reloads = self._b.style.sizes_in_memory and not real and any(access.store for access in used)
         serial = stalls + divisions * costs.division + sum(c.clamps * n for c, n in counts) * costs.scalar_clamp
         # SSE2 has no 64-bit integer comparison.
         wide = any(re.search(r"int64_t v = |_[iu]64\(", line.text) for line, _ in lines)

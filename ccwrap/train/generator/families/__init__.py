@@ -5,16 +5,28 @@ from collections.abc import Callable
 from ..builder import Builder
 from ..syntax import Code, block
 from . import (
+    algebra,
+    bitmaps,
+    blocks,
+    butterflies,
+    columns,
     contractions,
+    fields,
+    fixed_point,
+    geometry,
     images,
     irregular,
+    lattices,
+    learning,
     maps,
     particles,
     recurrences,
     reductions,
+    scratch,
     signals,
     solvers,
     stencils,
+    text,
 )
 
 Recipe = Callable[[Builder], Code]
@@ -60,4 +72,19 @@ def sequence(b: Builder) -> Code:
     return [block("", recipe(b)) for recipe in b.rng.sample(pool, b.pick(2, 2, 3))]
 
 
-RECIPES: dict[str, Recipe] = {recipe.__name__: recipe for recipe in (*_CUBIC, *_QUADRATIC, *_SOLITARY, sequence)}
+ORIGINAL: dict[str, Recipe] = {recipe.__name__: recipe for recipe in (*_CUBIC, *_QUADRATIC, *_SOLITARY, sequence)}
+_ADDED: tuple[Recipe, ...] = (
+    fixed_point.fixed_point,
+    bitmaps.byte_image,
+    lattices.row_programme,
+    fields.coupled_fields,
+    geometry.record_array,
+    columns.running_statistics,
+    learning.learning_step,
+    algebra.vector_algebra,
+    butterflies.butterfly_passes,
+    blocks.short_blocks,
+    text.byte_stream,
+    scratch.scratch_array,
+)
+RECIPES: dict[str, Recipe] = ORIGINAL | {recipe.__name__: recipe for recipe in _ADDED}
