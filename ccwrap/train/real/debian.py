@@ -1,0 +1,51 @@
+"""Fetch Debian's source packages, without root and without touching apt's own state."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from filelock import FileLock
+
+from ccwrap import installation, processes
+from ccwrap.errors import UserError
+
+SOURCES = Path(installation.PACKAGE).parent / "build" / "sources"
+
+
+def _apt_options(sources: Path) -> list[str]:
+    """Options for a private list of source packages, from the archives that this machine already uses."""
+    state = sources / "apt"
+    options = [f"-oDir::Etc::SourceList={state}/sources.list", f"-oDir::Etc::SourceParts={state}/none"]
+    options += [f"-oDir::State::Lists={state}/lists", "-oDir::Cache::PkgCache=", "-oDir::Cache::SrcPkgCache="]
+    if not (state / "ready").exists():
+        for folder in "lists/partial", "none":
+            (state / folder).mkdir(parents=True, exist_ok=True)
+        ask = ["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main", "Origin: Debian"]
+        archives = sorted(set(processes.check(ask, 60).decode().splitlines()))
+        if not archives:
+            raise UserError("apt knows no Debian archive; run `apt-get update` first")
+        (state / "sources.list").write_text("\n".join(archives) + "\n")
+        processes.check(["apt-get", *options, "update", "-qq"], 600)
+        (state / "ready").touch()
+    return options
+
+
+def fetch(package: str, sources: Path = SOURCES) -> Path:
+    """The package's unpacked tree, which the caller must not change. Needs dpkg-dev."""
+    sources = sources.absolute()
+    folder = sources / package
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(sources / "fetch.lock"):
+        if not any(folder.glob("*/debian")):
+            try:
+                processes.check(["apt-get", *_apt_options(sources), "source", "-qq", package], 600, cwd=folder)
+            except (OSError, RuntimeError, subprocess.TimeoutExpired) as error:
+                advice = f"install dpkg-dev, or delete {sources / 'apt'} to refresh the list of packages"
+                raise UserError(f"cannot fetch Debian's source of {package}; {advice}\n{error}") from None
+        return next(folder.glob("*/debian")).parent
+
+
+def version(tree: Path) -> str:
+    with open(tree / "debian" / "changelog", errors="replace") as changelog:
+        return changelog.readline().partition("(")[2].partition(")")[0]
