@@ -19,7 +19,7 @@ from ccwrap import passes, processes
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import Fallback
 from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
-from ccwrap.plan import ALIGNMENTS, CONDITIONS, MAX_PADDING, FunctionPlan, Hint, Jam, Plan, Tiling
+from ccwrap.plan import ALIGNMENTS, CLONES, CONDITIONS, MAX_PADDING, FunctionPlan, Hint, Jam, Plan, Tiling
 from ccwrap.predict import choices
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
@@ -74,7 +74,7 @@ def random_plan(function: Function, draw: random.Random, sequence: tuple[str, ..
         choices.plan_of(loops if draw.random() < 0.8 else {}),
         passes=draw.choice([(), sequence]),
         pad=draw.choice([0, 1, 8, draw.randint(1, MAX_PADDING)]),
-        clone=draw.choice(["", "avx2"]),
+        clone=draw.choice(["", "", *CLONES]),
         align=draw.choice([0, 0, *ALIGNMENTS]),
         align_loops=draw.choice([0, 0, *ALIGNMENTS]),
         conditions=draw.choice(["", *CONDITIONS]),

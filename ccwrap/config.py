@@ -28,6 +28,7 @@ DEFAULTS = {
     "maxsize": "5 GiB",
     "objective": "auto",
     "plugin": "true",
+    "ast": "false",
     "clones": "true",
     "reassociate": "",
     "server": "true",
@@ -56,6 +57,30 @@ def find_upward(name: str, source: str = "") -> str:
 def _home(variable: str, default: str) -> str:
     given, home = os.environ.get(variable, ""), os.environ.get("HOME", "")
     return given if given.startswith("/") else os.path.join(home, default) if home.startswith("/") else ""
+
+
+def data_folder() -> str:
+    if folder := _home("XDG_DATA_HOME", ".local/share"):
+        return os.path.join(folder, "ccwrap")
+    raise UserError("neither HOME nor XDG_DATA_HOME names a folder")
+
+
+def _own_file() -> str:
+    folder = _home("XDG_CONFIG_HOME", ".config")
+    return folder and os.path.join(folder, "ccwrap", FILE_NAME)
+
+
+def add_own(key: str, value: str) -> str:
+    """Put a setting that it lacks at the top of the user's own file. Returns that file's path."""
+    import json
+
+    if not _own_file():
+        raise UserError(f"neither HOME nor XDG_CONFIG_HOME names a folder; set CCWRAP_{key.upper()}={value} yourself")
+    path = os.path.realpath(_own_file())
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    before = files.user_text(files.read(path)) if os.path.exists(path) else ""
+    files.publish(path, os.fsencode(f"{key} = {json.dumps(value, ensure_ascii=False)}\n{before}"))
+    return _own_file()
 
 
 def _value(text: str) -> str:
@@ -148,9 +173,7 @@ class Settings:
 
     def __init__(self, source: str = "") -> None:
         self.given = {key: (text, "default") for key, text in DEFAULTS.items()}  # text and origin
-        folder = _home("XDG_CONFIG_HOME", ".config")
-        own = os.path.join(folder, "ccwrap", FILE_NAME)
-        if folder and os.path.isfile(own):
+        if os.path.isfile(own := _own_file()):
             self.given |= _read(own, trusted=True)
         project = find_upward(FILE_NAME, source)
         if project and project != own:
@@ -168,7 +191,7 @@ class Settings:
         self.maxsize = self._size("maxsize")
         self.objective = self._one_of("objective", _OBJECTIVES)
         self.plugin, self.server, self.strict = map(self._truth, ("plugin", "server", "strict"))
-        self.clones = self._truth("clones")
+        self.ast, self.clones = self._truth("ast"), self._truth("clones")
         self.reassociate = self._truth("reassociate") if self.given["reassociate"][0] else None  # as the lock says
         self.server_idle, self.timeout = self._seconds("server_idle"), self._seconds("timeout")
 

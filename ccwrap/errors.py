@@ -23,6 +23,7 @@ FALLBACK_REASONS = {
     "no-dump": "clang did not reveal its steps or its IR",
     "model": "the model could not be loaded or run",
     "unreadable-ir": "a function's IR could not be read",
+    "ast": "libclang could not read the source",
     "plugin": "the pass plugin could not be built",
     "opt": "opt failed",
     "codegen": "code generation from the planned IR failed",

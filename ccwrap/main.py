@@ -7,7 +7,19 @@ import sys
 
 from ccwrap.errors import UserError
 
-SUBCOMMANDS = ("cache", "config", "doctor", "explain", "help", "identity", "path", "stats", "tune")
+SUBCOMMANDS = (
+    "cache",
+    "calibrate",
+    "config",
+    "doctor",
+    "explain",
+    "help",
+    "identity",
+    "path",
+    "stats",
+    "train",
+    "tune",
+)
 
 
 def main(prefix: str, program: str, arguments: list[str]) -> None:

@@ -24,6 +24,13 @@ class Toolchain:
         self.has_config_file = facts[3] == "config"
         self.identity = files.digest(*facts)
 
+    @property
+    def architecture(self) -> str:
+        """Of its default target. This asks clang."""
+        from ccwrap import processes
+
+        return processes.check([self.clang, "-dumpmachine"], 60).decode().partition("-")[0]
+
 
 def is_ccwrap(path: str) -> bool:
     """Whether this is a launcher or shim of any copy of ccwrap, under whatever name."""

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import platform
 from collections.abc import Callable
 from functools import cached_property
 
@@ -75,10 +74,10 @@ class Checks:
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
 
     def model(self) -> str:
-        _ = self.planner.model
-        if platform.machine() != "x86_64":
-            raise Loss("it has measurements for x86-64 only; other targets get only a lock file's plans")
-        return self.settings.models
+        card = (self.planner.model_with_ast if self.settings.ast else self.planner.model).card
+        if (target := self.toolchain.architecture) not in card.architectures:
+            raise Loss(f"it has no measurements for {target}, and makes no speed plans until `ccwrap calibrate` is run")
+        return f"{self.settings.models}, measured on {' and '.join(card.cpus) or 'x86-64'}"
 
     def cache(self) -> str:
         try:

@@ -18,7 +18,9 @@ from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import BYPASS_REASONS, UserError
 from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict.decision import settle
 from ccwrap.predict.planner import Planner
+from ccwrap.predict.trees import Trees
 from ccwrap.transform.apply import apply
 
 
@@ -32,7 +34,9 @@ def _functions(context: Context, command: Command, source: str) -> list[dict[str
     flags = [*command.flags, "-Qunused-arguments", "-x", command.sources[source]]
     unit = Unit(context.toolchain, Path(source), flags, settings.timeout)
     unit.tools.with_plugin = settings.plugin
-    decisions = Planner(settings.dir, settings.models).decide(context.request(source), unit.module)
+    trees = Trees(context.toolchain, unit.tools.job, settings.timeout) if settings.ast else None
+    hoped = Planner(settings.dir, settings.models).decide(context.request(source), unit.module, trees)
+    decisions = settle(unit.tools, unit.module, hoped)
     applied = apply(unit.tools, unit.module, Plan({name: d.plan for name, d in decisions.items() if d.plan}))
     return [
         {

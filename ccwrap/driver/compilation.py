@@ -81,11 +81,11 @@ class Compilation:
             self.result = own
         plain = files.read(source.output)
         # A large file or a busy machine slows our steps as it slowed clang's.
-        planned = self._plan(source, self.context.settings.timeout + 4 * (time.monotonic() - start))
+        planned, is_cacheable = self._plan(source, self.context.settings.timeout + 4 * (time.monotonic() - start))
         if planned:
             files.publish(source.output, planned)
         self.unfinished = []
-        if key := cache.key(_read_ir(job.find_dump(source.folder, front_end=True)), source.job):
+        if is_cacheable and (key := cache.key(_read_ir(job.find_dump(source.folder, front_end=True)), source.job)):
             cache.put(key, own.stderr, planned or plain)
         return own
 
@@ -101,18 +101,28 @@ class Compilation:
             pass
         return None
 
-    def _plan(self, source: Source, timeout: float) -> bytes:
-        """The planned object, or nothing when clang's own stands."""
+    def _plan(self, source: Source, timeout: float) -> tuple[bytes, bool]:
+        """The planned object, or nothing when clang's own stands; and whether the IR alone decided that."""
         context = self.context
         ir = _read_ir(job.find_dump(source.folder, front_end=False))
         if not ir:
             self._count("bypassed.too-large")
-            return b""
+            return b"", True
         request = context.request(source.name)
         plans = content = b""
         done: dict[str, str] = {}
+        read_source = False
         if request.lock or b" = phi " in ir:  # which every loop that counts has
-            plans = client.ask(context.settings, context.installation, request, ir, timeout)
+            if context.settings.ast:
+                from ccwrap.predict.planner import Planner
+                from ccwrap.predict.trees import Trees
+
+                # Not in the server, which has neither this compile's folder nor its environment.
+                trees = Trees(context.toolchain, source.job, timeout)
+                plans = Planner(context.settings.dir, context.settings.models).plans(request, ir, trees)
+                read_source = trees.were_read
+            else:
+                plans = client.ask(context.settings, context.installation, request, ir, timeout)
         if plans:
             from ccwrap.driver import planned
 
@@ -120,4 +130,4 @@ class Compilation:
         self._count("planned_functions", len(done))
         self._count("abstained_functions", ir.count(b"\ndefine ") - len(done))
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
-        return content
+        return content, not read_source

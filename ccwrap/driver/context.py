@@ -48,5 +48,5 @@ class Context:
         except OSError as error:
             raise UserError(f"{request.lock}: {error.strerror}") from None
         plugin = self.plugin.identity if self.can_jam else ""
-        switches = str((request.clones, request.reassociate, request.for_size))
+        switches = str((request.clones, request.reassociate, request.for_size, self.settings.ast))
         return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source, switches)

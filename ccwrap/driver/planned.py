@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 
 from ccwrap.job import Job
-from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.plan import Plan
+from ccwrap.predict.decision import Decision, settle
 from ccwrap.program.module import Module, decode
 from ccwrap.toolchain import Toolchain
 from ccwrap.transform.apply import apply
@@ -16,6 +17,7 @@ def build(
     toolchain: Toolchain, job: Job, ir: bytes, plans: bytes, timeout: float, with_plugin: bool = True
 ) -> tuple[bytes, dict[str, str]]:
     """The object, and in words the plan that each function really got."""
-    plan = Plan({name: FunctionPlan.from_data(data) for name, data in json.loads(plans).items()})
-    applied = apply(Tools(toolchain, job, timeout, with_plugin), Module(decode(ir)), plan)
+    tools, module = Tools(toolchain, job, timeout, with_plugin), Module(decode(ir))
+    decisions = settle(tools, module, {name: Decision.from_data(data) for name, data in json.loads(plans).items()})
+    applied = apply(tools, module, Plan({name: each.plan for name, each in decisions.items() if each.plan}))
     return applied.object, {name: str(done) for name, done in applied.plan.functions.items()}

@@ -80,6 +80,7 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
         if not run.status:
             record = {
                 "source": os.path.realpath(step.source),
+                "folder": os.getcwd(),
                 "clang": os.path.abspath(toolchain.clang),
                 "argv": list(map(_from_anywhere, argv)),
                 "for_size": for_size,

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ccwrap import files
 from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
-from ccwrap.program import graph
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.transform import legality
@@ -25,13 +23,8 @@ INNER_JAMS = tuple(jam for jam in JAMS if jam.vector or jam == Jam(2))
 ALIGN, PAD = FunctionPlan(align=64, align_loops=64), FunctionPlan(pad=8)
 CONDITIONS = (FunctionPlan(conditions="branch"), FunctionPlan(conditions="select"))
 WHOLE = (FunctionPlan(), ALIGN, PAD, *CONDITIONS)
+OPTIONS: tuple[FunctionPlan | Choice, ...] = (*WHOLE, *CHOICES)  # in the order of the network's outputs
 SIZES = ("small", "moderate", "large")  # the problem sizes that a gain is measured and predicted at
-CONTEXT = ("avx2", "llvm22")
-SCHEMA = files.digest(graph.SCHEMA, *map(str, CHOICES), *SIZES, *CONTEXT)[:12]
-
-
-def context(function: Function, major: int) -> list[float]:
-    return [float("avx2" in function.features), float(major >= 22)]
 
 
 def plan_of(chosen: Mapping[int, Choice]) -> FunctionPlan:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import json
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,23 +13,19 @@ from ccwrap import files, installation, lock
 from ccwrap.cache.store import Store
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
-from ccwrap.predict import screen
+from ccwrap.predict import card, choices, screen, target
+from ccwrap.predict.decision import NO_GAIN
+from ccwrap.predict.decision import Decision as Decision
+from ccwrap.predict.menu import Menu, Offer, plan_for
 from ccwrap.predict.request import Request
 from ccwrap.program.module import Function, Module, decode
 from ccwrap.transform import legality
 
 if TYPE_CHECKING:
     from ccwrap.predict.model import Model
+    from ccwrap.program.syntax import SyntaxGraph
 
-MAX_TILED_NESTS = 12  # per file and by the model, since each takes Polly up to a second or two
-
-
-@dataclass(frozen=True)
-class Decision:
-    plan: FunctionPlan = field(default_factory=FunctionPlan)
-    origin: str = ""  # lock, cache, model or settings
-    gain: float | None = None  # the speed-up that the model predicts
-    reason: str = ""  # why there is no plan, or only a part of one
+    Trees = Callable[[Function], SyntaxGraph | None]
 
 
 class Planner:
@@ -38,28 +35,41 @@ class Planner:
         self.cache_dir = cache_dir
         self.models = models
         self.identity = installation.identity(models)
+        self._cards: dict[str, card.Card] = {}
 
-    @cached_property
-    def model(self) -> Model:
+    def _load(self, name: str) -> Model:
         installation.limit_threads()
         from ccwrap.predict.model import Model
 
-        return Model(self.models)
+        return Model(self.models, name)
+
+    @cached_property
+    def model(self) -> Model:
+        return self._load(card.NAME)
+
+    @cached_property
+    def model_with_ast(self) -> Model:
+        return self._load(card.NAME_WITH_AST)
+
+    def _architectures(self, name: str) -> list[str]:
+        if name not in self._cards:
+            self._cards[name] = card.read(self.models, name)
+        return self._cards[name].architectures
 
     def preload(self) -> None:
         with contextlib.suppress(Fallback):  # each request that needs the model will report it
             _ = self.model
 
-    def plans(self, request: Request, ir: bytes) -> bytes:
-        decisions = self.decide(request, Module(decode(ir)))
-        plans = {name: decision.plan.to_data() for name, decision in decisions.items() if decision.plan}
+    def plans(self, request: Request, ir: bytes, trees: Trees | None = None) -> bytes:
+        decisions = self.decide(request, Module(decode(ir)), trees)
+        plans = {name: decision.to_data() for name, decision in decisions.items() if decision.plan}
         return json.dumps(plans).encode() if plans else b""
 
-    def decide(self, request: Request, module: Module) -> dict[str, Decision]:
+    def decide(self, request: Request, module: Module, trees: Trees | None = None) -> dict[str, Decision]:
+        """`decision.settle` makes these final. With `trees`, the model that also reads the AST is asked."""
         locked = lock.read(request.lock) if request.lock else lock.Lock()
         names = {entry.name for entry in locked.entries}
         decisions = {}
-        tiled = 0
         for name, function in module.functions.items():
             entry, stale = None, ""
             if name in names:  # hashing every function would cost too much
@@ -70,40 +80,55 @@ class Planner:
             elif request.for_size:
                 decision = Decision(reason="the model plans for speed only")
             else:
-                decision = self._predicted(request, function, request.can_tile and tiled < MAX_TILED_NESTS)
-                decision = _reassociated(request, function, decision)
-                tiled += len(decision.plan.nests)
+                decision = _reassociated(request, function, self._predicted(request, function, trees))
             if entry and stale:
                 note = f"the lock file's entry at line {entry.line} is stale: {stale}"
                 decision = replace(decision, reason="; ".join(filter(None, [decision.reason, note])))
             decisions[name] = decision
         return decisions
 
-    def _predicted(self, request: Request, function: Function, can_tile: bool) -> Decision:
+    def _predicted(self, request: Request, function: Function, trees: Trees | None) -> Decision:
         if reason := screen.dismissal(function) or legality.function_refusal(function):
             return Decision(reason=reason)
-        store = Store(self.cache_dir, request.maxsize)
-        inputs = (
-            request.major,
-            can_tile,
-            request.can_jam,
-            function.module.architecture,
-            *sorted(function.features),
-        )
-        key = files.digest("plan", self.identity, function.hash, *map(str, inputs))
-        if entry := store.get(key):
-            plan, gain, reason = json.loads(entry)
-            return Decision(FunctionPlan.from_data(plan), "cache", gain, reason)
-        model = self.model
-        from ccwrap.program import reader
-        from ccwrap.transform import rounding
+        architecture = function.module.architecture
+        if architecture not in self._architectures(card.NAME_WITH_AST if trees else card.NAME):
+            return Decision(reason=f"the model has no measurements for {architecture}; run `ccwrap calibrate` on one")
+        menu, origin = self._menu(request, function, trees(function) if trees else None)
+        refusals: list[str] = []
 
-        instructions = reader.read(function)
-        plan, gain = model.choose(function, instructions, request.major, can_tile, request.can_jam)
-        reason = rounding.refusal(function, instructions) if plan else "the model predicts no safe gain"
-        decision = Decision(origin="model", reason=reason) if reason else Decision(plan, "model", gain)
-        store.put(key, json.dumps([decision.plan.to_data(), decision.gain, decision.reason]).encode())
-        return decision
+        def allowed(offer: Offer) -> bool:
+            option = choices.OPTIONS[offer.option]
+            if isinstance(option, FunctionPlan):
+                if option.conditions and not screen.has_conditions(function, option.conditions):
+                    return False
+            elif not choices.offered(function, loop := function.flow.loops[offer.loop], option):
+                return False
+            elif not screen.is_computation(function, loop):
+                return False
+            reasons = permitted(request, function, plan_for([offer]))[1]
+            refusals.extend(reasons)
+            return not reasons
+
+        narrowed = menu.narrowed(allowed)
+        plan, gain = narrowed.choose()
+        if not plan:
+            return Decision(origin=origin, reason=next((r for r in refusals if not r.startswith("pad")), NO_GAIN))
+        return Decision(plan, origin, gain, menu=narrowed)
+
+    def _menu(self, request: Request, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:
+        """And where it came from."""
+        store = Store(self.cache_dir, request.maxsize)
+        described = target.describe(function, request.major, target.caches(function, (1, 1, 1)))
+        syntax: list[str | bytes] = [*tree.tokens, tree.edges.tobytes(), tree.spans.tobytes()] if tree else []
+        key = files.digest("menu", self.identity, function.hash, str(described), *syntax)
+        if entry := store.get(key):
+            return Menu.from_data(json.loads(entry)), "cache"
+        model = self.model_with_ast if tree else self.model
+        from ccwrap.program import reader
+
+        menu = model.policy.menu(model.predict(function, reader.read(function), request.major, tree))
+        store.put(key, json.dumps(menu.to_data()).encode())
+        return menu, "model"
 
 
 def permitted(request: Request, function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
@@ -135,4 +160,6 @@ def _reassociated(request: Request, function: Function, decision: Decision) -> D
     if not (request.reassociate and screen.may_sum(function)):
         return decision
     plan, reasons = permitted(request, function, replace(decision.plan, reassociate=True))
-    return Decision(plan, decision.origin if decision.plan else "settings", decision.gain, "; ".join(reasons))
+    return Decision(
+        plan, decision.origin if decision.plan else "settings", decision.gain, "; ".join(reasons), decision.menu
+    )

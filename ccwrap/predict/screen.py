@@ -50,8 +50,6 @@ def dismissal(function: Function) -> str | None:
     """Why the model is not asked about this function."""
     if not _has_loop(function):
         return "it has no loop"
-    if function.module.architecture != "x86_64":
-        return "the model has measurements for x86-64 only"
     if function.size > MAX_FUNCTION_SIZE:
         return f"it has over {MAX_FUNCTION_SIZE} instructions"
     if function.has("cold"):

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from ccwrap.program.evolution import Evolution, Polynomial, add, constant
 from ccwrap.program.flow import Loop
-from ccwrap.program.reader import Value
+from ccwrap.program.values import Value
 
 
 class Stride(IntEnum):

@@ -6,7 +6,7 @@ This ignores overflow, so it serves as a model's features and never as proof.
 from __future__ import annotations
 
 from ccwrap.program.flow import ControlFlow, Loop
-from ccwrap.program.reader import Value
+from ccwrap.program.values import Value
 
 Atom = Loop | Value  # a loop stands for its counter, which runs from 0
 Polynomial = dict[tuple[Atom, ...], int]

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from ccwrap.program.accesses import Access, Stride, accesses
 from ccwrap.program.evolution import Evolution, Polynomial, add, constant
 from ccwrap.program.flow import ControlFlow, Loop
-from ccwrap.program.reader import Value
+from ccwrap.program.values import Value
 
 Features = dict[str, float]
 LEVELS = range(2)  # loops around an access, counted from the innermost

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ccwrap import files
 from ccwrap.program.features import INSTRUCTION_NAMES, LOOP_NAMES, PLACE_NAMES, Analysis
 from ccwrap.program.flow import ControlFlow
-from ccwrap.program.reader import Value
+from ccwrap.program.values import Value
 
 FEATURES = (*PLACE_NAMES, *LOOP_NAMES, *INSTRUCTION_NAMES)
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
@@ -28,8 +28,8 @@ class Graph:
     loops: int  # node n is loop n, for n below this
 
 
-def build(flow: ControlFlow, instructions: list[Value]) -> Graph:
-    analysis = Analysis(flow, instructions)
+def build(flow: ControlFlow, instructions: list[Value], analysis: Analysis | None = None) -> Graph:
+    analysis = analysis or Analysis(flow, instructions)
     members = [value for value in instructions if value.block in flow.loop_of]
     node = {value: len(flow.loops) + position for position, value in enumerate(members)}
     described = [*analysis.loops(), *map(analysis.instruction, members)]

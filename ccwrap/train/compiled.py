@@ -10,6 +10,7 @@ from pathlib import Path
 from ccwrap import files
 from ccwrap.driver.unit import Unit
 from ccwrap.job import Job
+from ccwrap.program import syntax
 from ccwrap.program.module import Function, Module, decode, encode
 from ccwrap.toolchain import Toolchain
 from ccwrap.train.subject import Subject
@@ -25,11 +26,19 @@ def _read(path: Path) -> tuple[Job, Module]:
     return Job(json.loads(argv)), Module(decode(text))
 
 
+@lru_cache(maxsize=1)
+def _source(toolchain: Toolchain, job: Job, module: Module) -> syntax.Source:
+    return syntax.Source(toolchain, job, module)
+
+
 class Compiled:
     def __init__(self, subject: Subject, toolchain: Toolchain, flags: list[str], work: Path) -> None:
         self.subject, self.toolchain = subject, toolchain
         self._flags = [*flags, *subject.flags, "-gline-tables-only"]
-        kept = work / f"{files.digest(str(subject.source), subject.source.read_bytes(), toolchain.banner, *self._flags)}.gz"
+        kept = (
+            work
+            / f"{files.digest(str(subject.source), subject.source.read_bytes(), toolchain.banner, *self._flags)}.gz"
+        )
         if not kept.exists():
             unit = Unit(toolchain, subject.source, self._flags)
             job = unit.tools.job
@@ -40,6 +49,10 @@ class Compiled:
     @property
     def function(self) -> Function:
         return self.module.functions[self.subject.function]
+
+    @property
+    def source(self) -> syntax.Source:
+        return _source(self.toolchain, self.job, self.module)
 
     @cached_property
     def tools(self) -> Tools:

@@ -1,57 +1,129 @@
-"""Labels joined with the graphs of the functions that they were measured on."""
+"""Labels joined with the views of the functions that they were measured on."""
 
 from __future__ import annotations
 
-import os
-from dataclasses import dataclass
+import io
+import sys
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from ccwrap import files, toolchain
-from ccwrap.driver.unit import Unit
-from ccwrap.predict import choices, model
-from ccwrap.program import graph, reader
-from ccwrap.program.module import Function, Module
-from ccwrap.train import labels
-from ccwrap.train.generator import generate
+from ccwrap.errors import UserError
+from ccwrap.predict import choices, inputs, target
+from ccwrap.program import reader, views
+from ccwrap.program.views import View, Views
+from ccwrap.toolchain import Toolchain
+from ccwrap.train import corpus, labels
+from ccwrap.train.compiled import Compiled
+from ccwrap.train.labels import Label
 
-CHOICE_INDEX = {str(choice): index for index, choice in enumerate(choices.CHOICES)}
+OPTION_INDEX = {str(option): index for index, option in enumerate(choices.OPTIONS)}
+_Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
+class Build:
+    """One timed build of a function."""
+
+    option: int
+    cloned: bool
+    loops: list[int]  # that got the option; none for an option of the whole function
+    speedups: list[float]
+    code: int  # bytes of the planned copy; 0 when that was not recorded
+
+
+@dataclass(frozen=True, eq=False)
 class Example:
-    label: labels.Label
-    function: Function
-    inputs: dict[str, NDArray[Any]]
+    label: Label
+    views: Views
+    target: list[float]
+
+    @property
+    def is_real(self) -> bool:
+        return bool(self.label.name)
+
+    @cached_property
+    def builds(self) -> list[Build]:
+        """Without the control, which is the baseline once more."""
+        return [
+            Build(
+                OPTION_INDEX[trial.choice],
+                bool(cloned),
+                trial.applied,
+                speedups,
+                trial.code[cloned] if trial.code else 0,
+            )
+            for trial in self.label.trials
+            for cloned, speedups in enumerate([trial.speedups, trial.cloned])
+            if speedups and (cloned or OPTION_INDEX[trial.choice])
+        ]
 
 
-def _function(label: labels.Label, kernel: str, work: Path) -> Function:
-    kept = work / f"{files.digest(kernel, str(label.llvm), *label.flags)}.ll"
+@cache
+def _clang(major: int, work: Path) -> Toolchain:
+    if not toolchain.which(f"clang-{major}"):
+        raise UserError(f"some labels were measured with clang {major}; install clang-{major}, which gives their IR")
+    return toolchain.find(f"clang-{major}", False, str(work))
+
+
+def _extract(label: Label, with_ast: bool, work: Path, clang: Toolchain | None) -> _Arrays:
+    """Empty when the function is no longer the one that was measured."""
+    found = clang or _clang(label.llvm, work)
+    compiled = Compiled(corpus.subject(label.family, label.seed, label.name, work), found, label.flags, work)
+    function = compiled.module.functions.get(compiled.subject.function)
+    if not function or function.hash != label.hash:
+        return {}
+    tree = compiled.source.graph(function.name) if with_ast else None
+    seen = views.of(function, reader.read(function), tree)
+    caches = (label.machine and label.machine.caches) or target.USUAL_CACHES
+    arrays = {f"{name}_{key}": value for name, view in seen.graphs.items() for key, value in asdict(view).items()}
+    arrays |= {"loops": seen.loops, "parents": seen.parents, "outside": seen.outside}
+    arrays["target"] = target.describe(function, label.llvm, caches)
+    return {key: np.array(value) for key, value in arrays.items()}
+
+
+def _example(label: Label, graphs: Collection[str], work: Path, clang: Toolchain | None) -> Example | None:
+    identity = labels.line(replace(label, trials=[]))
+    kept = work / f"{files.digest(identity, inputs.schema(graphs))}.npz"
     if not kept.exists():
-        source = work / f"kernel-{os.getpid()}.c"
-        source.write_text(kernel)
-        unit = Unit(toolchain.find(f"clang-{label.llvm}", False, str(work)), source, label.flags)
-        files.publish(str(kept), unit.module.text.encode())
-    return Module(kept.read_text()).functions["kernel"]
+        np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **_extract(label, "ast" in graphs, work, clang))
+        files.publish(str(kept), packed.getvalue())
+    with np.load(kept) as arrays:
+        if not arrays:
+            return None
+        fields = ("features", "edges", "anchors", "members")
+        found = {g: View(arrays[f"{g}_tokens"].tolist(), *(arrays[f"{g}_{key}"] for key in fields)) for g in graphs}
+        seen = Views(arrays["loops"], arrays["parents"].tolist(), int(arrays["outside"]), found)
+        return Example(label, seen, arrays["target"].tolist())
 
 
-def load(path: Path, work: Path) -> list[Example]:
-    """Each distinct kernel once. `work` keeps their IR between runs."""
+def usable(found: Iterable[Label]) -> list[Label]:
+    """Each function once per build and machine, in an order that does not depend on the file's."""
+    ordered = sorted(found, key=lambda label: (label.seed, label.family, label.name, labels.line(label)))
+    timed = (label for label in ordered if any(trial.speedups for trial in label.trials))
+    return list({(each.hash, each.name, each.llvm, *each.flags, each.machine): each for each in timed}.values())
+
+
+def examples(
+    found: Iterable[Label], work: Path, graphs: Collection[str] = ("ir",), clang: Toolchain | None = None
+) -> list[Example]:
+    """`work` keeps the functions' IR and views between runs. Without `clang`, each label's version is looked for."""
     work.mkdir(parents=True, exist_ok=True)
-    examples, seen, stale = [], set(), 0
-    for label in sorted(labels.read(path), key=lambda label: (label.seed, label.family)):
-        kernel = generate(label.family, label.seed).kernel
-        if not label.trials or kernel in seen:
-            continue
-        seen.add(kernel)
-        function = _function(label, kernel, work)
-        if function.hash != label.hash:
-            stale += 1
-            continue
-        built = graph.build(function.flow, reader.read(function))
-        examples.append(Example(label, function, model.inputs(built, choices.context(function, label.llvm))))
-    if stale:
-        print(f"{stale} labels are skipped: this clang or generator gives other IR than was measured")
-    return examples
+    wanted = usable(found)
+    by_source = sorted(wanted, key=lambda label: (label.family, label.name.partition(":")[0], label.llvm, label.flags))
+    progress = tqdm(by_source, "reading functions", disable=None, leave=False)
+    made = {id(label): _example(label, graphs, work.resolve(), clang) for label in progress}
+    if stale := sum(example is None for example in made.values()):
+        print(f"{stale} labels are skipped: this clang or source gives other IR than was measured", file=sys.stderr)
+    return [example for label in wanted if (example := made[id(label)])]
+
+
+def load(path: Path, work: Path, graphs: Collection[str] = ("ir",)) -> list[Example]:
+    return examples(labels.read(path), work, graphs)

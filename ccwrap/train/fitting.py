@@ -1,101 +1,108 @@
 """Fit one network.
 
-A label times a whole function, so the loss goes through the function's time: each loop's predicted
-gain counts in proportion to its predicted share of that time.
+A label times a whole function, so the loss goes through the function's time: each loop's predicted gain
+counts in proportion to the instructions that it ran, times what the network thinks that they cost.
 """
 
 from __future__ import annotations
 
 import random
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ccwrap.predict import model
 from ccwrap.predict.choices import SIZES
-from ccwrap.program.graph import EDGE_TYPES
-from ccwrap.train.dataset import CHOICE_INDEX, Example
-from ccwrap.train.network import Network
+from ccwrap.predict.inputs import Inputs, Vocabulary
+from ccwrap.train import batches, embeddings
+from ccwrap.train.dataset import Example
+from ccwrap.train.network import Design, Network
 
-BATCH = 24
+BATCH = 32
 RATE = 4e-3
 DECAY = 0.1
 PERCENTILE = 0.1
+_WORST_GAIN = -1.0  # how much worse than this a plan is does not matter
+_USUAL_NANOSECONDS = 0.1  # per instruction of the IR
 
 
-@dataclass(frozen=True)
-class Batch:
-    inputs: tuple[Tensor, ...]
-    holds: Tensor  # loop, innermost loop inside it
-    peers: Tensor  # loop, innermost loop of its function
-    applied: Tensor  # rows of (trial, loop, choice)
-    asked: Tensor  # rows of (loop, choice, whether it was carried out)
-    gains: Tensor  # trial, size
+def _totals(values: Tensor, places: Tensor, rows: int) -> Tensor:
+    return values.new_zeros(rows, *values.shape[1:]).index_add(0, places, values)
 
 
-def _batch(examples: list[Example]) -> Batch:
-    columns: dict[str, list[Tensor]] = {name: [] for name in examples[0].inputs}
-    applied, asked = [], []
-    gains: list[list[float]] = []
-    nodes = loops = 0
-    for example in examples:
-        shifts = {"sources": nodes, "slots": nodes * EDGE_TYPES, "loops": nodes}
-        for name, array in example.inputs.items():
-            columns[name].append(torch.from_numpy(array + shifts.get(name, 0)))
-        for trial in example.label.trials:
-            choice = CHOICE_INDEX[trial.choice]
-            asked += [(loops + loop, choice, loop in trial.applied) for loop in trial.asked]
-            applied += [(len(gains), loops + loop, choice) for loop in trial.applied]
-            gains += [trial.speedups] if trial.applied else []
-        nodes += len(example.inputs["nodes"])
-        loops += len(example.inputs["loops"])
-    holds = [torch.from_numpy(model.holds(example.function.flow)) for example in examples]
-    return Batch(
-        tuple(map(torch.cat, columns.values())),
-        torch.block_diag(*holds),
-        torch.block_diag(*(block.amax(0).expand_as(block) for block in holds)),
-        torch.tensor(applied),
-        torch.tensor(asked),
-        torch.from_numpy(np.log(np.array(gains, np.float32))),
+def _mean(losses: Tensor, weights: Tensor) -> Tensor:
+    return (losses * weights).sum() / weights.sum().clamp(min=1)
+
+
+def _log_error(predicted: Tensor, measured: Tensor) -> Tensor:
+    """A measurement of 0 is missing."""
+    error = torch.log(predicted.clamp(min=1e-6)) - torch.log(measured.clamp(min=1e-6))
+    return _mean(functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.3, reduction="none"), measured > 0)
+
+
+def _loss(network: Network, batch: Mapping[str, Tensor]) -> Tensor:
+    gain, spread, chance, code, count, cost = network(batch)
+    functions, builds, owner = len(batch["weight"]), len(batch["gains"]), batch["loop_function"]
+
+    def shares(amounts: Tensor) -> Tensor:
+        return amounts / _totals(amounts, owner, functions)[owner].clamp(min=1e-20)
+
+    guessed, counted, price = shares(count.clamp(-20, 20).exp()), shares(batch["counts"]), cost.clamp(-4, 5).exp()
+    was_counted = _totals(batch["counts"], owner, functions)[owner] > 0
+    share = shares(torch.where(was_counted, counted, guessed.detach()) * price)
+    ruling = batch["ruling_loop"], batch["part_option"], batch["part_cloned"]
+
+    def function_gain(part_gain: Tensor, own: Tensor) -> Tensor:
+        times = own[batch["part_loop"], None] * torch.exp(-part_gain.clamp(-4, 4))
+        return -torch.log(_totals(times, batch["part_build"], builds).clamp(min=1e-3))
+
+    measured, part_gain = batch["gains"].clamp(min=_WORST_GAIN), gain[ruling]
+    weights = batch["weight"][batch["build_function"], None].expand(-1, len(SIZES))
+    errors = functional.smooth_l1_loss(function_gain(part_gain, share), measured, beta=0.2, reduction="none")
+    above = measured - function_gain(part_gain.detach() - spread[ruling], share.detach())
+    added = _totals(code[batch["grown_loop"], batch["grown_option"]], batch["grown_build"], builds)
+    asked = chance[batch["asked_loop"], batch["asked_option"]]
+    lesser = (
+        functional.binary_cross_entropy_with_logits(asked, batch["asked_done"].float(), reduction="sum")
+        / max(len(asked), 1),
+        -(counted * torch.log(guessed + 1e-6)).sum() / functions,
+        _log_error(_USUAL_NANOSECONDS * _totals(batch["counts"] * price, owner, functions), batch["nanoseconds"]),
+        _log_error(_totals(code[:, 0], owner, functions) + batch["outside_code"], batch["plain_code"]),
+        _log_error(added + batch["plain_code"][batch["build_function"]], batch["code"]),
     )
+    return _mean(errors + torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above), weights) + 0.06 * sum(lesser)
 
 
-def _loss(network: Network, batch: Batch) -> Tensor:
-    gain, spread, chance, heat = network(*batch.inputs)
-    weight = heat.clamp(-8, 8).exp()
-    share = (batch.holds @ weight) / (batch.peers @ weight)
-    trial, loop, choice = batch.applied.T
-
-    def function_gain(loop_gain: Tensor, shares: Tensor) -> Tensor:
-        change = shares[loop, None] * torch.expm1(-loop_gain[loop, choice].clamp(-4, 4))
-        return -torch.log(torch.ones(len(batch.gains), len(SIZES)).index_add(0, trial, change).clamp(min=1e-3))
-
-    mean = functional.smooth_l1_loss(function_gain(gain, share), batch.gains, beta=0.2)
-    above = batch.gains - function_gain(gain.detach() - spread, share.detach())
-    risk = torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above).mean()
-    asked_loop, asked_choice, done = batch.asked.T
-    return (
-        mean + risk + 0.2 * functional.binary_cross_entropy_with_logits(chance[asked_loop, asked_choice], done.float())
-    )
-
-
-def fit(examples: list[Example], epochs: int, seed: int) -> Network:
-    torch.manual_seed(seed)
+def improve(network: Network, tables: Sequence[Inputs], epochs: int, seed: int, rate: float = RATE) -> None:
     draw = random.Random(seed)
-    network = Network()
-    optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=DECAY, fused=True)
-    starts = range(0, len(examples), BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, epochs * len(starts), pct_start=0.1)
+    network.train()
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=DECAY, fused=True)
+    starts = range(0, len(tables), BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(epochs * len(starts), 20), pct_start=0.1)
     for _ in range(epochs):
-        order = draw.sample(examples, len(examples))
+        order = draw.sample(tables, len(tables))
         for start in starts:
             optimiser.zero_grad()
-            torch.autograd.backward(_loss(network, _batch(order[start : start + BATCH])))
+            torch.autograd.backward(_loss(network, batches.joined(order[start : start + BATCH])))
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             schedule.step()
     network.eval()
+
+
+def make_repeatable(seed: int) -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(seed)
+
+
+def fit(
+    examples: Sequence[Example], epochs: int, seed: int, design: Design, vocabularies: Mapping[str, Vocabulary]
+) -> Network:
+    make_repeatable(seed)
+    network = Network(design, {name: len(known) for name, known in vocabularies.items()})
+    for name, encoder in network.encoders.items():
+        encoder.vectors.copy_(embeddings.skip_gram([each.views.graphs[name] for each in examples], vocabularies[name]))
+    improve(network, [batches.tables(example, vocabularies) for example in examples], epochs, seed)
     return network

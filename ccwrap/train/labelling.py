@@ -19,33 +19,32 @@ from ccwrap.errors import Fallback, UserError
 from ccwrap.measure import machine
 from ccwrap.measure.paired import OutputDiffers, Timer
 from ccwrap.measure.race import Race
+from ccwrap.toolchain import Toolchain
 from ccwrap.train import corpus, labels, measuring
 from ccwrap.train.generator import FAMILIES, Program, generate
 from ccwrap.train.subject import Subject
 
 
-def _build_of(family: str, seed: int, name: str) -> tuple[int, list[str]]:
+def _build_of(family: str, seed: int, name: str, work: Path) -> tuple[Toolchain, list[str]]:
     """A fifth of the functions get each of clang 22, -O2 and the wider instruction sets."""
     draw = random.Random(f"labels {family} {seed} {name}")
-    major = 22 if draw.random() < 0.2 else 19
+    found = toolchain.find("clang-22" if draw.random() < 0.2 else "clang-19", False, str(work))
     flags = ["-O2" if draw.random() < 0.2 else "-O3", "-fPIC"]
-    return major, flags + [draw.choice(["-march=x86-64-v3", "-march=znver3"])] * (draw.random() < 0.2)
+    return found, flags + [draw.choice(["-march=x86-64-v3", "-march=znver3"])] * (draw.random() < 0.2)
 
 
-def measure_subject(subject: Subject, clang: str, flags: list[str], race: Race, work: Path) -> labels.Label:
-    """A subject that fails gets a label without trials, and a line on standard error."""
-    found = toolchain.find(clang, False, str(work))
+def measure_subject(subject: Subject, found: Toolchain, flags: list[str], race: Race, work: Path) -> labels.Label:
+    """A subject that fails gets a label without a hash or trials, and a line on standard error."""
     try:
         return measuring.measure(subject, found, flags, race, work)
     except (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired) as error:
         print(f"{subject.family} {subject.name or subject.seed}: {error!r:.600}", file=sys.stderr, flush=True)
-        return labels.Label(subject.family, subject.seed, found.major, flags, "-", [], subject.name, machine.this())
+        return labels.Label(subject.family, subject.seed, found.major, flags, "", [], subject.name, machine.this())
 
 
 def measure(program: Program, folder: Path, timer: Timer) -> labels.Label:
-    major, flags = _build_of(program.family, program.seed, "")
-    race = Race(timer.clang, timer.folder)
-    return measure_subject(Subject.of(program, folder), f"clang-{major}", flags, race, folder)
+    build = _build_of(program.family, program.seed, "", folder)
+    return measure_subject(Subject.of(program, folder), *build, Race(timer.clang, timer.folder), folder)
 
 
 @functools.cache
@@ -59,8 +58,7 @@ def _label(family: str, seed: int, name: str = "", work: Path | None = None) -> 
     race = _bench()[1]
     work = work or race.folder
     work.mkdir(parents=True, exist_ok=True)
-    major, flags = _build_of(family, seed, name)
-    return measure_subject(corpus.subject(family, seed, name, work), f"clang-{major}", flags, race, work)
+    return measure_subject(corpus.subject(family, seed, name, work), *_build_of(family, seed, name, work), race, work)
 
 
 def _generated(path: Path, seeds: Iterator[int], families: Sequence[str]) -> Iterator[tuple[str, int, str]]:

@@ -61,7 +61,7 @@ def read(path: Path) -> Iterator[Label]:
 
 def line(label: Label) -> bytes:
     row = {"version": VERSION, **asdict(label), "machine": label.machine and astuple(label.machine)}
-    row = {key: value for key, value in row.items() if value or key in ("seed", "flags", "trials")}
+    row = {key: value for key, value in row.items() if value or key in ("seed", "flags", "hash", "trials")}
     row["trials"] = [astuple(trial)[: None if trial.code else 4] for trial in label.trials]
     return json.dumps(row, separators=(",", ":")).encode() + b"\n"
 

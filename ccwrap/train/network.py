@@ -1,95 +1,130 @@
-"""The relational graph network, and its export to ONNX."""
+"""The loop network: an encoder per graph, a shared trunk, and a head per decision. Also its ONNX form."""
 
 from __future__ import annotations
 
 import io
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ccwrap.predict.choices import CHOICES, CONTEXT, SIZES
-from ccwrap.program.features import PLACE_NAMES
-from ccwrap.program.graph import EDGE_TYPES, FEATURES
+from ccwrap.predict import choices, target
+from ccwrap.predict.inputs import EDGE_TYPES, OUTPUTS, Inputs
+from ccwrap.predict.policy import Array
+from ccwrap.program.features import INSTRUCTION_NAMES
+from ccwrap.program.views import LOOP_FEATURES
+from ccwrap.train.encoder import WIDTH, Encoder
 
-WIDTH = 32
-HEAD_WIDTH = 128
-ROUNDS = 3
+TRUNK_WIDTH = 192
+HEAD_WIDTH = 96
 DROPOUT = 0.1
-OUTPUTS = ("gain", "spread", "chance", "heat")
+DECISIONS = {"whole": choices.WHOLE, "tiling": choices.TILINGS, "jam": choices.JAMS, "hint": choices.HINTS}
+_SIZES = len(choices.SIZES)
+_PER_OPTION = 4 * _SIZES + 2
+
+
+@dataclass(frozen=True)
+class Design:
+    graphs: tuple[str, ...] = ("ir",)  # the loops' features come with the IR
+    layers: tuple[str, ...] = ("relational", "gated", "gated")
+
+
+def _head(outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(TRUNK_WIDTH, HEAD_WIDTH), nn.SiLU(), nn.Linear(HEAD_WIDTH, outputs))
 
 
 class Network(nn.Module):
-    """Per loop: each choice's gain, spread and chance (see `policy.Prediction`), and the loop's heat."""
+    """Its outputs are `inputs.OUTPUTS`. For the first four, see `policy.Prediction`.
 
-    def __init__(self) -> None:
+    The other two give a loop's time: the logarithms of how many instructions it runs, and of what each costs.
+    """
+
+    def __init__(self, design: Design, tokens: Mapping[str, int]) -> None:
         super().__init__()
-        features = len(FEATURES) - len(PLACE_NAMES) + len(CONTEXT)
-        self.embed = nn.Linear(features, WIDTH)
-        self.rounds = nn.ModuleList(nn.Linear((EDGE_TYPES + 1) * WIDTH, WIDTH) for _ in range(ROUNDS))
-        self.norms = nn.ModuleList(nn.LayerNorm(WIDTH) for _ in range(ROUNDS))
-        self.head = nn.Sequential(
-            nn.Dropout(DROPOUT),
-            nn.Linear(WIDTH + features, HEAD_WIDTH),
-            nn.SiLU(),
-            nn.Dropout(DROPOUT),
-            nn.Linear(HEAD_WIDTH, HEAD_WIDTH),
-            nn.SiLU(),
-            nn.Linear(HEAD_WIDTH, len(CHOICES) * (2 * len(SIZES) + 1)),
+        self.has_ir = "ir" in design.graphs
+        features = len(target.NAMES) + self.has_ir * len(LOOP_FEATURES)
+        self.encoders = nn.ModuleDict(
+            {
+                name: Encoder(tokens[name], (name == "ir") * len(INSTRUCTION_NAMES), EDGE_TYPES[name], design.layers)
+                for name in design.graphs
+            }
         )
-        self.heat = nn.Sequential(nn.Linear(WIDTH + features + len(PLACE_NAMES), WIDTH), nn.SiLU(), nn.Linear(WIDTH, 1))
+        self.of_loop = nn.Linear(features, WIDTH) if self.has_ir else None
+        self.trunk = nn.Sequential(
+            nn.Linear(features + 2 * WIDTH * len(design.graphs), TRUNK_WIDTH),
+            nn.SiLU(),
+            nn.Dropout(DROPOUT),
+            nn.Linear(TRUNK_WIDTH, TRUNK_WIDTH),
+            nn.SiLU(),
+        )
+        self.heads = nn.ModuleDict({name: _head(len(options) * _PER_OPTION) for name, options in DECISIONS.items()})
+        self.time = _head(2)
 
-    def forward(
-        self, nodes: Tensor, sources: Tensor, slots: Tensor, weights: Tensor, loops: Tensor
-    ) -> tuple[Tensor, ...]:
-        place, nodes = nodes[loops, : len(PLACE_NAMES)], nodes[:, len(PLACE_NAMES) :]
-        state = torch.relu(self.embed(nodes))
-        for mix, norm in zip(self.rounds, self.norms, strict=True):
-            messages = state.index_select(0, sources) * weights[:, None]
-            empty = state.new_zeros(state.shape[0] * EDGE_TYPES, WIDTH)
-            if self.training:  # faster, but its ONNX form does not sum over repeated indices
-                inbox = empty.index_add_(0, slots, messages)
-            else:
-                inbox = empty.scatter_add(0, slots[:, None].expand(-1, WIDTH), messages)
-            state = norm(state + torch.relu(mix(torch.cat([state, inbox.view(-1, EDGE_TYPES * WIDTH)], 1))))
-        summary = torch.cat([state[loops], nodes[loops]], 1)
-        each = self.head(summary).reshape(-1, len(CHOICES), 2 * len(SIZES) + 1)
-        spread = nn.functional.softplus(each[:, :, len(SIZES) : -1] - 1.5)
-        return (
-            each[:, :, : len(SIZES)],
-            spread,
-            each[:, :, -1],
-            self.heat(torch.cat([summary, place], 1))[:, 0],
-        )
+    def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
+        loops = nn.functional.dropout(given["loops"], DROPOUT, self.training)
+        features = torch.cat([loops, given["target"]], 1) if self.has_ir else given["target"]
+        parts = [features]
+        for name, encoder in self.encoders.items():
+            view = {key.partition("_")[2]: value for key, value in given.items() if key.startswith(f"{name}_")}
+            parts.append(encoder(view, self.of_loop(features) if self.of_loop and name == "ir" else None))
+        shared = self.trunk(torch.cat(parts, 1))
+        each = torch.cat([head(shared) for head in self.heads.values()], 1).view(-1, len(choices.OPTIONS), _PER_OPTION)
+        plain, cloning, spread, chance, code = each.split([_SIZES, _SIZES, 2 * _SIZES, 1, 1], 2)
+        # No plan gains nothing and risks nothing, and what a clone does for it, it tends to do for the rest.
+        changes = torch.ones(len(choices.OPTIONS), 2, 1)
+        changes[0, 0] = 0
+        gain = torch.stack([plain, plain * changes[:, 0] + cloning + cloning[:, :1] * changes[:, 0]], 2) * changes
+        spread = nn.functional.softplus(spread - 2).view(-1, len(choices.OPTIONS), 2, _SIZES) * changes
+        count, cost = self.time(shared).unbind(1)
+        return gain, spread, chance[:, :, 0], torch.exp(code[:, :, 0].clamp(-6, 5) - 1), 3 * count, cost
 
 
 class Ensemble(nn.Module):
     """Each output has the members as its first axis."""
 
-    def __init__(self, members: list[Network]) -> None:
+    def __init__(self, members: Sequence[Network]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
         self.eval()
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        return tuple(map(torch.stack, zip(*(member(*inputs) for member in self.members), strict=True)))
+    def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
+        return tuple(map(torch.stack, zip(*(member(given) for member in self.members), strict=True)))
 
-    def outputs(self, inputs: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
+    def outputs(self, inputs: Inputs) -> list[Array]:
         with torch.no_grad():
-            return [output.numpy() for output in self(*map(torch.from_numpy, inputs.values()))]
+            return [output.numpy() for output in self({name: torch.from_numpy(a) for name, a in inputs.items()})]
 
-    def to_onnx(self, example: dict[str, NDArray[Any]]) -> bytes:
+    def to_onnx(self, example: Inputs) -> bytes:
+        """The weights keep their names, so that `from_onnx` can read them back."""
         axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: "loops_count"} for name in OUTPUTS}
         file: Any = io.BytesIO()
-        torch.onnx.export(
-            self,
-            tuple(map(torch.from_numpy, example.values())),
-            file,
-            input_names=list(example),
-            output_names=list(OUTPUTS),
-            dynamic_axes=axes,
-            opset_version=17,
-            dynamo=False,
-        )
+        with warnings.catch_warnings(action="ignore"):  # that a newer exporter exists, which needs more packages
+            torch.onnx.export(
+                self,
+                ({name: torch.from_numpy(array) for name, array in example.items()}, {}),
+                file,
+                input_names=list(example),
+                output_names=list(OUTPUTS),
+                dynamic_axes=axes,
+                opset_version=17,
+                do_constant_folding=False,
+                dynamo=False,
+            )
         return bytes(file.getvalue())
+
+    @classmethod
+    def from_onnx(cls, content: bytes, vocabularies: Mapping[str, Sequence[str]]) -> Ensemble:
+        import onnx
+
+        graph = onnx.load_from_string(content).graph
+        weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+        copies = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
+        weights |= {node.output[0]: weights[node.input[0]] for node in copies}  # equal ones are stored once
+        count = len({name.split(".")[1] for name in weights})
+        tokens = {name: len(known) for name, known in vocabularies.items()}
+        ensemble = cls([Network(Design(tuple(vocabularies)), tokens) for _ in range(count)])
+        ensemble.load_state_dict(weights)
+        return ensemble

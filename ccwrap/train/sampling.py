@@ -38,7 +38,9 @@ def _for_loops(
     for height, count in _JAMS_BY_HEIGHT.items():
         level = [loop for loop in hot if loop.height == height]
         takers = {
-            jam: [loop for loop in level if jams[loop.number] >> jam.vector & 1 and choices.offered(function, loop, jam)]
+            jam: [
+                loop for loop in level if jams[loop.number] >> jam.vector & 1 and choices.offered(function, loop, jam)
+            ]
             for jam in choices.JAMS
         }
         possible = [pair for pair in takers.items() if pair[1]]

@@ -1,78 +1,94 @@
-"""Score a policy by the recorded speed-up of the trial that it would pick for each program."""
+"""Score a way of choosing by the recorded speed-up of the build that it would pick for each function."""
 
 from __future__ import annotations
 
 import itertools
 import math
 import statistics
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from ccwrap.predict.policy import SIZE_WEIGHTS, Policy, Prediction
-from ccwrap.train.dataset import CHOICE_INDEX, Example
-from ccwrap.train.labels import Trial
+from ccwrap.predict.policy import SECOND_BACK_END, SIZE_WEIGHTS, Policy, Prediction
+from ccwrap.train.dataset import Build, Example
 
 SLOW = 0.9
-MAX_SLOW_SHARE = 0.01
+MAX_SLOW_SHARE = 0.015
 # A plan costs a second back end, so a smaller predicted gain is never worth one.
 MIN_THRESHOLD = 0.08
+POLICIES = tuple(itertools.starmap(Policy, itertools.product((0, 0.3, 0.6, 1, 1.5), (MIN_THRESHOLD, 0.14, 0.2, 0.3))))
+_MOSTLY = 0.6
+Picks = Sequence[Build | None]
+Setting = TypeVar("Setting")
 
 
 @dataclass(frozen=True)
 class Score:
-    speedup: float  # geometric mean over the programs, at the moderate and large sizes
+    speedup: float  # geometric mean over the functions, at the moderate and large sizes
     small_speedup: float
-    planned: float  # share of the programs
-    slow: float  # share of the programs that fell below SLOW
+    planned: float  # share of the functions
+    slow: float  # share of the functions that fell below SLOW
     worst: float
 
 
-def _speedup(trial: Trial) -> float:
-    return math.sqrt(trial.speedups[1] * trial.speedups[2])
+def speedup(build: Build | None) -> float:
+    return math.sqrt(build.speedups[1] * build.speedups[2]) if build else 1.0
 
 
-def score(picks: list[Trial | None]) -> Score:
-    ratios = [_speedup(trial) if trial else 1.0 for trial in picks]
+def score(picks: Picks) -> Score:
+    ratios = list(map(speedup, picks))
     figures = (
         statistics.geometric_mean(ratios),
-        statistics.geometric_mean(trial.speedups[0] if trial else 1.0 for trial in picks),
-        statistics.mean(trial is not None for trial in picks),
-        statistics.mean(ratio < SLOW for ratio in ratios),
+        statistics.geometric_mean(build.speedups[0] if build else 1.0 for build in picks),
+        statistics.fmean(build is not None for build in picks),
+        statistics.fmean(ratio < SLOW for ratio in ratios),
         min(ratios),
     )
     return Score(*(round(figure, 3) for figure in figures))
 
 
-def _best(example: Example, value: Callable[[Trial], float]) -> Trial | None:
-    """The trial of the highest value, if that is positive."""
-    best = max((trial for trial in example.label.trials if trial.applied), key=value, default=None)
-    return best if best and value(best) > 0 else None
+def apart(examples: Sequence[Example], picks: Picks) -> dict[str, Score]:
+    """For the generated functions and for the real ones."""
+    kinds = {"generated": False, "real": True}
+    pairs = list(zip(examples, picks, strict=True))
+    groups = {name: [build for example, build in pairs if example.is_real == real] for name, real in kinds.items()}
+    return {name: score(group) for name, group in groups.items() if group}
 
 
-def _pick(policy: Policy, example: Example, prediction: Prediction) -> Trial | None:
-    careful = policy.margins(prediction) + policy.threshold
-
-    def value(trial: Trial) -> float:
-        shares = prediction.share[trial.applied]
-        gains = careful[trial.applied, CHOICE_INDEX[trial.choice]]
-        return float(shares @ -np.expm1(-gains)) if shares @ gains > policy.threshold * shares.sum() else 0
-
-    return _best(example, value)
+def best(example: Example, values: Sequence[float], least: float = 0) -> Build | None:
+    """The build of the highest value, if that is above `least`."""
+    value, build = max(zip(values, example.builds, strict=True), key=lambda pair: pair[0], default=(least, None))
+    return build if value > least else None
 
 
-def of_policy(policy: Policy, held_out: list[tuple[Example, Prediction]]) -> Score:
-    return score([_pick(policy, *pair) for pair in held_out])
+def pick(policy: Policy, example: Example, prediction: Prediction) -> Build | None:
+    """A build gives one option to several loops. It counts if the policy would, for most of their time."""
+    prices, share = policy.appraise(prediction), prediction.share
+
+    def worth(build: Build) -> float:
+        at = build.option, int(build.cloned)
+        if not build.loops:
+            return float(prices.whole[at]) if prices.whole_passes[at] else 0
+        offered = [loop for loop in build.loops if prices.loops_pass[(loop, *at)]]
+        if not offered or sum(share[loop] for loop in offered) < _MOSTLY * sum(share[loop] for loop in build.loops):
+            return 0
+        return float(sum(prices.loops[(loop, *at)] for loop in offered) + prices.whole[0, at[1]])
+
+    return best(example, list(map(worth, example.builds)), SECOND_BACK_END)
 
 
-def of_hindsight(examples: list[Example]) -> Score:
-    """The best trial of each program. Noise inflates it."""
-    return score([_best(example, lambda trial: float(np.log(trial.speedups) @ SIZE_WEIGHTS)) for example in examples])
+def by_policy(held_out: Sequence[tuple[Example, Prediction]]) -> dict[Policy, Picks]:
+    return {policy: [pick(policy, *pair) for pair in held_out] for policy in POLICIES}
 
 
-def calibrate(held_out: list[tuple[Example, Prediction]]) -> Policy:
-    """The fastest policy among those that slow few programs, or else the one that slows the fewest."""
-    grid = itertools.product((0.0, 0.25, 0.5, 0.75, 1.0, 1.5), (MIN_THRESHOLD, 0.12, 0.16, 0.24))
-    scores = {policy: of_policy(policy, held_out) for policy in itertools.starmap(Policy, grid)}
-    return min(scores, key=lambda policy: (max(scores[policy].slow, MAX_SLOW_SHARE), -scores[policy].speedup))
+def hindsight(example: Example) -> Build | None:
+    """Noise inflates its score."""
+    return best(example, [float(np.log(build.speedups) @ SIZE_WEIGHTS) for build in example.builds])
+
+
+def calibrate(picks: Mapping[Setting, Picks]) -> Setting:
+    """The fastest setting among those that slow few functions, or else the one that slows the fewest."""
+    scores = {setting: score(picked) for setting, picked in picks.items()}
+    return min(scores, key=lambda setting: (max(scores[setting].slow, MAX_SLOW_SHARE), -scores[setting].speedup))

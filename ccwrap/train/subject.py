@@ -22,6 +22,6 @@ class Subject:
 
     @classmethod
     def of(cls, program: Program, folder: Path) -> Subject:
-        source = folder / (files.digest(program.kernel)[:20] + (".cpp" if getattr(program, "language", "") == "c++" else ".c"))
+        source = folder / f"{files.digest(program.kernel)[:20]}.{'cpp' if program.language == 'c++' else 'c'}"
         files.publish(str(source), program.kernel.encode())
         return cls(program.family, program.seed, "", source, (), "kernel", program.driver, program.sizes)

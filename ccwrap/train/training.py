@@ -1,4 +1,4 @@
-"""Train the loop model from labels: python -m ccwrap.train.training --help.
+"""Train the loop models from labels. `ccwrap train` runs this.
 
 The families are dealt into folds, and one network is trained without each fold. Its predictions for
 that fold set the policy and give the scores. The networks are shipped together, as an ensemble.
@@ -7,68 +7,135 @@ that fold set the policy and give the scores. The networks are shipped together,
 from __future__ import annotations
 
 import argparse
-import json
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from ccwrap import files, installation
-from ccwrap.predict import choices, model
-from ccwrap.train import dataset, fitting, scoring
+from ccwrap.errors import UserError
+from ccwrap.predict import card, inputs, target
+from ccwrap.predict.card import Card
+from ccwrap.predict.inputs import Vocabulary
+from ccwrap.predict.model import Model
+from ccwrap.predict.policy import Prediction
+from ccwrap.train import dataset, embeddings, fitting, scoring
+from ccwrap.train.dataset import Example
 from ccwrap.train.generator import FAMILIES
-from ccwrap.train.network import Ensemble
+from ccwrap.train.network import Design, Ensemble, Network
 
 FOLDS = 5
+EPOCHS = 30
+# Each model's design, and how many of the folds get a network.
+MODELS = {card.NAME: (Design(), FOLDS), card.NAME_WITH_AST: (Design(("ir", "ast")), 2)}
+MIXED = "sequence"  # it is made of other families' nests, so no split could keep it from their folds
 
 
-def train(examples: list[dataset.Example], folder: Path, epochs: int) -> dict[str, object]:
-    """Writes the model and its card's data into `folder`, and returns that data."""
-    torch.set_num_threads(1)  # so that a rerun gives the same weights
-    torch.set_flush_denormal(True)
-    folds = [FAMILIES[fold::FOLDS] for fold in range(FOLDS)]
-    members, held_out = [], []
-    for seed, families in enumerate(folds):
-        members.append(fitting.fit([e for e in examples if e.label.family not in families], epochs, seed))
-        alone = Ensemble(members[-1:])
-        unseen = [example for example in examples if example.label.family in families]
-        held_out += [(e, model.combine(alone.outputs(e.inputs), e.function.flow)) for e in unseen]
-        print(f"trained without {', '.join(families)}", flush=True)
-    policy = scoring.calibrate(held_out)
+def split(examples: Iterable[Example]) -> tuple[list[Example], list[list[str]]]:
+    """The examples that can be split, and each fold's families. A Debian package is a family."""
+    kept = [example for example in examples if example.label.family != MIXED]
+    present = {example.label.family for example in kept}
+    families = [family for family in FAMILIES if family in present] + sorted(present - set(FAMILIES))
+    return kept, [families[fold::FOLDS] for fold in range(FOLDS)]
+
+
+def scored(examples: Sequence[Example]) -> list[Example]:
+    """Labels of format 1 hold too few of the choices to judge a policy by, unless there are no others."""
+    return [example for example in examples if example.label.counts] or list(examples)
+
+
+def predictions(
+    members: Sequence[Network], examples: Iterable[Example], vocabularies: Mapping[str, Vocabulary]
+) -> list[tuple[Example, Prediction]]:
     ensemble = Ensemble(members)
-    weights = ensemble.to_onnx(examples[0].inputs)
-    card = {
-        "version": model.VERSION,
-        "schema": choices.SCHEMA,
-        "checksum": files.digest(weights),
-        **asdict(policy),
+    outputs = ((each, ensemble.outputs(inputs.arrays(each.views, each.target, vocabularies))) for each in examples)
+    return [(example, inputs.combine(found, example.views)) for example, found in outputs]
+
+
+def publish(ensemble: Ensemble, draft: Card, examples: Sequence[Example], folder: Path, name: str) -> None:
+    """Nothing is replaced unless onnxruntime gives what torch does."""
+    vocabularies = {view: inputs.vocabulary(tokens) for view, tokens in draft.vocabularies.items()}
+    samples = [inputs.arrays(example.views, example.target, vocabularies) for example in examples[:50]]
+    weights = ensemble.to_onnx(max(samples, key=lambda sample: len(sample["loops"])))
+    final = replace(draft, checksum=files.digest(weights))
+    folder.mkdir(parents=True, exist_ok=True)
+    with files.Scratch() as scratch:
+        files.write(scratch / f"{name}.onnx", weights)
+        final.write(scratch.path, name)
+        exported = Model(scratch.path, name)
+    for sample in samples:
+        for ours, theirs in zip(ensemble.outputs(sample), exported.outputs(sample), strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3)
+    files.publish(str(folder / f"{name}.onnx"), weights)
+    final.write(str(folder), name)
+
+
+def _data(examples: Sequence[Example]) -> dict[str, int]:
+    def functions(among: Iterable[Example]) -> int:
+        return len({example.label.hash for example in among})
+
+    real = [example for example in examples if example.is_real]
+    return {
         "programs": len(examples),
-        "trials": sum(bool(trial.applied) for example in examples for trial in example.label.trials),
-        "epochs": epochs,
-        "folds": folds,
-        "held_out": asdict(scoring.of_policy(policy, held_out)),
-        "hindsight": asdict(scoring.of_hindsight(examples)),
+        "functions": functions(examples),
+        "real_functions": len({(example.label.family, example.label.name.partition("#")[0]) for example in real}),
+        "on_llvm_22": sum(example.label.llvm == 22 for example in examples),
+        "trials": sum(len(example.builds) for example in examples),
     }
-    (folder / f"{model.NAME}.onnx").write_bytes(weights)
-    (folder / f"{model.NAME}.json").write_text(json.dumps(card, indent=1) + "\n")
-    exported = model.Model(str(folder))
-    for example in examples[:50]:
-        for ours, theirs in zip(ensemble.outputs(example.inputs), exported.outputs(example.inputs), strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=1e-3)
-    return card
+
+
+def train(examples: list[Example], folder: Path, epochs: int = EPOCHS, name: str = card.NAME) -> dict[str, object]:
+    """Writes the model and its card into `folder`, and returns the card's policy, data and scores."""
+    design, count = MODELS[name]
+    examples, folds = split(examples)
+    if not all(folds):
+        raise UserError(f"training needs labels of at least {FOLDS} families, and has {sum(map(len, folds))}")
+    tokens = {view: embeddings.common_tokens([each.views.graphs[view] for each in examples]) for view in design.graphs}
+    vocabularies = {view: inputs.vocabulary(known) for view, known in tokens.items()}
+    members, held_out, judged = [], [], scored(examples)
+    for seed, families in enumerate(folds[:count]):
+        seen = [example for example in examples if example.label.family not in families]
+        members.append(fitting.fit(seen, epochs, seed, design, vocabularies))
+        held_out += predictions(members[-1:], (e for e in judged if e.label.family in families), vocabularies)
+        print(f"{name}: trained network {seed + 1} of {count}", flush=True)
+    picks = scoring.by_policy(held_out)
+    policy, unseen = scoring.calibrate(picks), [example for example, _ in held_out]
+    scores = {"held_out": picks[policy], "hindsight": list(map(scoring.hindsight, unseen))}
+    record = {
+        **_data(examples),
+        "epochs": epochs,
+        "folds": folds[:count],
+        **{key: {kind: asdict(s) for kind, s in scoring.apart(unseen, each).items()} for key, each in scores.items()},
+    }
+    machines = [machine for machine, _ in Counter(filter(None, (e.label.machine for e in examples))).most_common()]
+    described = np.array([example.target for example in examples])
+    draft = Card(
+        card.VERSION,
+        inputs.schema(design.graphs),
+        "",
+        **asdict(policy),
+        architectures=sorted({machine.architecture for machine in machines}) or ["x86_64"],
+        cpus=[machine.cpu for machine in machines],
+        caches=list(next((machine.caches for machine in machines if machine.caches), target.USUAL_CACHES)),
+        targets=[described.min(0).tolist(), described.max(0).tolist()],
+        vocabularies=tokens,
+        record=record,
+    )
+    publish(Ensemble(members), draft, examples, folder, name)
+    return asdict(policy) | record
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Train the loop model. Needs clang 19 and 22, and torch.")
+    """The default model alone, written over this installation's."""
+    parser = argparse.ArgumentParser(description="Train the default loop model. Needs clang 19 and 22, and torch.")
     parser.add_argument("--labels", type=Path, default=Path(installation.MODELS, "labels", "loops.jsonl"))
     parser.add_argument("--output", type=Path, default=Path(installation.MODELS))
     parser.add_argument("--work", type=Path, default=Path("build/train"), help="keeps the programs' IR")
-    parser.add_argument("--epochs", type=int, default=45)
+    parser.add_argument("--epochs", type=int, default=EPOCHS)
     options = parser.parse_args()
-    options.output.mkdir(parents=True, exist_ok=True)
-    card = train(dataset.load(options.labels, options.work), options.output, options.epochs)
-    print(json.dumps({key: value for key, value in card.items() if key != "folds"}, indent=1))
+    print(train(dataset.load(options.labels, options.work), options.output, options.epochs)["held_out"])
 
 
 if __name__ == "__main__":

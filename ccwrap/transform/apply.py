@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from ccwrap.plan import FunctionPlan, Hint, Plan, Tiling
@@ -24,9 +24,10 @@ class _Work:
 
     def __init__(self, tools: Tools, module: Module, plan: Plan) -> None:
         self.tools = tools
-        self.original = self.module = module
+        self.module = module
         self.functions = dict(sorted(plan.functions.items()))
         self.declined: dict[str, list[str]] = defaultdict(list)
+        self.owners: dict[str, str] = {}  # the function of each AVX2 copy that is planned alone
 
     def having(self, key: str) -> list[str]:
         return [name for name, plan in self.functions.items() if getattr(plan, key)]
@@ -36,12 +37,30 @@ class _Work:
             self.functions[name] = legality.without(self.functions[name], key)
             self.declined[name].append(f"{key}: {reason}")
 
+    def clone_first(self) -> None:
+        """Hand to the AVX2 copy each plan that is for it alone."""
+        names = [name for name, plan in self.functions.items() if plan.clone == clone.ALONE]
+        if names:
+            self.ask_plugin("clone", among=names)
+            self.module = requests.forget(self.module, "clone")
+        for name in (name for name in names if self.functions[name].clone):
+            self.owners[wide := clone.copies(name)[1]] = name
+            self.functions[wide] = replace(self.functions.pop(name), clone="")
+
+    def applied(self) -> tuple[Plan, dict[str, list[str]]]:
+        """By the functions' own names: what is left of the plan, and why not the rest."""
+        plans = {name: plan for name, plan in self.functions.items() if plan and name not in self.owners}
+        plans |= {name: replace(self.functions[wide], clone=clone.ALONE) for wide, name in self.owners.items()}
+        declined = {self.owners.get(name, name): reasons for name, reasons in self.declined.items()}
+        return Plan(dict(sorted(plans.items()))), declined
+
     def hint(self) -> None:
         plans = {}
         for name, plan in self.functions.items():
             # These keys can make a loop worth vectorising that plain clang leaves alone.
-            if self.tools.toolchain.major >= 22 and (plan.clone or plan.reassociate or plan.passes or plan.pad):
-                wrapping = legality.wrapping_loops(self.original.functions[name])
+            widened = plan.clone or name in self.owners or plan.reassociate or plan.passes or plan.pad
+            if self.tools.toolchain.major >= 22 and widened:
+                wrapping = legality.wrapping_loops(self.module.functions[name])
                 scalar = {n: replace(plan.loops.get(n, Hint()), width=1, interleave=1) for n in wrapping}
                 plan = replace(plan, loops={**plan.loops, **scalar})
             if plan.loops or plan.jams:
@@ -49,15 +68,15 @@ class _Work:
         if plans:
             self.module = hints.attach(self.module, Plan(plans))
 
-    def ask_plugin(self, *keys: str) -> None:
+    def ask_plugin(self, *keys: str, among: Collection[str] | None = None) -> None:
         """One run of opt serves all of these keys."""
-        asked = [(name, key) for key in keys for name in self.having(key)]
+        asked = [(name, key) for key in keys for name in self.having(key) if among is None or name in among]
         attributes: dict[str, list[str]] = defaultdict(list)
         for name, key in asked:
             attributes[name].append(requests.attribute(key, getattr(self.functions[name], key)))
             if key == "clone" and self.tools.job.lto:
                 attributes[name].append(requests.attribute("lto"))
-            for other in padding.sharers(self.original.functions[name]) if key == "pad" else ():
+            for other in padding.sharers(self.module.functions[name]) if key == "pad" else ():
                 if reason := legality.sharing_refusal(other):
                     attributes[other.name].append(requests.attribute("fixed", reason))
         if asked:
@@ -94,6 +113,7 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
         work.decline(name, "clone", clone.build_refusal(tools, module.functions[name]))
     for name in work.having("conditions") if tools.job.lto else ():
         work.decline(name, "conditions", "the linker's optimiser would undo it")
+    work.clone_first()
     work.hint()
     if work.having("tiling") or work.having("jams"):
         work.ask_plugin("pad")  # first, since their run-time checks compare addresses
@@ -102,8 +122,8 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
         work.ask_plugin("reassociate", "clone")
     else:
         work.ask_plugin("pad", "reassociate", "clone")
-    done = Plan({name: function_plan for name, function_plan in work.functions.items() if function_plan})
-    return Applied(done, dict(work.declined), finish(tools, work.module, done) if done else b"")
+    done, declined = work.applied()
+    return Applied(done, declined, finish(tools, work.module, done) if done else b"")
 
 
 def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
@@ -111,7 +131,7 @@ def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
     plans = dict(plan.functions)
     for name, function_plan in plan.functions.items():
         if function_plan.clone:
-            plans |= dict.fromkeys(clone.copies(name), function_plan)
+            plans |= dict.fromkeys(clone.copies(name)[function_plan.clone == clone.ALONE :], function_plan)
             plans[name] = FunctionPlan(align=function_plan.align)
     return plans
 

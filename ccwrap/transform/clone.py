@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from ccwrap.plan import CLONES
 from ccwrap.program.module import Function
 from ccwrap.transform.tools import Tools
 
 # What the plugin adds, with the features that those imply.
 _NEEDED = "sse sse2 sse3 ssse3 sse4.1 sse4.2 popcnt movbe avx avx2 bmi bmi2 lzcnt".split()
+ALONE = CLONES[1]
 
 
 def copies(name: str) -> tuple[str, str]:

@@ -32,6 +32,12 @@ def run(tools: Tools, module: Module, keys: Sequence[str], attributes: Mapping[s
     return tools.opt(attach(module, attributes), ",".join(f"ccwrap-{key}" for key in keys), [loading(tools)])
 
 
+def forget(module: Module, key: str) -> Module:
+    """Remove the answers, which a second run of the key's pass would take for requests."""
+    answer = re.compile(rf' "ccwrap\.{key}"="[^"]*"')
+    return Module(re.sub(r"\nattributes #.*", lambda line: answer.sub("", line[0]), module.text))
+
+
 def refusal(function: Function, key: str) -> str | None:
     answer = re.search(rf'"ccwrap\.{key}"="([^"]*)"', function.attributes)
     assert answer

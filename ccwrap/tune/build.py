@@ -39,6 +39,7 @@ class Compile:
     other_lock: str  # a lock file, not the tree's own, that governs it
     ir: Path
     object: Path  # named by its hash
+    folder: str = "."  # that it ran in
 
     def read(self) -> Module:
         return Module(decode(self.ir.read_bytes()))
@@ -84,6 +85,7 @@ class Build:
                 "" if lock in ("", str(tree.root / config.LOCK_NAME)) else os.path.relpath(lock, tree.root),
                 records / record["ir"],
                 records / record["object"],
+                record["folder"],
             )
         self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
 

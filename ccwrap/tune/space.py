@@ -72,11 +72,12 @@ def combined(function: Function, base: FunctionPlan, change: FunctionPlan) -> Fu
     nests = sorted({*(n for n in nests if not any(related(function, n, other) for other in taken)), *change.nests})
     return replace(
         base,
+        clone=(change.clone or base.clone) and "avx2",  # so that a change shows on a machine without AVX2 too
         tiling=(change.tiling or base.tiling) if nests else None,
         nests=tuple(nests),
         jams={**jams, **change.jams},
         loops={**base.loops, **change.loops},
-        **{key: getattr(change, key) for key in (*SWITCHES, "passes") if getattr(change, key)},
+        **{key: getattr(change, key) for key in (*SWITCHES, "passes") if getattr(change, key) and key != "clone"},
     )
 
 
@@ -116,6 +117,7 @@ class Space:
     def point(self, plan: FunctionPlan) -> Point:
         """The nearest."""
         given: dict[tuple[str, int], Any] = {(name, -1): getattr(plan, name) for name in SWITCHES}
+        given["clone", -1] = plan.clone and "avx2"
         for loop, jam in plan.jams.items():
             given |= {("jam", loop): jam.factor, ("vector", loop): jam.vector}
         for loop, hint in plan.loops.items():

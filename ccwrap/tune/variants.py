@@ -12,8 +12,10 @@ from ccwrap.config import Settings
 from ccwrap.driver.context import Context
 from ccwrap.measure.symbols import code_size
 from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict.decision import settle
 from ccwrap.predict.planner import Planner, permitted
 from ccwrap.predict.request import Request
+from ccwrap.predict.trees import Trees
 from ccwrap.program.module import Function
 from ccwrap.transform.apply import apply
 from ccwrap.transform.tools import Tools
@@ -46,11 +48,12 @@ class Variants:
         for owner in dict.fromkeys(owner for homes in self._homes for _, owner in homes):
             request = Context(settings, owner.toolchain, owner.for_size).request("")
             request.lock, request.source = str(lock) if lock.exists() else "", owner.source
-            decisions = self.planner.decide(request, owner.module)
             self._requests[owner] = request
-            self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
             timeout = settings.timeout + len(owner.module.text) / 1e5
-            self._tools[owner] = Tools(owner.toolchain, owner.job, timeout, settings.plugin)
+            self._tools[owner] = tools = Tools(owner.toolchain, owner.job, timeout, settings.plugin)
+            trees = Trees(owner.toolchain, owner.job, timeout, owner.folder) if settings.ast else None
+            decisions = settle(tools, owner.module, self.planner.decide(request, owner.module, trees))
+            self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
 
     def function(self, number: int) -> Function:
         return self.owners[number].module.functions[self.targets[number].name]

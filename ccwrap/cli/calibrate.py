@@ -1,0 +1,97 @@
+"""Measure loops on this machine, fine-tune the model on them, and use the result if it wins on held-out loops.
+
+example: ccwrap calibrate --budget 600
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+import shlex
+import time
+from pathlib import Path
+
+from ccwrap import config, files, installation, train
+from ccwrap.config import Settings
+from ccwrap.driver.invocation import Invocation
+from ccwrap.errors import Fallback, UserError
+from ccwrap.predict import card
+from ccwrap.toolchain import INSTALL, SUPPORTED
+
+_MEASURING_SHARE = 0.85
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--budget", type=float, default=600, metavar="SECONDS", help="default: 600")
+    parser.add_argument("--flags", default="-O3", help="to measure with, as in --flags='-O2 -march=native'")
+    parser.add_argument("--output", type=Path, metavar="FOLDER", help="write here, and change no setting")
+
+
+def _usable(folder: str, name: str) -> bool:
+    from ccwrap.predict.model import Model
+
+    try:
+        return Model(folder, name).card.version == card.VERSION
+    except Fallback:
+        return False
+
+
+def run(options: argparse.Namespace) -> int:
+    if not 0 < options.budget < math.inf:
+        raise UserError(f"--budget must be a number of seconds above 0, not {options.budget:g}")
+    deadline = time.monotonic() + _MEASURING_SHARE * options.budget
+    settings = Settings()
+    toolchain = Invocation("ccwrap", []).find(settings)
+    if toolchain.major not in SUPPORTED or not toolchain.opt:
+        raise UserError(f"{toolchain.clang} cannot be planned for; {INSTALL}")
+    try:
+        flags = [*shlex.split(options.flags), "-fPIC"]
+    except ValueError as error:
+        raise UserError(f"--flags: {error}") from None
+    if [flag for flag in flags if flag.startswith("-O")][-1:] not in (["-O2"], ["-O3"]):
+        raise UserError("--flags must have -O2 or -O3, since the model plans for no other level")
+    train.require_extra("calibrate")
+    from ccwrap.train import calibration, dataset
+
+    folder: Path = (options.output or Path(config.data_folder(), "models")).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    kept, won = folder / "labels.jsonl", False
+    with files.Scratch() as scratch:
+        work = Path(scratch.path)
+        calibration.measure(kept, toolchain, flags, work, deadline)
+        found = [label for label in calibration.own_labels(kept) if label.llvm == toolchain.major]
+        for name, graphs in {
+            card.NAME: ["ir"],
+            **({card.NAME_WITH_AST: ["ir", "ast"]} if settings.ast else {}),
+        }.items():
+            examples = dataset.examples(found, work, graphs, toolchain)
+            present = next(
+                str(each) for each in (folder, settings.models, installation.MODELS) if _usable(str(each), name)
+            )
+            verdict = calibration.fine_tune(
+                examples, name, installation.MODELS, present, toolchain.architecture, folder
+            )
+            print(
+                f"{name}: fine-tuned on {verdict.trained_on} programs. On {verdict.held_out} of other families it "
+                f"gives {verdict.after.speedup:.2f}x (worst {verdict.after.worst:.2f}x), and the present model "
+                f"{verdict.before.speedup:.2f}x (worst {verdict.before.worst:.2f}x): "
+                f"{'kept' if verdict.wins else 'no clear win, so it is dropped'}."
+            )
+            won |= verdict.wins
+    print(f"The measurements are in {kept}, and another run adds to them.")
+    if won:
+        calibration.complete(folder, installation.MODELS, [card.NAME, card.NAME_WITH_AST])
+        _put_to_use(folder, settings, is_default=not options.output)
+    return 0
+
+
+def _put_to_use(folder: Path, settings: Settings, is_default: bool) -> None:
+    if os.path.realpath(settings.models) == str(folder):
+        print("Builds now use the new model.")
+    elif is_default and not settings.given["models"][0]:
+        print(
+            f"Builds now use the new model. To go back, remove `models` from {config.add_own('models', str(folder))}."
+        )
+    else:
+        print(f"To use the new model, set CCWRAP_MODELS={shlex.quote(str(folder))}")

@@ -1,0 +1,46 @@
+"""Train the loop models from labels. With the shipped labels, this reproduces the shipped models.
+
+example: ccwrap train --output trained && export CCWRAP_MODELS=$PWD/trained
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from ccwrap import installation, train
+from ccwrap.errors import UserError
+from ccwrap.predict import card
+
+_NAMES = (card.NAME, card.NAME_WITH_AST)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shipped = Path(installation.MODELS, "labels", "loops.jsonl")
+    parser.add_argument(
+        "--labels", type=Path, nargs="+", default=[shipped], metavar="FILE", help="default: the shipped"
+    )
+    parser.add_argument("--models", nargs="+", choices=_NAMES, default=_NAMES)
+    parser.add_argument(
+        "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
+    )
+    parser.add_argument("--work", type=Path, default=Path("build/train"), metavar="FOLDER", help="keeps IR and graphs")
+    parser.add_argument("--epochs", type=int, help="fewer for a quick try")
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.epochs is not None and options.epochs < 1:
+        raise UserError(f"--epochs must be at least 1, not {options.epochs}")
+    if missing := [path for path in options.labels if not path.is_file()]:
+        raise UserError(f"{missing[0]}: no such file of labels")
+    train.require_extra("train")
+    from ccwrap.train import dataset, labels, training
+
+    found = [label for path in options.labels for label in labels.read(path)]
+    options.output.mkdir(parents=True, exist_ok=True)
+    for name in options.models:
+        examples = dataset.examples(found, options.work, training.MODELS[name][0].graphs)
+        record = training.train(examples, options.output, options.epochs or training.EPOCHS, name)
+        print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
+    return 0

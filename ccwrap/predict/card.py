@@ -1,0 +1,59 @@
+"""The data that goes with a model's networks: what they were trained on, and the policy for using them."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ccwrap import files
+from ccwrap.errors import Fallback
+
+VERSION = 2
+NAME = "loops"
+NAME_WITH_AST = "loops_ast"
+
+
+@dataclass(frozen=True)
+class Card:
+    """Version 1 has the fields without a default."""
+
+    version: int
+    schema: str  # of the features and choices
+    checksum: str  # of the ONNX file
+    caution: float
+    threshold: float
+    thrift: float = 1.0
+    architectures: list[str] = field(default_factory=lambda: ["x86_64"])  # that it has labels for
+    cpus: list[str] = field(default_factory=list)  # behind its labels
+    caches: list[int] = field(default_factory=list)  # KiB, for a target that names no processor
+    targets: list[list[float]] = field(
+        default_factory=list
+    )  # the least and the most of each target input in its labels
+    vocabularies: dict[str, list[str]] = field(default_factory=dict)  # the tokens of each graph that it reads
+    record: dict[str, Any] = field(default_factory=dict)  # data, split and scores, for people to read
+
+    def write(self, folder: str, name: str) -> None:
+        data = asdict(self)
+        lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in (data | data.pop("record")).items())
+        text = ",\n".join(line for line in lines if not line.startswith(' "record"'))
+        files.publish(os.path.join(folder, f"{name}.json"), f"{{\n{text}\n}}\n".encode())
+
+
+def refusal(path: str, cause: object) -> Fallback:
+    return Fallback(
+        "model", f"{path}: {cause}; reinstall ccwrap, or make the model again with `ccwrap train` or `calibrate`"
+    )
+
+
+def read(folder: str, name: str = NAME) -> Card:
+    path = os.path.join(folder, f"{name}.json")
+    try:
+        data = json.loads(files.read(path))
+        if data["version"] not in range(1, VERSION + 1):
+            raise ValueError(f"it has version {data['version']}, and this ccwrap reads up to {VERSION}")
+        known = {key: data.pop(key) for key in Card.__dataclass_fields__ if key in data}
+        return Card(**{**known, "record": data})
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise refusal(path, error) from None
