@@ -140,6 +140,18 @@ def test_debug_information(each_clang):
     assert_debug_information_is_harmless(each_clang, PROGRAM, **ALL).assert_same_output()
 
 
+def test_a_library_function_of_the_programs_own_does_not_come_to_call_itself(each_clang):
+    text = "double sqrt(double); float sqrtf(float x) { return sqrt(x); }"
+    Source(each_clang, text).assert_refused(CLONE, {"sqrtf": "library function"})
+    Source(each_clang, text, "-fno-builtin").build_all(sqrtf=CLONE)
+
+
+def test_a_function_that_may_be_called_only_through_a_pointer(each_clang):
+    text = """__attribute__((error("not directly"))) int f(int x) { return x * 3; }
+    int main(int argc, char **argv) { int (*volatile p)(int) = f; __builtin_printf("%d", p(argc)); }"""
+    Source(each_clang, text, "-flto").build_all(f=CLONE).assert_same_output()
+
+
 def test_functions_that_cannot_be_cloned(each_clang):
     text = """#include <setjmp.h>
     typedef float Eight __attribute__((vector_size(32)));

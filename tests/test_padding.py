@@ -112,9 +112,10 @@ def test_a_layout_that_could_be_seen_stays(each_clang):
     text += """int G[8][8]; int exported(int n) { return G[n][1]; }
     static int S[8][8]; int mine(int n) { return S[n][1]; } __attribute__((optnone, noinline)) void theirs(int n) { S[n][1] = n; }
     int huge(int n) { int t[9000][2]; for (int i = 0; i < 9000; i++) t[i][n & 1] = kept[i]; return t[n][1]; }
+    int deep(int n, int k) { int t[8][2] = {0}; t[n & 7][k & 1] = n; return n ? deep(n - 1, k + 1) % 7 + t[k & 7][n & 1] : 0; }
     """
     source = Source(each_clang, text)
-    reasons = {name: reason for name, (_, reason) in cases.items()}
+    reasons = {name: reason for name, (_, reason) in cases.items()} | {"deep": "may be recursive"}
     source.assert_refused(PLAN, reasons | {"exported": "no static", "mine": "also used by theirs", "huge": "grow"})
     assert [padding.may_apply(source.unit.module.functions[name]) for name in ("exported", "mine")] == [False, True]
 

@@ -118,6 +118,51 @@ __attribute__((noinline)) void f(char *done, float **next, int n, int m) {
 }
 int main(int c, char **v) { f(D, &T, 40 + c, 20 + c); printf("%g\\n", B[3]); }
 """
+WRAPPING = """
+#include <stdio.h>
+struct view { char *in, *out; };
+char A[999], O[999];
+__attribute__((noinline)) void f(struct view *v, char *out, char *in, unsigned *position, unsigned n, unsigned k) {
+  *position = 0;
+  for (unsigned i = 0; i < n; i++) BODY;
+}
+int main(int c, char **v) { unsigned p; A[1] = 1, A[17] = 2; f(&(struct view){A, O}, O, A, &p, 600 + c, c); printf("%d\\n", O[18]); }
+"""
+ALIGNED_AT_TIMES = """
+#include <stdio.h>
+typedef struct { float x; } __attribute__((aligned(16), may_alias)) Block;
+int I[128]; float O[128], X[128];
+__attribute__((noinline)) void f(const float *restrict x) {
+  _Alignas(16) float a[128];
+  __builtin_memcpy(a, x, sizeof a);
+  for (int i = 1; i < 33; i++) if (I[i]) O[i] = ((Block *)(a + i))->x + 1;
+}
+int main(void) { for (int i = 0; i < 128; i++) X[i] = i, I[i] = i % 4 == 0; f(X); printf("%g\\n", O[8]); }
+"""
+SHIFTED_OUT = """
+#include <stdio.h>
+static double a[64][512];
+__attribute__((noinline)) double get(size_t y, long d, size_t x) { return ((double *)a)[(y + (d >> 8)) * 512 + (x & 511)]; }
+int main(int c, char **v) { a[7 + c][3] = 2.5; printf("%g %g\\n", get(9 + c, -300 * c, 3), get(8 + (1ul << 56), 0, 3)); }
+"""
+ZEROS = """
+#include <math.h>
+#include <stdio.h>
+#define LOOP(name, value) __attribute__((noinline)) void name(double *restrict o, const double *restrict a, int n) { \\
+  for (int i = 0; i < n; i++) { value; } }
+typedef float Eight __attribute__((vector_size(32)));
+LOOP(single, o[i] = fmaxf(a[i], 0))
+LOOP(reduced, o[i] = __builtin_reduce_max(((Eight *)a)[i]))
+LOOP(wide, o[i] = fmax(a[i], 0))
+LOOP(nonzero, o[i] = fminf(a[i], 6))
+LOOP(summed, float s = 0; for (int k = 0; k < n; k++) s += (float)a[k] * (float)a[i]; o[i] = fmaxf(s + (float)a[i], 0))
+double A[64], O[3][64];
+int main(int c, char **v) {
+  for (int i = 0; i < 64; i++) A[i] = -0.0;
+  wide(O[0], A, 63 + c), nonzero(O[1], A, 63 + c), summed(O[2], A, 63 + c);
+  printf("%a %a %a\\n", O[0][0], O[1][0], O[2][0]);
+}
+"""
 
 
 def _in_vectors(loop):
@@ -186,3 +231,36 @@ def test_a_nest_of_many_loops(project):
     source = Source(project, text + main)
     (outer,) = source.unit.module.functions["f"].flow.nests()
     source.build_all(f={"jams": [{"loop": outer.number, "factor": 2}]}).assert_same_output()
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["v->out[i + k] = v->in[i & 15]", "out[i + k] = in[(*position)++ & 15]"],
+    ids=["behind fields", "counter in memory"],
+)
+def test_a_subscript_that_wraps_in_a_loop_that_the_checks_let_llvm_vectorise(each_clang, body):
+    source = Source(each_clang, WRAPPING, "-O3", f"-DBODY={body}")
+    source.build_all(f={"jams": [{"loop": 0, "factor": 2}]}).assert_same_output()
+
+
+def test_an_alignment_that_holds_only_in_the_lanes_that_use_it(each_clang):
+    plan = {"jams": [{"loop": 0, "factor": 32, "vector": True}]}
+    Source(each_clang, ALIGNED_AT_TIMES).build_all(f=plan).assert_same_output()
+
+
+def test_padding_under_a_row_number_whose_high_bits_are_shifted_out(each_clang):
+    Source(each_clang, SHIFTED_OUT).build_all(get={"pad": 8}).assert_same_output()
+
+
+def test_a_maximum_with_zero_is_planned_only_where_its_sign_is_settled(each_clang):
+    source = Source(each_clang, ZEROS)
+    source.assert_refused({"clone": "avx2"}, dict.fromkeys(["single", "reduced"], "either sign of zero"))
+    source.build_all(**dict.fromkeys(["wide", "nonzero", "summed"], {"clone": "avx2"})).assert_same_output()
+
+
+def test_a_sine_and_cosine_that_are_folded_together(each_clang):
+    text = """void sincosf(float, float *, float *); float S[128], C[128];
+    void f(void) { for (int i = 0; i < 128; i++) { float s, c; sincosf(i * 0.37f, &s, &c); S[i] = s, C[i] = c; } }"""
+    source = Source(each_clang, text, "-fno-math-errno")
+    source.build(f={"loops": [{"loop": 0, "width": 8, "unroll": 16}]})
+    assert ("of a constant" in source.reasons["f"]) == (each_clang.major == 22)  # 19 leaves it a plain call

@@ -23,7 +23,7 @@ _KNOWN_TO_LLVM = re.compile(
     r"llvm\..*|_*c?(a?(sin|cos|tan)(h|pi)?|atan2|sincos(pi)?|exp(2|10|m1)?|log(2|10|1p|b)?|pow|cbrt|hypot|abs|erfc?"
     r"|[lt]gamma|fdim|remainder|remquo|scalbl?n|modf|next(after|toward)|sqrt)[fl]?(_finite|_stret)?$"
 )
-_EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum)\.|f(min|max)[fl]?$)")
+_EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum|vector\.reduce\.f(min|max))\.|f(min|max)[fl]?$)")
 _EQUALITY = re.compile(r"= [if]cmp (?:\w+ )*?[ou]?(?:eq|ne) ")
 _COPIES = ("llvm.memcpy", "llvm.memmove")
 _LEFT_TO_OPTIMISER = re.compile(r" (fast|reassoc) ")
@@ -150,16 +150,57 @@ def _is_exact_factor(value: Value) -> bool:
     return literal and abs(float(value.text)) in (0.0, 1.0, 2.0, 4.0, 8.0, 0.5, 0.25, 0.125)
 
 
+def _may_be_negative_zero(value: Value, results: set[Value]) -> bool:
+    if value.opcode == "constant":
+        return value.text in ("", "-0.000000e+00")  # a vector has no text
+    return value.block < 0 or value in results
+
+
+def _negative_zeros(instructions: list[Value], fuses: bool) -> set[Value]:
+    """The results that could be -0.0. A sum that starts from 0.0 cannot, unless a fused product underflows."""
+    found: set[Value] = set()
+
+    def yields(value: Value) -> bool:
+        may = [_may_be_negative_zero(operand, found) for operand in value.operands]
+        if value.opcode in ("phi", "select"):
+            return any(may[value.opcode == "select" :])
+        if value.opcode == "fadd":
+            return all(may)
+        if value.callee.startswith("llvm.fmuladd"):
+            return fuses or may[2]
+        return value.opcode not in ("sitofp", "uitofp") and not value.callee.startswith("llvm.fabs")
+
+    known = -1
+    while known != len(found):
+        known = len(found)
+        for value in instructions:
+            if value not in found and yields(value):
+                found.add(value)
+    return found
+
+
+def _has_one_answer(call: Value, negative_zeros: set[Value]) -> bool:
+    """Whether an fmin or fmax gives the same zero however it is compiled."""
+    arguments = call.operands[:-1]
+    if " nsz " in call.text or not any(_may_be_negative_zero(argument, negative_zeros) for argument in arguments):
+        return True
+    literals = [a.text.lstrip("-") for a in arguments if a.opcode == "constant" and a.kind == "float"]
+    # A tie goes to the literal, except in a vector that does not fill its register, as two floats do not.
+    return any(call.bits != 32 or literal != "0.000000e+00" for literal in literals)
+
+
 def refusal(function: Function, instructions: list[Value], kept: Kept | None = None) -> str | None:
     """Without `kept`, any loop may be unrolled or peeled."""
     kept = kept or Kept()
-    calls = [v for v in instructions if v.callee and v.kind in ("float", "vector")]
+    calls = [v for v in instructions if v.callee and (v.kind in ("float", "vector") or "llvm.sincos" in v.callee)]
     calls = [call for call in calls if not _LEFT_TO_OPTIMISER.search(call.text)]
     if not calls:
         return None
     constants = _closure(function, instructions, kept, None)
     nonzero = _closure(function, instructions, kept, constants)
     fuses = bool(function.features & {"fma", "fma4"})
+    compares = any(_EITHER_ZERO.match(call.callee) for call in calls)
+    negative_zeros = _negative_zeros(instructions, fuses) if compares else set()
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]
         if name.startswith("llvm.fmuladd"):
@@ -170,7 +211,7 @@ def refusal(function: Function, instructions: list[Value], kept: Kept | None = N
             if known and not any(map(_is_exact_factor, arguments[:2])):
                 return "a multiply-add of constants rounds differently when folded; try -ffp-contract=off"
         elif _EITHER_ZERO.match(name):
-            if " nsz " not in call.text and not any(argument.opcode == "constant" for argument in arguments):
+            if not _has_one_answer(call, negative_zeros):
                 return "fmin or fmax may return either sign of zero; try -fno-signed-zeros"
         elif _KNOWN_TO_LLVM.match(name) and not _EXACT.match(name) and _gains_constant(arguments, constants):
             # One argument is enough: pow(x, 2) becomes x * x, and pow(10, x) becomes exp10(x).

@@ -43,14 +43,19 @@ public:
     return {SE.getMulExpr(number(Nearest), Rest), SE.getMulExpr(number(Stride - Nearest * Bytes), Rest)};
   }
 
+  bool isHuge(const SCEV *S) const {
+    for (; isa<SCEVAddRecExpr>(S); S = S->operands().front())
+      if (SE.getSignedRange(cast<SCEVAddRecExpr>(S)->getStepRecurrence(SE)).getMinSignedBits() > 24) return true;
+    return SE.getSignedRange(S).getMinSignedBits() > 48;
+  }
+
   // Whether the two parts may be huge and cancel, as those of `h % n`, which is `h - h / n * n`, do.
-  bool mayCancel(Place At) const {
-    auto IsHuge = [&](const SCEV *S) {
-      for (; isa<SCEVAddRecExpr>(S); S = S->operands().front())
-        if (SE.getSignedRange(cast<SCEVAddRecExpr>(S)->getStepRecurrence(SE)).getMinSignedBits() > 24) return true;
-      return SE.getSignedRange(S).getMinSignedBits() > 48;
-    };
-    return IsHuge(At.Row) && IsHuge(At.Column);
+  bool mayCancel(Place At) const { return isHuge(At.Row) && isHuge(At.Column); }
+
+  // A row's number may have high bits that the old length shifts out, and the new one would not. The optimiser
+  // puts them there too, as when it makes the `d >> 8` of `(y + (d >> 8)) * 512` unsigned.
+  const SCEV *lowBits(const SCEV *Row) const {
+    return SE.getSignExtendExpr(SE.getTruncateExpr(Row, Type::getInt32Ty(SE.getContext())), Row->getType());
   }
 
   // The same place with its column inside the row, if `Size` bytes from there provably stay inside too.

@@ -3,12 +3,14 @@
 
 #include "cpu.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "request.h"
+#include "wraps.h"
 
 namespace ccwrap {
 
@@ -54,8 +56,10 @@ public:
 
   explicit Cloner(Function &F) : Base(&F) {}
 
-  StringRef refusal() {
+  StringRef refusal(const TargetLibraryInfo &TLI) {
     Function &F = *Base;
+    // Only its name keeps LLVM from turning the body of `sqrtf` or `memset` into a call to itself.
+    if (LibFunc Which; TLI.getLibFunc(F, Which) && TLI.has(Which)) return "it stands in for a library function";
     if (F.isVarArg()) return "it takes a variable number of arguments";
     if (!isOrdinary(F.getCallingConv()) || F.hasFnAttribute("no_caller_saved_registers") ||
         F.hasFnAttribute("no_callee_saved_registers") || F.hasFnAttribute(Attribute::ReturnsTwice))
@@ -90,8 +94,10 @@ public:
     Base->setVisibility(GlobalValue::DefaultVisibility);
     Base->setLinkage(GlobalValue::InternalLinkage);
     Base->eraseMetadata(LLVMContext::MD_type);
+    for (StringRef Key : {"dontcall-error", "dontcall-warn"}) Base->removeFnAttr(Key); // the dispatcher calls it
     // The linker's optimiser may inline a dispatcher, and then discard the group that it came from.
     if (Base->hasFnAttribute("ccwrap.lto")) Base->setComdat(nullptr);
+    keepWrapsScalar(*Base);
     cloneBase();
     emitDispatcher(CPU);
   }
@@ -173,11 +179,12 @@ private:
 };
 
 struct ClonePass : PassInfoMixin<ClonePass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     SmallVector<Cloner, 4> Clones;
     for (Function *F : requesters(M, "ccwrap.clone")) {
       Cloner Clone(*F);
-      StringRef Why = Clone.refusal();
+      StringRef Why = Clone.refusal(FAM.getResult<TargetLibraryAnalysis>(*F));
       answer(*F, "ccwrap.clone", Why);
       if (Why.empty()) Clones.push_back(std::move(Clone));
     }

@@ -200,7 +200,11 @@ protected:
     Value *Address = scalar(getLoadStorePointerOperand(&I), Falling ? Count - 1 : 0);
     auto InOrder = [&](Value *V) { return Falling ? B.CreateVectorReverse(V) : V; };
     Align Alignment = getLoadStoreAlignment(&I);
-    if (Mask) allowAnyAddress(Address), Mask = InOrder(Mask);
+    if (Mask) {
+      allowAnyAddress(Address);
+      Alignment = commonAlignment(Alignment, accessSize(&I)); // any more holds only in the lanes that are active
+      Mask = InOrder(Mask);
+    }
     if (auto *Store = dyn_cast<StoreInst>(&I)) {
       Value *Stored = InOrder(vector(Store->getValueOperand()));
       if (Mask)

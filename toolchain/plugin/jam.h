@@ -9,6 +9,7 @@
 #include "interior.h"
 #include "lanes.h"
 #include "llvm/Support/CommandLine.h"
+#include "wraps.h"
 
 namespace ccwrap {
 
@@ -167,6 +168,7 @@ static cl::opt<bool> BeforeTiling("ccwrap-fields", cl::desc("Prepare nests for P
 struct JamPass : PassInfoMixin<JamPass> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
     while (answerOne(F, FAM)) FAM.invalidate(F, PreservedAnalyses::none());
+    keepWrapsScalar(F);
     return PreservedAnalyses::none();
   }
 

@@ -13,6 +13,7 @@
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 #include "request.h"
 #include "array_rows.h"
+#include "wraps.h"
 
 namespace ccwrap {
 
@@ -46,6 +47,8 @@ public:
     // A stack is small, and static data must stay within reach of 32-bit offsets.
     if (!Size || Size > 1 << 30 || Growth > (Global ? std::clamp<int64_t>(Size, 1 << 20, 64 << 20) : 64 << 10))
       return "would grow too much";
+    if (!Global && !cast<AllocaInst>(Array)->getFunction()->doesNotRecurse() && Growth > Size / 8)
+      return "would grow too much for a function that may be recursive";
     if (Global) Global->removeDeadConstantUsers();
     Pointers.insert(Array);
     for (unsigned Next = 0; Next < Pointers.size(); ++Next)
@@ -55,6 +58,7 @@ public:
   }
 
   Value *rewrite() {
+    for (Function *F : Functions) keepWrapsScalar(*F);
     Value *Padded = allocate();
     // The debugger's type would no longer describe the layout.
     for (Value *Pointer : Pointers)
@@ -170,6 +174,7 @@ private:
       if (!Divides || !Aligned || Shape.runsAcross(Raw.Column)) return "has an access that crosses a row";
     }
     Access A{&U, At ? *At : Shape.divided(Raw), nullptr};
+    if (Shape.isHuge(Raw.Row)) A.At.Row = Shape.lowBits(A.At.Row);
     if (Fills) {
       const SCEV *Length = SE.getNoopOrZeroExtend(SE.getSCEV(cast<MemSetInst>(I)->getLength()), Index);
       A.RowsCrossed = SE.getUDivExpr(SE.getAddExpr(A.At.Column, Length), SE.getConstant(Index, RowBytes));
