@@ -59,7 +59,7 @@ def test_a_damaged_model(project, name, damage, server):
     assert project.compile("-O2", "kernel.c", **env) == project.plain("-O2", "kernel.c")
     assert project.stats()["fallbacks"] == {"model": 1}
     doctor = project.run(CCWRAP, "doctor", **env)
-    assert doctor.returncode == 1 and b"loops.onnx" in doctor.stdout
+    assert doctor.returncode == 1 and b"/loops." in doctor.stdout
 
 
 @contextlib.contextmanager

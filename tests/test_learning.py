@@ -1,43 +1,30 @@
-"""Graphs, paired timing and labels."""
-
-import json
-from pathlib import Path
+"""Paired timing and labels."""
 
 import pytest
 
-from ccwrap import installation, toolchain
+from ccwrap import toolchain
 from ccwrap.driver.unit import Unit
+from ccwrap.errors import UserError
 from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
+from ccwrap.measure.race import Race
+from ccwrap.measure.symbols import Symbols
 from ccwrap.predict import choices
-from ccwrap.program import graph, reader
-from ccwrap.program.features import Analysis
-from ccwrap.train import labelling, labels
-from ccwrap.train.generator import FAMILIES, generate
+from ccwrap.train import dataset, isolation, labelling, labels
+from ccwrap.train.generator import generate
 
+FIRST_FORMAT = (
+    '{"version":1,"family":"contraction_3","seed":0,"llvm":19,"flags":["-O3","-fPIC"],"hash":"c67771fce7a3b69b",'
+    '"trials":[["jam 2",[1,3],[1],[1.3,1.5,1.7]],["tile 32",[0],[],[]]]}\n'
+)
+CALLER = """#include "workload.h"
+void kernel(double *, int);
+void *workload_setup(struct arena *arena, int size) { double *a = ARENA_NEW(arena, double, size + 1); *a = size; return a; }
+void workload_run(void *state) { kernel((double *)state + 1, (int)*(double *)state); }
+"""
 WORKLOAD = """#include "workload.h"
 void *workload_setup(struct arena *arena, int size) { return ARENA_NEW(arena, double, size + 1); }
 void workload_run(void *state) { *(double *)state = VALUE; }
 """
-
-
-def function_of(project, *flags):
-    return Unit(toolchain.find(project.clang, False, ""), project.folder / "kernel.c", flags).module.functions[
-        "product"
-    ]
-
-
-def test_strides_are_found_per_loop(each_clang):
-    function = function_of(each_clang, "-O2")
-    accesses = Analysis(function.flow, reader.read(function)).accesses.values()
-    strides = {tuple(stride.name for stride in access.strides.values()) for access in accesses}
-    assert strides == {("UNIT", "INVARIANT", "LONG"), ("LONG", "UNIT", "INVARIANT"), ("UNIT", "LONG")}
-
-
-def test_a_graph_has_every_relation_and_ignores_debug_information(each_clang):
-    functions = function_of(each_clang, "-O3"), function_of(each_clang, "-O3", "-g")
-    plain, debug = (graph.build(function.flow, reader.read(function)) for function in functions)
-    assert set(plain.edges[:, 2]) == set(range(graph.EDGE_TYPES))
-    assert (plain.nodes == debug.nodes).all() and (plain.edges == debug.edges).all()
 
 
 def test_the_timer_compares_outputs_before_it_times(project):
@@ -68,18 +55,37 @@ def test_a_label_is_measured_and_survives_a_torn_append(project):
     assert list(labels.read(path)) == [label, label]
 
 
-def test_the_shipped_model_matches_its_labels_and_was_split_by_family():
-    card = json.loads(Path(installation.MODELS, "loops.json").read_text())
-    shipped = list(labels.read(Path(installation.MODELS, "labels", "loops.jsonl")))
-    assert card["programs"] == len({generate(label.family, label.seed).kernel for label in shipped if label.trials})
-    assert sorted(family for fold in card["folds"] for family in fold) == sorted(FAMILIES)
+def test_labels_of_the_first_format_open_whole(tmp_path):
+    (path := tmp_path / "labels.jsonl").write_text(FIRST_FORMAT)
+    (label,) = labels.read(path)
+    assert label.trials == [labels.Trial("jam 2", [1, 3], [1], [1.3, 1.5, 1.7]), labels.Trial("tile 32", [0], [], [])]
+    (example,) = dataset.load(path, tmp_path)
+    assert [build.speedups for build in example.builds] == [[1.3, 1.5, 1.7]]
+    labels.append(path, label)
+    assert list(labels.read(path)) == [label, label] and path.read_text().startswith(FIRST_FORMAT)
+    path.write_text(FIRST_FORMAT.replace('"version":1', '"version":9'))
+    with pytest.raises(UserError, match="labels.jsonl:1: not a label: .* upgrade"):
+        list(labels.read(path))
 
 
-def test_an_address_into_an_unnamed_struct_is_read(each_clang):
-    each_clang.write(
-        "a.cpp",
-        "#include <coroutine>\n"
-        "void f(std::coroutine_handle<> h, int n, float *a) { while (n--) a[n] *= 3; h.destroy(); }",
+def test_a_race_checks_every_build_and_counts_each_loop(project):
+    race = Race(project.clang, project.root)
+    driver = race.driver(CALLER)
+    bodies = {f"b{n}": "0.0" for n in range(5)} | {"wrong": "-0.0"}
+    project.write(
+        "b.c", "".join(f"void {name}(double *a, int n) {{ *a = {value}; }}\n" for name, value in bodies.items())
     )
-    (function,) = each_clang.explain("-O2", "-std=c++20", "a.cpp").values()
-    assert function["origin"] == "model"
+    library, found = race.link([project.plain("-fPIC", "b.c"), driver]), toolchain.find(project.clang, False, "")
+    places = {symbol.name: symbol.address for symbol in Symbols(found, library).functions}
+    addresses = [places[name] for name in bodies]
+    assert len(race.time(library, addresses[:-1], 3, 3, 1e-5).speedups) == 1
+    for seconds in 0, 1e-4:  # a sample of one run, and of many
+        with pytest.raises(OutputDiffers, match="build 5"):
+            race.time(library, addresses, 3, 3, seconds)
+
+    source = "static void f(double *a, int n) { for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[j] += a[i]; } void *keep = f;"
+    unit = Unit(found, project.write("c.c", source), ["-O2", "-fPIC"])
+    counting = isolation.counted(isolation.isolate(unit.tools, unit.module, "f"))
+    library = race.link([project.plain("-fPIC", project.write("c.ll", counting.text)), driver])
+    (outer, inner), (more_outer, more_inner) = race.counts(library, 10), race.counts(library, 20)
+    assert outer and inner and (more_outer, more_inner) == (2 * outer, 4 * inner)

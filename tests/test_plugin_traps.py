@@ -264,3 +264,15 @@ def test_a_sine_and_cosine_that_are_folded_together(each_clang):
     source = Source(each_clang, text, "-fno-math-errno")
     source.build(f={"loops": [{"loop": 0, "width": 8, "unroll": 16}]})
     assert ("of a constant" in source.reasons["f"]) == (each_clang.major == 22)  # 19 leaves it a plain call
+
+
+def test_a_quotient_in_the_recurrence_of_a_loop_around_the_nest(each_clang):
+    text = """float A[4000], O[4000];
+    __attribute__((noinline)) void f(float *o, const float *a, int n, unsigned c, unsigned d) {
+        for (unsigned k = 0; k < c; k++)
+            for (int j = 0; j < n; j++)
+                for (int i = 0; i < n; i++) o[(k * n + j) * n + i] = a[(int)((k % d) * n + j) * n + i + (int)(k / d)];
+    }
+    int main(int c, char **v) { for (int i = 0; i < 4000; i++) A[i] = i; f(O, A, 10 + c, 6 + c, 2 + c);
+        for (int i = 0; i < 900; i += 7) __builtin_printf("%g ", O[i]); }"""
+    Source(each_clang, text).build_all(f=_in_vectors(2)).assert_same_output()

@@ -58,6 +58,7 @@ def test_our_width_keeps_a_sums_order_while_the_users_pragma_still_reorders(each
         ("for (int i = 0; i < n; i++) *c += a[i] * a[i];", ["--target=aarch64-linux-gnu"], "fused or not"),
         ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-frounding-math"], "strictfp"),
         ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-m32", "-march=i686"], "x87"),
+        ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-mno-sse2"], "x87"),
     ],
 )
 def test_a_function_whose_rounding_a_plan_could_change_is_refused(each_clang, body, flags, reason):
@@ -85,7 +86,8 @@ def test_its_harmless_neighbour_is_planned(project, body, flags):
 
 
 def test_the_model_makes_no_plan_for_a_target_without_labels(project):
-    assert "x86-64 only" in project.explain("-O3", "--target=aarch64-linux-gnu", "kernel.c")["product"]["reasons"][0]
+    (reason,) = project.explain("-O3", "--target=aarch64-linux-gnu", "kernel.c")["product"]["reasons"]
+    assert "no measurements for aarch64" in reason and "ccwrap calibrate" in reason
 
 
 def test_no_plan_adds_instructions_that_the_target_lacks(each_clang):

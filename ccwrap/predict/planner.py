@@ -99,7 +99,7 @@ class Planner:
         def allowed(offer: Offer) -> bool:
             option = choices.OPTIONS[offer.option]
             if isinstance(option, FunctionPlan):
-                if option.conditions and not screen.has_conditions(function, option.conditions):
+                if option.conditions and not screen.may_get_conditions(function, option.conditions):
                     return False
             elif not choices.offered(function, loop := function.flow.loops[offer.loop], option):
                 return False

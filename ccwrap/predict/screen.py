@@ -14,6 +14,7 @@ _MIN_LOOP_SHARE = 0.4
 _NEST_WEIGHT = 30
 _ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
+_SATURATION = re.compile(r"@llvm\.s(?:add|sub)\.sat\.i")
 _SELECT = re.compile(r"= select i1 [^,]*, i\d\d? |@llvm\.(?:[su](?:min|max)|s(?:add|sub)\.sat)\.i")
 
 
@@ -44,6 +45,11 @@ def has_conditions(function: Function, wanted: str) -> bool:
     if wanted == "select":
         return any(len(loop.blocks) > 1 for loop in inner)
     return any(_SELECT.search(flow.blocks[block]) for loop in inner for block in loop.blocks)
+
+
+def may_get_conditions(function: Function, wanted: str) -> bool:
+    """Unasked, only saturating arithmetic gets branches. Elsewhere a select may be there to take constant time."""
+    return has_conditions(function, wanted) and (wanted == "select" or bool(_SATURATION.search(function.text)))
 
 
 def dismissal(function: Function) -> str | None:

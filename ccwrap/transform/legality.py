@@ -33,7 +33,7 @@ def _rewrite_refusal(function: Function, max_size: int) -> str | None:
     """Why its instructions must stay as clang makes them."""
     if reason := _marked(function, "optnone", "strictfp", "naked"):
         return reason
-    if re.fullmatch(r"i\d86", function.module.architecture) and "sse2" not in function.features:
+    if re.fullmatch(r"i\d86|x86_64", function.module.architecture) and "sse2" not in function.features:
         return "x87 arithmetic rounds wherever a register is spilled"
     if function.size > max_size:
         return f"it has over {max_size} instructions"

@@ -196,6 +196,14 @@ private:
       Y = Code.B.CreateBinaryIntrinsic(Intrinsic::umax, Y, ConstantInt::get(Y->getType(), 1));
       return SE.getUnknown(Code.B.CreateUDiv(X, Y));
     }
+    // The quotient is computed inside any loop around the nest, so it cannot be a part of that loop's recurrence.
+    const SCEV *visitAddRecExpr(const SCEVAddRecExpr *Rec) {
+      if (!Rec->isAffine() || Code.Expander.isSafeToExpand(Rec)) return Rec;
+      const SCEV *Start = visit(Rec->getStart()), *Step = visit(Rec->getStepRecurrence(SE));
+      Type *Word = Step->getType();
+      const SCEV *Counter = SE.getAddRecExpr(SE.getZero(Word), SE.getOne(Word), Rec->getLoop(), SCEV::FlagAnyWrap);
+      return SE.getAddExpr(Start, SE.getMulExpr(Step, Counter));
+    }
   };
 
   const Site &N;

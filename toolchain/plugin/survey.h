@@ -5,6 +5,7 @@
 #pragma once
 
 #include "jam.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 namespace ccwrap {
@@ -25,6 +26,7 @@ struct SurveyPass : PassInfoMixin<SurveyPass> {
       ValueToValueMapTy Map;
       Function *Copy = CloneFunction(Q.Header->getParent(), Map);
       Refusal Why = jam(cast<BasicBlock>(Map[Q.Header]), 2, Q.Vector, FAM);
+      if (verifyFunction(*Copy)) Why = "the plugin made invalid code of it, which is a fault in ccwrap";
       outs() << Q.ID << ' ' << Q.Vector << ' ' << (Why ? Why : "done") << '\n';
       FAM.clear(*Copy, Copy->getName());
       Copy->eraseFromParent();
