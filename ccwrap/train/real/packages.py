@@ -19,7 +19,7 @@ class Package:
     flags: tuple[str, ...] = ()
     headers: Mapping[str, str] = field(default_factory=dict)  # ours, in place of those that it would generate
     companions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # compiled with the files of a pattern
-    casts: Mapping[str, str] = field(default_factory=dict)  # the typedef that a pointer of this name is cast to
+    casts: Mapping[str, str] = field(default_factory=dict)  # the typedefs that a pointer of this name is cast to
     hints: Hints = ()
 
     def files(self, tree: Path) -> list[str]:
@@ -38,7 +38,7 @@ def _c(stems: str, suffix: str = ".c") -> str:
 
 _AMR = "opencore/codecs_v2/audio/gsm_amr"
 _STANDARD = "#include <math.h>\n#include <stdint.h>\n#include <stdlib.h>\n#include <string.h>\n"
-_HYPRE_SUPPORT = ("src/blas/lsame.c",)
+_SPEECH: Hints = (("t0|pit_lag", constants(57)), ("mu|gamma|sharp|gain", constants(22282)), ("m", constants(16)))
 
 _ALL = (
     Package(
@@ -79,7 +79,7 @@ _ALL = (
         },
         tuple(f"src/{name}" for name in ". blas lapack utilities seq_mv parcsr_mv multivector IJ_mv".split()),
         headers={"HYPRE_config.h": _defines("HYPRE_SEQUENTIAL HYPRE_MAXDIM=3 HYPRE_USING_HOST_MEMORY")},
-        companions={"src/blas/d*": _HYPRE_SUPPORT, "src/lapack/*": ("src/lapack/lsame.c",)},
+        companions={"src/blas/d*": ("src/blas/lsame.c",), "src/lapack/*": ("src/lapack/lsame.c",)},
         hints=(("num_vectors", constants(1, 4)), ("idxstride", constants(1)), ("vecstride|globalheight", (SIZE,))),
     ),
     Package(
@@ -99,7 +99,12 @@ _ALL = (
             "jconfig.h": _defines("JPEG_LIB_VERSION=62 BITS_IN_JSAMPLE=8 HAVE_STDDEF_H HAVE_STDLIB_H"),
             "jconfigint.h": _defines("INLINE=inline SIZEOF_SIZE_T=8 FALLTHROUGH=; THREAD_LOCAL=__thread"),
         },
-        casts={"dct_table": "ISLOW_MULT_TYPE", "cconvert": "my_cconvert_ptr", "cquantize": "my_cquantize_ptr"},
+        casts={
+            "dct_table": "ISLOW_MULT_TYPE IFAST_MULT_TYPE FLOAT_MULT_TYPE",
+            "cconvert": "my_cconvert_ptr",
+            "cquantize": "my_cquantize_ptr",
+            "upsample": "my_merged_upsample_ptr my_upsample_ptr",
+        },
         hints=((".*samp_factor", constants(2)), ("(input|output)_(row|col)|in_row_group_ctr", constants(0))),
     ),
     Package("liblbfgs", "MIT", {"lib": "lbfgs.c"}, ("include", "lib"), hints=(("end", (SIZE,)),)),
@@ -152,7 +157,7 @@ _ALL = (
             "src/utility/src": _c("byte_utilities shift_array bshift_array"),
         },
         ("include",),
-        headers={"config.h": ""},
+        headers={"config.h": _defines("SIZEOF_INT=4 SIZEOF_UNSIGNED_INT=4")},
     ),
     Package("nifticlib", "public domain", {"niftilib": "nifti1_io.c"}, ("niftilib", "znzlib")),
     Package(
@@ -201,6 +206,7 @@ _ALL = (
             *(f"{_AMR}/{name}" for name in ("amr_nb/common/include", "amr_wb/dec/include")),
         ),
         ("-std=gnu++14",),
+        hints=_SPEECH,
     ),
     Package(
         "openh264",
@@ -261,7 +267,9 @@ _ALL = (
             )
             + "#define SUNDIALS_EXPORT\n#define SUNDIALS_DEPRECATED_EXPORT\n#define SUNDIALS_DEPRECATED_EXPORT_MSG(m)\n"
         },
-        casts={"content": "N_VectorContent_Serial"},
+        casts={
+            "content": "SUNMatrixContent_Dense SUNMatrixContent_Band SUNMatrixContent_Sparse N_VectorContent_Serial"
+        },
         hints=(("m[ul]", constants(8)), ("s_?mu", constants(16)), ("nvec|nsum", constants(4))),
     ),
     Package(
@@ -285,6 +293,7 @@ _ALL = (
             )
         },
         ("amrwbenc/inc", "common/include"),
+        hints=_SPEECH,
     ),
     Package(
         "wavpack",

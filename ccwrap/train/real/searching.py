@@ -56,7 +56,10 @@ class Search:
                 return
 
     def _work(self, outcome: Outcome) -> int:
-        return sum(outcome.loops[number] for number in self._regular) if outcome.sound else 0
+        """A loop that only skips its inner ones does no work."""
+        loops = (self._function.flow.loops[number] for number in self._regular)
+        busy = (loop for loop in loops if not loop.children or any(outcome.loops[c.number] for c in loop.children))
+        return sum(outcome.loops[loop.number] for loop in busy) if outcome.sound else 0
 
     def _hottest(self, outcome: Outcome) -> int:
         return max(self._regular, key=lambda number: outcome.loops[number])

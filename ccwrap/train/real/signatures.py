@@ -67,8 +67,9 @@ class _Layout:
 
     def address(self, target: Any, name: str, path: tuple[str, ...]) -> Fill:
         target = target.get_canonical()
-        if cast := self.typedefs.get(self.package.casts.get(name, "")):
-            target = cast.get_canonical()
+        casts = [cast for cast in self.package.casts.get(name, "").split() if cast in self.words]
+        if casts and casts[0] in self.typedefs:
+            target = self.typedefs[casts[0]].get_canonical()
             target = target.get_pointee() if target.kind.name == "POINTER" else target
         if target.kind.name == "VOID" and not path:  # the bits of floats are fair values of any other type too
             self.blocks.append(Block(4, (Field(0, 1, 0, "f", guesses.REAL_DATA[0]),)))
