@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import debian
+from benchmarks.libraries import programs, running
+from benchmarks.libraries.columns import COLUMNS
 from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
 
 
@@ -142,6 +144,19 @@ def gsl(clang: str) -> None:
     print(f"| Server's peak memory | | | {max(memory):.0f} MB |")
 
 
+def numeric(clang: str) -> None:
+    """The library benchmark's numeric projects, in a table of their own."""
+    print('\n| CPU time | clang | "Tiled" flags | ccwrap |\n|---|---|---|---|')
+    for name in programs.NUMERIC:
+        with sandbox(clang) as box:
+            project, seconds = programs.prepare(name, box.folder / name), {}
+            for title, compiler in {"clang": box.clang, "tiled": box.clang, "untuned": CCWRAP}.items():
+                before = _cpu_seconds(box)
+                running.make(project, compiler, COLUMNS["tiled"].flags if title == "tiled" else "-O3", env=box.env)
+                seconds[title] = _cpu_seconds(box) - before
+        _row(f"Cold build of {name}", seconds)
+
+
 def _long_file(lines: int) -> str:
     """Ten lines to a function. One in ten has a loop, and one in a hundred a nest that gets a plan."""
     straight = "unsigned f{0}(int n, unsigned *a) {{\n unsigned h = {0};\n if (n)\n  h = h * h + *a++ / {0};\n"
@@ -173,7 +188,7 @@ def scaling(clang: str) -> None:
 
 
 def main() -> None:
-    parts = {"bypass": bypass, "general": general, "gsl": gsl, "scaling": scaling}
+    parts = {"bypass": bypass, "general": general, "gsl": gsl, "scaling": scaling, "numeric": numeric}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--clang", default="clang-19")

@@ -25,7 +25,7 @@ TUNED = Path(__file__).resolve().parent.parent / "build" / "loops-tuned"  # a fo
 COLUMNS = ("ccwrap", "no plugin", "tuned", "-polly", "tiled", "gcc", "control")
 
 
-def _compile(box: Sandbox, column: str, source: Path) -> Path:
+def _compile(box: Sandbox, column: str, source: Path, flags: list[str]) -> Path:
     compiler = {
         "ccwrap": [CCWRAP],
         "no plugin": ["env", "CCWRAP_PLUGIN=0", CCWRAP],
@@ -36,9 +36,11 @@ def _compile(box: Sandbox, column: str, source: Path) -> Path:
         "control": [box.clang],
     }[column]
     output = box.folder / f"{source.stem}-{column}.o"
+    if output.exists():
+        return output
     if column == "tuned":
         source = TUNED / source.stem / source.name
-    box.run(*compiler, *FLAGS, "-c", source, "-o", output, timeout=300 if CCWRAP in compiler else PEER_TIMEOUT)
+    box.run(*compiler, *flags, "-c", source, "-o", output, timeout=300 if CCWRAP in compiler else PEER_TIMEOUT)
     return output
 
 
@@ -54,8 +56,8 @@ def _everywhere(unit: Unit, choice: choices.Choice) -> Plan:
     return Plan({name: plan for name, plan in plans.items() if plan})
 
 
-def _fixed_plans(box: Sandbox, timer: Timer, source: Path, baseline: Path) -> dict[str, float]:
-    unit, output = Unit(box.toolchain, source, FLAGS), box.folder / "fixed.o"
+def _fixed_plans(box: Sandbox, timer: Timer, source: Path, baseline: Path, flags: list[str]) -> dict[str, float]:
+    unit, output = Unit(box.toolchain, source, flags), box.folder / "fixed.o"
     speedups = dict.fromkeys(map(str, choices.CHOICES), 1.0)
     for choice in choices.CHOICES:
         if content := apply(unit.tools, unit.module, _everywhere(unit, choice)).object:
@@ -65,47 +67,55 @@ def _fixed_plans(box: Sandbox, timer: Timer, source: Path, baseline: Path) -> di
     return speedups
 
 
+def _cell(timer: Timer, baseline: Path, built: Path, layouts: int, size: int) -> tuple[list[float], str]:
+    """The ratio in each layout, and in words."""
+    ratios = [timing.speedup for timing in timer.over_layouts([baseline], [built], layouts, size, PAIRS)]
+    estimate, same = Estimate.of(ratios), built.read_bytes() == baseline.read_bytes()
+    return ratios, f"{estimate.speedup:.2f} " + (
+        "(no plan)" if same else f"({estimate.low:.2f} to {estimate.high:.2f})"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clang", default="")
     parser.add_argument("--columns", nargs="+", choices=COLUMNS, default=[c for c in COLUMNS if c != "tuned"])
     parser.add_argument("--layouts", type=int, default=8)
-    parser.add_argument("--size", type=int, default=0, help="the problems' extent; 0 is each one's usual")
+    parser.add_argument("--size", type=int, nargs="+", default=[0], help="the problems' extents; 0 is each one's usual")
+    parser.add_argument("--native", action="store_true", help="give both sides -march=native")
     parser.add_argument("--fixed", action="store_true", help="also try each of the model's choices everywhere")
     options = parser.parse_args()
-    results: dict[str, list[list[float]]] = {column: [] for column in options.columns}  # program, layout
+    flags = [*FLAGS, *["-march=native"] * options.native]
+    titles = {(c, size): f"{c} at size {size}" if size else c for c in options.columns for size in options.size}
+    results: dict[str, list[list[float]]] = {title: [] for title in titles.values()}  # program, layout
     fixed = []
     print(f"| Program | {' | '.join(results)} |\n|---|{'---|' * len(results)}")
     with sandbox(options.clang) as box:
         timer = Timer(box.clang, box.folder)
         for source in PROGRAMS:
-            baseline = _compile(box, "control", source)
-            cells = []
-            for column, ratios in results.items():
+            baseline, cells = _compile(box, "control", source, flags), []
+            for (column, size), title in titles.items():
                 try:
-                    built = _compile(box, column, source)
-                    timings = timer.over_layouts([baseline], [built], options.layouts, options.size, PAIRS)
+                    ratios, text = _cell(timer, baseline, _compile(box, column, source, flags), options.layouts, size)
                 except (subprocess.TimeoutExpired, OutputDiffers) as error:
                     if column in COLUMNS[:3]:
                         raise
-                    ratios.append([1.0] * options.layouts)
-                    cells.append("differs" if isinstance(error, OutputDiffers) else "timed out")
-                    continue
-                ratios.append([timing.speedup for timing in timings])
-                estimate = Estimate.of(ratios[-1])
-                same = built.read_bytes() == baseline.read_bytes()
-                detail = " (no plan)" if same else f" ({estimate.low:.2f} to {estimate.high:.2f})"
-                cells.append(f"{estimate.speedup:.2f}{detail if column in ('ccwrap', 'tuned') else ''}")
+                    ratios, text = (
+                        [1.0] * options.layouts,
+                        "differs" if isinstance(error, OutputDiffers) else "timed out",
+                    )
+                results[title].append(ratios)
+                cells.append(text if column in COLUMNS[:3] else text.partition(" (")[0])
             print(f"| {source.parent.name}/{source.stem} | {' | '.join(cells)} |", flush=True)
             if options.fixed:
-                fixed.append(_fixed_plans(box, timer, source, baseline))
+                fixed.append(_fixed_plans(box, timer, source, baseline, flags))
     print("\n| Compiler | Geometric mean | Worst program |\n|---|---|---|")
-    for column, ratios in results.items():
-        by_layout = [statistics.geometric_mean(layout) for layout in zip(*ratios, strict=True)]
-        print(f"| {column} | {Estimate.of(by_layout)} | {min(map(statistics.geometric_mean, ratios)):.2f} |")
+    for title, each in results.items():
+        by_layout = [statistics.geometric_mean(layout) for layout in zip(*each, strict=True)]
+        print(f"| {title} | {Estimate.of(by_layout)} | {min(map(statistics.geometric_mean, each)):.2f} |")
     for choice in fixed[0] if fixed else ():
-        each = [program[choice] for program in fixed]
-        print(f"| fixed plan: {choice} | {statistics.geometric_mean(each):.2f}x | {min(each):.2f} |")
+        speedups = [program[choice] for program in fixed]
+        print(f"| fixed plan: {choice} | {statistics.geometric_mean(speedups):.2f}x | {min(speedups):.2f} |")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from benchmarks.libraries.recipes import RECIPES
 from benchmarks.libraries.tuning import LOG_NAME, Variant
 from benchmarks.loop_programs import TILED
 from benchmarks.sandbox import CCWRAP, sandbox
-from ccwrap import config, files, installation
+from ccwrap import config, files, installation, toolchain
+from ccwrap.measure.symbols import code_size
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,16 @@ def _extra_files(name: str, column: Column) -> dict[str, bytes]:
     return extra
 
 
+def library_bytes(name: str, column: Column) -> int:
+    """Of code, constants and unwind tables, without the workload's."""
+    found = toolchain.find(programs.CLANG, False, "")
+    return sum(code_size(found, path) for path in objects(name, column) if path.name.startswith("lib-"))
+
+
 def objects(name: str, column: Column) -> list[Path]:
     """Built unless the store has them from the same sources, flags, lock file, profile and ccwrap."""
     extra = _extra_files(name, column)
-    compiler = _ccwrap_digest() if column.compiler == CCWRAP else column.compiler
+    compiler = _ccwrap_digest() + programs.CLANG if column.compiler == CCWRAP else column.compiler
     key = files.digest(_tree_digest(programs.WORKLOADS), repr(RECIPES[name]), compiler, column.flags, *extra.values())
     stored = programs.BUILD / "objects" / name / key[:16]
     if not stored.exists():

@@ -108,6 +108,16 @@ def _print_line(label: str, rows: Sequence[Row], titles: Sequence[str]) -> None:
     print(f"| {label} | {' | '.join(_summary([row.get(title) for row in rows]) for title in titles)} |", flush=True)
 
 
+def _print_growth(rows: Mapping[str, Row]) -> None:
+    print("\n| Library | Bytes under clang | Untuned |\n|---|---|---|")
+    sizes = {name: [columns.library_bytes(name, COLUMNS[title]) for title in ("control", "untuned")] for name in rows}
+    for group, names in GROUPS.items():
+        if members := [sizes[name] for name in names if name in rows]:
+            sizes[f"Sum, {group}"] = list(map(sum, zip(*members, strict=True)))
+    for name, (plain, planned) in sizes.items():
+        print(f"| {name} | {plain:,} | {planned / plain - 1:+.1%} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", type=programs.known, default=programs.PROGRAMS)
@@ -135,6 +145,8 @@ def main() -> None:
         for group, names in GROUPS.items():
             if members := [rows[name] for name in names if name in rows]:
                 _print_line(f"Geomean, {group} ({len(members)})", members, options.columns)
+    if "untuned" in options.columns and not any(row["untuned"].failure for row in rows.values()):
+        _print_growth(rows)
     if any(cell.failure and cell.column.compiler == CCWRAP for row in rows.values() for cell in row.values()):
         raise SystemExit("a ccwrap build failed or changed a program's output")
 

@@ -19,7 +19,7 @@ PROGRAMS = NUMERIC + GENERAL
 
 BUILD = debian.SOURCES.parent / "libraries"
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
-CLANG = "clang-19"
+CLANG = os.environ.get("CCWRAP_CC") or "clang-19"
 TIMEOUT = 300
 
 _MAKEFILE = """\
