@@ -11,6 +11,7 @@ from project import CCWRAP, KERNEL
 
 from ccwrap import files, installation
 from ccwrap.plan import FunctionPlan, Jam, Tiling
+from ccwrap.predict import card
 from ccwrap.predict.choices import CHOICES, OPTIONS
 from ccwrap.predict.policy import Policy, Prediction
 
@@ -29,7 +30,8 @@ def predicted(*rows):
 
 
 def plan_for(*rows, refused=()):
-    return Policy(caution=1, threshold=0.1).menu(predicted(*rows)).choose(refused)[0].to_data()
+    plan = Policy(caution=1, threshold=0.1).menu(predicted(*rows)).choose(refused)[0]
+    return replace(plan, align=0, align_loops=0).to_data()
 
 
 def test_gain_is_weighed_against_risk_code_and_compile_time():
@@ -40,6 +42,12 @@ def test_gain_is_weighed_against_risk_code_and_compile_time():
     assert plan_for(modest, (1, BIG, False, 3.0, 0, 60_000)) == plan_for(modest)
     assert plan_for(modest, (0, Tiling((32,), 16), False, 2.1, 0, 1000)) == plan_for(modest)
     assert plan_for((1, SMALL, False, 1.08, 0, 10)) == plan_for((1, SMALL, False, 2.0, 0.7, 10)) == {}
+
+
+def test_a_larger_file_asks_for_a_larger_gain():
+    menus = [Policy(1, 0.1).menu(predicted((1, SMALL, False, speedup, 0, 500))) for speedup in (1.25, 2.0)]
+    planned = [[bool(menu.in_file_of(size).choose()[0]) for size in (100, 10_000, 10**7)] for menu in menus]
+    assert planned == [[True, False, False], [True, True, True]]
 
 
 def test_a_refused_jam_gives_way_to_the_next_best():
@@ -95,9 +103,9 @@ def test_the_two_view_model_plans_behind_its_setting(each_clang, name):
 
 def test_another_schema_is_refused_with_a_reason(project):
     models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
-    card = json.loads((models / "loops.json").read_text())
+    data = json.loads((models / "loops.json").read_text())
     for change, reason in ({"schema": "0123"}, b"feature schema is 0123"), ({"version": 3}, b"has version 3"):
-        (models / "loops.json").write_text(json.dumps(card | change))
+        (models / "loops.json").write_text(json.dumps(data | change))
         done = project.run(CCWRAP, "-O3", "-c", "kernel.c", CCWRAP_MODELS=models)
         assert done.returncode == 1 and reason in done.stderr and b"ccwrap train" in done.stderr
 
@@ -105,8 +113,6 @@ def test_another_schema_is_refused_with_a_reason(project):
 def test_doctor_tells_an_architecture_without_labels(project):
     models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
     assert "measured on AMD EPYC" in project.ok(CCWRAP, "doctor")
-    from ccwrap.predict import card
-
     replace(card.read(str(models)), architectures=["riscv64"]).write(str(models), card.NAME)
     assert "no measurements for x86_64, and makes no speed plans until" in project.ok(
         CCWRAP, "doctor", CCWRAP_MODELS=models
@@ -132,14 +138,14 @@ def test_a_model_of_the_first_format_still_plans(project):
     graph = make.make_graph(nodes, "first", given, outputs, constants)
     weights = make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 17)]).SerializeToString()
     project.write("old/loops.onnx", weights)
-    card = {
+    data = {
         "version": 1,
         "schema": "8ff8f3402b75",
         "checksum": files.digest(weights),
         "caution": 0.5,
         "threshold": 0.24,
     }
-    project.write("old/loops.json", json.dumps(card))
+    project.write("old/loops.json", json.dumps(data))
     project.env["CCWRAP_MODELS"] = str(project.folder / "old")
     plan = project.explain("-O3", "kernel.c")["product"]["plan"]
     assert list(plan) == ["jams"] and {jam["factor"] for jam in plan["jams"]} == {4}

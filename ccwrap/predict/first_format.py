@@ -39,7 +39,7 @@ def combine(outputs: Sequence[Array], function: Function) -> Prediction:
     parents = [loop.parent.number if loop.parent else -1 for loop in loops]
     innermost = holds(parents).sum(1) == 1
     gain, spread = np.zeros((2, len(loops), len(OPTIONS), 2, len(SIZES)), np.float32)
-    gain[:, :, 1] = -1
+    gain[:, :, 1] = gain[:, 1 : len(WHOLE)] = -1
     gain[:, len(WHOLE) :, 0], spread[:, len(WHOLE) :, 0] = members.mean(0), their_spread.mean(0) + members.std(0)
     likely = np.pad((0.5 + 0.5 * np.tanh(chance / 2)).mean(0), ((0, 0), (len(WHOLE), 0)))
     is_jam = np.array([isinstance(option, Jam) for option in OPTIONS])

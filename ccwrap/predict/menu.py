@@ -6,6 +6,7 @@ compile, which has the tools, strikes out the refused ones before it chooses.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import astuple, dataclass, replace
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from ccwrap.plan import FunctionPlan, Jam, Tiling
 from ccwrap.predict.choices import ALIGN, OPTIONS, TILINGS, WHOLE, plan_of
 
 Kind = tuple[int, bool]  # a loop, and whether its jam is in vectors
+SECOND_BACK_END = 0.03  # the share of a function's time that a plan must save, to be worth compiling its file again
+_PER_DOUBLING, _DEAREST = 0.06, 0.3  # that price rises with the file's size, up to a limit
 
 
 class Offer(NamedTuple):
@@ -31,13 +34,17 @@ class Menu:
     parents: list[int]
     offers: list[Offer]
     clone: Offer  # the clone alone, which may be worth less than nothing and still pay as a part
-    least: float  # what a plan must be worth
-    align: bool = False  # whether a planned function is better aligned
+    align: bool  # whether a planned function is better aligned
+    least: float = SECOND_BACK_END  # what a plan must be worth
 
     @property
     def jams(self) -> set[Kind]:
         options = ((offer.loop, OPTIONS[offer.option]) for offer in self.offers)
         return {(loop, option.vector) for loop, option in options if isinstance(option, Jam)}
+
+    def in_file_of(self, instructions: int) -> Menu:
+        price = SECOND_BACK_END + _PER_DOUBLING * math.log2(1 + instructions / 1000)
+        return replace(self, least=round(min(price, _DEAREST), 4))
 
     def narrowed(self, allowed: Callable[[Offer], bool]) -> Menu:
         """Of the offers that stand or fall together, only the best that is allowed."""
@@ -87,8 +94,8 @@ class Menu:
 
     @classmethod
     def from_data(cls, data: list[Any]) -> Menu:
-        parents, offers, clone, least, align = data
-        return cls(parents, [Offer(*offer) for offer in offers], Offer(*clone), least, align)
+        parents, offers, clone, align, least = data
+        return cls(parents, [Offer(*offer) for offer in offers], Offer(*clone), align, least)
 
 
 def plan_for(picked: list[Offer]) -> FunctionPlan:

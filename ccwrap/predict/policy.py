@@ -16,7 +16,6 @@ Array = NDArray[np.float32]
 # The size is unknown at compile time. Most time is spent at the larger ones.
 SIZE_WEIGHTS = np.array([0.15, 0.45, 0.4], np.float32)
 # Prices are shares of a function's time that a cost must buy. Code also stands for compile time, which grows with it.
-SECOND_BACK_END = 0.03
 _RUN_OF_POLLY = 0.05
 _KILOBYTE = (
     0.2,
@@ -28,7 +27,8 @@ _DISPATCHER_BYTES = 100
 _IS_TILING = np.array([isinstance(option, Tiling) for option in OPTIONS])
 # Below this chance, asking is not worth a run of Polly, or of the plugin's survey.
 _MIN_CHANCE = np.array([0.4 * isinstance(option, Tiling) + 0.05 * isinstance(option, Jam) for option in OPTIONS])
-_ALIGNING_PAYS = 0.01
+# Aligning costs little, and keeps a plan's gain from depending on where the linker puts the code.
+_ALIGN_UNLESS_BELOW = -0.01
 
 
 @dataclass(frozen=True)
@@ -109,4 +109,4 @@ class Policy:
         offers = [offer(-1, *at) for at in np.argwhere(prices.whole_passes).tolist()]
         offers += [offer(*at) for at in np.argwhere(prices.loops_pass).tolist()]
         aligned = prediction.own @ expected[:, WHOLE.index(ALIGN), 0]
-        return Menu(prediction.parents, offers, offer(-1, 0, 1), SECOND_BACK_END, bool(aligned > _ALIGNING_PAYS))
+        return Menu(prediction.parents, offers, offer(-1, 0, 1), bool(aligned > _ALIGN_UNLESS_BELOW))

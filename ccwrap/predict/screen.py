@@ -14,6 +14,7 @@ _MIN_LOOP_SHARE = 0.4
 _NEST_WEIGHT = 30
 _ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
+_UNLABELLED = re.compile(r"x86_fp80|fp128|@llvm\.x86\.")
 _SATURATION = re.compile(r"@llvm\.s(?:add|sub)\.sat\.i")
 _SELECT = re.compile(r"= select i1 [^,]*, i\d\d? |@llvm\.(?:[su](?:min|max)|s(?:add|sub)\.sat)\.i")
 
@@ -60,6 +61,8 @@ def dismissal(function: Function) -> str | None:
         return f"it has over {MAX_FUNCTION_SIZE} instructions"
     if function.has("cold"):
         return "it is cold"
+    if _UNLABELLED.search(function.text):
+        return "the model has no measurements for long double or the processor's intrinsics"
     loops = [loop for loop in function.flow.loops if is_computation(function, loop)]
     if not loops:
         return legality.function_refusal(function) or "its loops make calls, leave early or branch heavily"

@@ -201,6 +201,10 @@ class Module:
         return self._target("triple").partition("-")[0]
 
     @cached_property
+    def size(self) -> int:
+        return sum(function.size for function in self.functions.values())
+
+    @cached_property
     def attribute_groups(self) -> dict[str, str]:
         return dict(re.findall(r"\nattributes #(\d+) = \{ (.*) \}", self._tail))
 

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from ccwrap.predict.policy import SECOND_BACK_END, SIZE_WEIGHTS, Policy, Prediction
+from ccwrap.predict.menu import SECOND_BACK_END
+from ccwrap.predict.policy import SIZE_WEIGHTS, Policy, Prediction
 from ccwrap.train.dataset import Build, Example
 
 SLOW = 0.9

@@ -31,14 +31,23 @@ EPOCHS = 30
 # Each model's design, and how many of the folds get a network.
 MODELS = {card.NAME: (Design(), FOLDS), card.NAME_WITH_AST: (Design(("ir", "ast")), 2)}
 MIXED = "sequence"  # it is made of other families' nests, so no split could keep it from their folds
+# These share algorithms, and so a fold.
+_RELATED = (
+    ("debian/opencore-amr", "debian/vo-aacenc", "debian/vo-amrwbenc"),
+    ("debian/libvpx", "debian/openh264"),
+    ("debian/hypre", "debian/openblas"),
+)
 
 
 def split(examples: Iterable[Example]) -> tuple[list[Example], list[list[str]]]:
     """The examples that can be split, and each fold's families. A Debian package is a family."""
     kept = [example for example in examples if example.label.family != MIXED]
     present = {example.label.family for example in kept}
-    families = [family for family in FAMILIES if family in present] + sorted(present - set(FAMILIES))
-    return kept, [families[fold::FOLDS] for fold in range(FOLDS)]
+    related = [[family for family in group if family in present] for group in _RELATED]
+    alone = present.difference(*related)
+    groups = [[family] for family in (*FAMILIES, *sorted(alone - set(FAMILIES))) if family in alone]
+    groups += filter(None, related)
+    return kept, [[family for group in groups[fold::FOLDS] for family in group] for fold in range(FOLDS)]
 
 
 def scored(examples: Sequence[Example]) -> list[Example]:
