@@ -13,8 +13,8 @@ from ccwrap.measure import machine
 from ccwrap.predict import card, inputs
 from ccwrap.predict.model import Model
 from ccwrap.train import calibration, dataset, labels, training
+from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES
-from ccwrap.train.network import Ensemble
 
 SHIPPED = dataset.usable(labels.read(Path(installation.MODELS, "labels", "loops.jsonl")))
 GENERATED = [label for label in SHIPPED if label.counts and not label.name and label.family != training.MIXED]

@@ -15,7 +15,8 @@ from ccwrap.predict.policy import Prediction
 from ccwrap.program import syntax
 from ccwrap.train import fitting, training
 from ccwrap.train.dataset import Example
-from ccwrap.train.network import DECISIONS, Design, Ensemble
+from ccwrap.train.ensemble import Ensemble
+from ccwrap.train.network import DECISIONS, Design
 
 Predicted = list[tuple[Example, Prediction]]
 

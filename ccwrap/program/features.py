@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections import Counter, defaultdict
 
@@ -60,11 +61,14 @@ LOOP_NAMES = (
 PLACE_NAMES = (*(f"depth{n}" for n in (1, 2, 3, 4)), "deepest")
 
 
+@functools.lru_cache(maxsize=1024)
+def _called(callee: str) -> str:
+    return next((name for name, prefixes in _CALLS.items() if callee.startswith(tuple(prefixes.split()))), "call")
+
+
 def operation(value: Value) -> str:
-    for name, prefixes in _CALLS.items() if value.callee else ():
-        if value.callee.startswith(tuple(prefixes.split())):
-            return name
-    return _BY_OPCODE.get(value.opcode, "other")
+    name = _BY_OPCODE.get(value.opcode, "other")
+    return _called(value.callee) if name == "call" else name
 
 
 class Analysis:

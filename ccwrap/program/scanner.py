@@ -1,4 +1,4 @@
-"""Read the commonest IR straight from its text: scalars, plain operands and direct calls.
+"""Read the commonest IR straight from its text: scalars, plain operands and calls.
 
 It gives exactly what llvmlite would, or nothing.
 """
@@ -12,7 +12,7 @@ from ccwrap.program.module import Function
 from ccwrap.program.values import Value, typed
 
 _TYPE = r"(i\d+|ptr|float|double)"
-_ATOM = r"([%@][-\w.$]+|-?\d[-+.\w]*|true|false|null|undef|poison)"
+_ATOM = r"([%@][-\w.$]+|-?\d[-+.\w]*|true|false|null|undef|poison|getelementptr [a-z ]*\([^()]*\))"
 _FLAGS = r"(?:[a-z]+ )*?"
 _ATTRIBUTES = r"(?:(?:align \d+|[a-z_]+(?:\([^()]*\))?) )*?"
 _LINE = re.compile(r"  (?:(%[-\w.$]+) = )?(?:tail |notail )?(\w+) ?(.*)")
@@ -21,7 +21,7 @@ _UNARY = re.compile(rf"{_FLAGS}{_TYPE} {_ATOM}(?: to {_TYPE})?")
 _LOAD = re.compile(rf"{_TYPE}, ptr {_ATOM}, align \d+")
 _PHI = re.compile(rf"{_FLAGS}{_TYPE} (\[.*)")
 _INCOMING = re.compile(rf"\[ {_ATOM}, %([-\w.$]+) \]")
-_CALL = re.compile(rf"{_ATTRIBUTES}(i\d+|ptr|float|double|void) (@[-\w.$]+)\((.*)\)")
+_CALL = re.compile(rf"{_ATTRIBUTES}(i\d+|ptr|float|double|void) (?:\([^()]*\) )?([%@][-\w.$]+)\((.*)\)")
 _OPERAND = re.compile(rf"{_ATTRIBUTES}{_TYPE} {_ATTRIBUTES}{_ATOM}(?:, |$)")
 _LABEL = re.compile(r"([-\w.$]+):")
 _COMPARISONS = ("icmp", "fcmp")
@@ -79,7 +79,7 @@ def _parts(opcode: str, rest: str) -> tuple[str, _Operands]:
         return kind, [*_listed(arguments)[-callee.startswith("@llvm.lifetime.") :], ("ptr", callee)]
     if opcode == "alloca" and ", i" not in rest and "addrspace" not in rest:
         return "ptr", [("i32", "1")]
-    if opcode in ("br", "ret", "unreachable"):
+    if opcode in ("br", "switch", "ret", "unreachable"):
         return "void", [] if rest.startswith(("label", "void")) else _listed(rest.partition(", label")[0])
     raise _Unusual
 
@@ -88,7 +88,7 @@ def _leaf(kind: str, atom: str, text: str) -> Value:
     if atom[0] == "@":
         return Value("global", "pointer", 64, text="constant " * (f"{atom} = external constant" in text) + atom)
     leaf = typed("argument" if atom[0] == "%" else "constant", kind)
-    if atom[0] != "%" and atom not in ("null", "undef", "poison"):
+    if atom[0] != "%" and kind != "ptr" and atom not in ("undef", "poison"):
         leaf.text = atom
         if leaf.kind == "int":
             leaf.number = int({"true": "1", "false": "0"}.get(atom, atom))
@@ -103,6 +103,8 @@ def scan(function: Function) -> list[Value] | None:
     block = 0
     try:
         for line in text.partition(" @ccwrap.function(")[2].split("\n")[1:-1]:
+            if line.startswith(("    i", "  ]")):  # a switch's cases, which are not among its operands
+                continue
             if line.startswith(" "):
                 name, opcode, rest = _match(_LINE, line).groups()
                 kind, operands = _parts(opcode, rest)

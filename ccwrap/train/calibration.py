@@ -22,9 +22,9 @@ from ccwrap.predict.model import Model
 from ccwrap.toolchain import Toolchain
 from ccwrap.train import batches, fitting, labelling, labels, scoring, training
 from ccwrap.train.dataset import Example
+from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES, generate
 from ccwrap.train.labels import Label
-from ccwrap.train.network import Ensemble
 from ccwrap.train.scoring import Picks, Score
 from ccwrap.train.subject import Subject
 
@@ -58,8 +58,6 @@ def measure(path: Path, toolchain: Toolchain, flags: Sequence[str], work: Path, 
     race, failures = Race(toolchain.clang, work), 0
     with tqdm(desc="measuring", unit=" programs", disable=None, leave=False) as progress:
         for count, program in enumerate(pair for pair in programs if pair not in done):
-            if time.monotonic() > deadline:
-                return
             label = labelling.measure_subject(Subject.of(generate(*program), work), toolchain, [*flags], race, work)
             failures += not label.hash
             if failures > count >= 2:
@@ -67,6 +65,8 @@ def measure(path: Path, toolchain: Toolchain, flags: Sequence[str], work: Path, 
             if label.hash:
                 labels.append(path, label)
             progress.update()
+            if time.monotonic() > deadline:
+                return
 
 
 def _wins(before: Picks, after: Picks) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,11 +13,21 @@ from ccwrap.train.embeddings import DIMENSIONS
 WIDTH = 32
 
 
-def _summed(values: Tensor, places: Tensor, rows: Tensor | int, training: bool) -> Tensor:
+class _RowSum(torch.autograd.Function):
+    """Torch would export `index_add` in a form that does not sum over repeated indices."""
+
+    @staticmethod
+    def forward(context: Any, empty: Tensor, places: Tensor, values: Tensor) -> Tensor:
+        return empty.index_add(0, places[:, 0], values)
+
+    @staticmethod
+    def symbolic(graph: Any, empty: Any, places: Any, values: Any) -> Any:
+        return graph.op("ScatterND", empty, places, values, reduction_s="add").setType(empty.type())
+
+
+def _summed(values: Tensor, places: Tensor, rows: int, training: bool) -> Tensor:
     empty = values.new_zeros(rows, WIDTH)
-    if training:  # faster, but its ONNX form does not sum over repeated indices
-        return empty.index_add_(0, places, values)
-    return empty.scatter_add(0, places[:, None].expand(-1, WIDTH), values)
+    return empty.index_add_(0, places, values) if training else _RowSum.apply(empty, places[:, None], values)
 
 
 class Relational(nn.Module):

@@ -1,19 +1,15 @@
-"""The loop network: an encoder per graph, a shared trunk, and a head per decision. Also its ONNX form."""
+"""The loop network: an encoder per graph, a shared trunk, and a head per decision."""
 
 from __future__ import annotations
 
-import io
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ccwrap.predict import choices, target
-from ccwrap.predict.inputs import EDGE_TYPES, OUTPUTS, Inputs
-from ccwrap.predict.policy import Array
+from ccwrap.predict.inputs import EDGE_TYPES
 from ccwrap.program.features import INSTRUCTION_NAMES
 from ccwrap.program.views import LOOP_FEATURES
 from ccwrap.train.encoder import WIDTH, Encoder
@@ -24,6 +20,10 @@ DROPOUT = 0.1
 DECISIONS = {"whole": choices.WHOLE, "tiling": choices.TILINGS, "jam": choices.JAMS, "hint": choices.HINTS}
 _SIZES = len(choices.SIZES)
 _PER_OPTION = 4 * _SIZES + 2
+# No plan and no clone gains nothing, and risks nothing.
+_CHANGES = torch.tensor([[[float(bool(option) or cloned)] for cloned in (0, 1)] for option in choices.OPTIONS])
+# What a clone does for a loop as it is, it tends to do under these options too.
+_KEEPS_SHAPE = torch.tensor([[float(option in (*choices.WHOLE[1:], *choices.HINTS))] for option in choices.OPTIONS])
 
 
 @dataclass(frozen=True)
@@ -73,58 +73,8 @@ class Network(nn.Module):
         shared = self.trunk(torch.cat(parts, 1))
         each = torch.cat([head(shared) for head in self.heads.values()], 1).view(-1, len(choices.OPTIONS), _PER_OPTION)
         plain, cloning, spread, chance, code = each.split([_SIZES, _SIZES, 2 * _SIZES, 1, 1], 2)
-        # No plan gains nothing and risks nothing, and what a clone does for it, it tends to do for the rest.
-        changes = torch.ones(len(choices.OPTIONS), 2, 1)
-        changes[0, 0] = 0
-        gain = torch.stack([plain, plain * changes[:, 0] + cloning + cloning[:, :1] * changes[:, 0]], 2) * changes
-        spread = nn.functional.softplus(spread - 2).view(-1, len(choices.OPTIONS), 2, _SIZES) * changes
+        cloned = plain * _CHANGES[:, 0] + cloning + cloning[:, :1] * _KEEPS_SHAPE
+        gain = torch.stack([plain, cloned], 2) * _CHANGES
+        spread = nn.functional.softplus(spread - 2).view(-1, len(choices.OPTIONS), 2, _SIZES) * _CHANGES
         count, cost = self.time(shared).unbind(1)
         return gain, spread, chance[:, :, 0], torch.exp(code[:, :, 0].clamp(-6, 5) - 1), 3 * count, cost
-
-
-class Ensemble(nn.Module):
-    """Each output has the members as its first axis."""
-
-    def __init__(self, members: Sequence[Network]) -> None:
-        super().__init__()
-        self.members = nn.ModuleList(members)
-        self.eval()
-
-    def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
-        return tuple(map(torch.stack, zip(*(member(given) for member in self.members), strict=True)))
-
-    def outputs(self, inputs: Inputs) -> list[Array]:
-        with torch.no_grad():
-            return [output.numpy() for output in self({name: torch.from_numpy(a) for name, a in inputs.items()})]
-
-    def to_onnx(self, example: Inputs) -> bytes:
-        """The weights keep their names, so that `from_onnx` can read them back."""
-        axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: "loops_count"} for name in OUTPUTS}
-        file: Any = io.BytesIO()
-        with warnings.catch_warnings(action="ignore"):  # that a newer exporter exists, which needs more packages
-            torch.onnx.export(
-                self,
-                ({name: torch.from_numpy(array) for name, array in example.items()}, {}),
-                file,
-                input_names=list(example),
-                output_names=list(OUTPUTS),
-                dynamic_axes=axes,
-                opset_version=17,
-                do_constant_folding=False,
-                dynamo=False,
-            )
-        return bytes(file.getvalue())
-
-    @classmethod
-    def from_onnx(cls, content: bytes, vocabularies: Mapping[str, Sequence[str]]) -> Ensemble:
-        import onnx
-
-        graph = onnx.load_from_string(content).graph
-        weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
-        copies = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
-        weights |= {node.output[0]: weights[node.input[0]] for node in copies}  # equal ones are stored once
-        count = len({name.split(".")[1] for name in weights})
-        tokens = {name: len(known) for name, known in vocabularies.items()}
-        ensemble = cls([Network(Design(tuple(vocabularies)), tokens) for _ in range(count)])
-        ensemble.load_state_dict(weights)
-        return ensemble

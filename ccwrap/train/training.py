@@ -23,8 +23,9 @@ from ccwrap.predict.model import Model
 from ccwrap.predict.policy import Prediction
 from ccwrap.train import dataset, embeddings, fitting, scoring
 from ccwrap.train.dataset import Example
+from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES
-from ccwrap.train.network import Design, Ensemble, Network
+from ccwrap.train.network import Design, Network
 
 FOLDS = 5
 EPOCHS = 30

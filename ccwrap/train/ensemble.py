@@ -1,0 +1,75 @@
+"""Several networks as one model, and its ONNX form, which stores the weights in half precision."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from ccwrap.predict.inputs import OUTPUTS, Inputs
+from ccwrap.predict.policy import Array
+from ccwrap.train.network import Design, Network
+
+_HALF = ".half"
+
+
+def _halved(content: bytes) -> bytes:
+    """onnxruntime widens the weights again as it loads them."""
+    model = onnx.load_from_string(content)
+    for tensor in model.graph.initializer:
+        name, narrow = tensor.name, onnx.numpy_helper.to_array(tensor).astype(np.float16)
+        tensor.CopyFrom(onnx.numpy_helper.from_array(narrow, name + _HALF))
+        model.graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
+    return bytes(model.SerializeToString())
+
+
+class Ensemble(nn.Module):
+    """Each output has the members as its first axis."""
+
+    def __init__(self, members: Sequence[Network]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+        self.half().float().eval()  # so that it predicts here as it will once stored
+
+    def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
+        return tuple(map(torch.stack, zip(*(member(given) for member in self.members), strict=True)))
+
+    def outputs(self, inputs: Inputs) -> list[Array]:
+        with torch.no_grad():
+            return [output.numpy() for output in self({name: torch.from_numpy(a) for name, a in inputs.items()})]
+
+    def to_onnx(self, example: Inputs) -> bytes:
+        """The weights keep their names, so that `from_onnx` can read them back."""
+        axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: "loops_count"} for name in OUTPUTS}
+        file: Any = io.BytesIO()
+        with warnings.catch_warnings(action="ignore"):  # that a newer exporter exists, which needs more packages
+            torch.onnx.export(
+                self,
+                ({name: torch.from_numpy(array) for name, array in example.items()}, {}),
+                file,
+                input_names=list(example),
+                output_names=list(OUTPUTS),
+                dynamic_axes=axes,
+                opset_version=17,
+                do_constant_folding=False,
+                dynamo=False,
+            )
+        return _halved(file.getvalue())
+
+    @classmethod
+    def from_onnx(cls, content: bytes, vocabularies: Mapping[str, Sequence[str]]) -> Ensemble:
+        graph = onnx.load_from_string(content).graph
+        weights = {t.name.removesuffix(_HALF): torch.tensor(onnx.numpy_helper.to_array(t)) for t in graph.initializer}
+        copies = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
+        weights |= {node.output[0]: weights[node.input[0]] for node in copies}  # equal ones are stored once
+        count = len({name.split(".")[1] for name in weights})
+        tokens = {name: len(known) for name, known in vocabularies.items()}
+        ensemble = cls([Network(Design(tuple(vocabularies)), tokens) for _ in range(count)])
+        ensemble.load_state_dict(weights)
+        return ensemble
