@@ -276,3 +276,12 @@ def test_a_quotient_in_the_recurrence_of_a_loop_around_the_nest(each_clang):
     int main(int c, char **v) { for (int i = 0; i < 4000; i++) A[i] = i; f(O, A, 10 + c, 6 + c, 2 + c);
         for (int i = 0; i < 900; i += 7) __builtin_printf("%g ", O[i]); }"""
     Source(each_clang, text).build_all(f=_in_vectors(2)).assert_same_output()
+
+
+def test_the_rows_of_a_tall_matrix_are_not_all_compared_with_each_other(project):
+    text = """enum { ROWS = 2000000 }; float data[2 * ROWS], *rows[ROWS];
+    __attribute__((noinline)) void f(float **a, int n, int m) {
+        for (int j = 0; j < m; j++) for (int i = 1; i < n; i++) a[i][j] += a[i - 1][j] + 1;
+    }
+    int main(int c, char **v) { for (int i = 0; i < ROWS; i++) rows[i] = data + 2 * i; f(rows, ROWS - c, 1 + c); __builtin_printf("%g", data[999]); }"""
+    Source(project, text).build_all(f={"jams": [{"loop": 0, "factor": 2}]}).assert_same_output()  # and no time-out

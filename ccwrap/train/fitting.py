@@ -23,7 +23,7 @@ BATCH = 32
 RATE = 4e-3
 DECAY = 0.1
 PERCENTILE = 0.1
-_WORST_GAIN = -1.0  # how much worse than this a plan is does not matter
+_WORST_GAIN = -1.5  # how much worse than this a plan is does not matter
 _USUAL_NANOSECONDS = 0.1  # per instruction of the IR
 
 

@@ -28,7 +28,7 @@ from ccwrap.train.generator import FAMILIES
 from ccwrap.train.network import Design, Network
 
 FOLDS = 5
-EPOCHS = 30
+EPOCHS = 32
 # Each model's design, and how many of the folds get a network.
 MODELS = {card.NAME: (Design(), FOLDS), card.NAME_WITH_AST: (Design(("ir", "ast")), 2)}
 MIXED = "sequence"  # it is made of other families' nests, so no split could keep it from their folds

@@ -216,6 +216,13 @@ private:
       return Interval{B.CreateAdd(Start, Range.Low), B.CreateAdd(Start, Range.High)};
     };
     bool Nearby = tableLoop(Row) == &N.L && tableLoop(OtherRow) == &N.L, Same = &One == &Other;
+    // Where neither table's loop holds the other's, the nest does not visit every pair of rows. To compare
+    // them all then costs more than it does itself, unless the rows are about as long as they are many.
+    const Loop *Over = tableLoop(Row), *OtherOver = tableLoop(OtherRow);
+    if (Over && OtherOver && !Nearby && Over->contains(OtherOver) == OtherOver->contains(Over)) {
+      Value *Words = B.CreateLShr(B.CreateSub(Offsets.High, Offsets.Low), 2);
+      Code.require(B.CreateICmpULE(Code.min(Last(Row), Last(OtherRow)), B.CreateAdd(Words, Code.number(64))));
+    }
     return Code.forAll(Last(Row), [&](Value *Index) {
       Interval Mine = At(Row, Offsets, Index);
       if (!OtherRow) return Code.disjoint(Mine, OtherOffsets);
