@@ -17,6 +17,7 @@ from ccwrap.predict.choices import ALIGN, OPTIONS, TILINGS, WHOLE, plan_of
 Kind = tuple[int, bool]  # a loop, and whether its jam is in vectors
 SECOND_BACK_END = 0.03  # the share of a function's time that a plan must save, to be worth compiling its file again
 _PER_DOUBLING, _DEAREST = 0.06, 0.3  # that price rises with the file's size, up to a limit
+_FOR_MOVING_DATA = 0.5  # libraries are full of functions that fill and copy, and those are seldom hot
 
 
 class Offer(NamedTuple):
@@ -42,9 +43,9 @@ class Menu:
         options = ((offer.loop, OPTIONS[offer.option]) for offer in self.offers)
         return {(loop, option.vector) for loop, option in options if isinstance(option, Jam)}
 
-    def in_file_of(self, instructions: int) -> Menu:
+    def in_file_of(self, instructions: int, only_moves_data: bool = False) -> Menu:
         price = SECOND_BACK_END + _PER_DOUBLING * math.log2(1 + instructions / 1000)
-        return replace(self, least=round(min(price, _DEAREST), 4))
+        return replace(self, least=_FOR_MOVING_DATA if only_moves_data else round(min(price, _DEAREST), 4))
 
     def narrowed(self, allowed: Callable[[Offer], bool]) -> Menu:
         """Of the offers that stand or fall together, only the best that is allowed."""

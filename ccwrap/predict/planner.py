@@ -109,7 +109,7 @@ class Planner:
             refusals.extend(reasons)
             return not reasons
 
-        narrowed = menu.narrowed(allowed).in_file_of(function.module.size)
+        narrowed = menu.narrowed(allowed).in_file_of(function.module.size, screen.only_moves_data(function))
         plan, gain = narrowed.choose()
         if not plan:
             return Decision(origin=origin, reason=next((r for r in refusals if not r.startswith("pad")), NO_GAIN))

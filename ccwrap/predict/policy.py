@@ -19,8 +19,8 @@ SIZE_WEIGHTS = np.array([0.15, 0.45, 0.4], np.float32)
 _RUN_OF_POLLY = 0.05
 _KILOBYTE = (
     0.2,
-    0.05,
-    0.02,
+    0.04,
+    0.008,
 )  # by the function's deepest nest, since a deeper one tends to take more of a program's time
 BYTES_PER_INSTRUCTION = 4
 _DISPATCHER_BYTES = 100

@@ -15,6 +15,8 @@ _NEST_WEIGHT = 30
 _ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
 _UNLABELLED = re.compile(r"x86_fp80|fp128|@llvm\.x86\.")
+_STORED = re.compile(r"^  store [^,%]*(%[-\w.]+),", re.M)
+_COMPUTED = re.compile(r"^  (%[-\w.]+) = (?!load)", re.M)
 _SATURATION = re.compile(r"@llvm\.s(?:add|sub)\.sat\.i")
 _SELECT = re.compile(r"= select i1 [^,]*, i\d\d? |@llvm\.(?:[su](?:min|max)|s(?:add|sub)\.sat)\.i")
 
@@ -37,6 +39,17 @@ def _has_loop(function: Function) -> bool:
 def may_sum(function: Function) -> bool:
     """Whether a loop of it adds floating-point numbers."""
     return _has_loop(function) and any(_ADDITION.search(function.flow.blocks[block]) for block in function.flow.loop_of)
+
+
+def only_moves_data(function: Function) -> bool:
+    """Whether its loops fill and copy, and compute nothing that they store."""
+    text = "\n".join(function.flow.blocks[block] for block in function.flow.loop_of)
+    stored = set(_STORED.findall(text))
+    return (
+        ("  store " in text or "@llvm.mem" in text)
+        and not _ADDITION.search(text)
+        and stored.isdisjoint(_COMPUTED.findall(text))
+    )
 
 
 def has_conditions(function: Function, wanted: str) -> bool:

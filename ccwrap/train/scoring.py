@@ -16,7 +16,7 @@ from ccwrap.predict.policy import SIZE_WEIGHTS, Policy, Prediction
 from ccwrap.train.dataset import Build, Example
 
 SLOW = 0.9
-MAX_SLOW_SHARE = 0.015
+MAX_SLOW_SHARE = 0.03  # by noise and layout alone, 4% of the labels of unchanged code are below SLOW
 # A plan costs a second back end, so a smaller predicted gain is never worth one.
 MIN_THRESHOLD = 0.08
 POLICIES = tuple(itertools.starmap(Policy, itertools.product((0, 0.3, 0.6, 1, 1.5), (MIN_THRESHOLD, 0.14, 0.2, 0.3))))

@@ -29,6 +29,7 @@ from ccwrap.train.network import Design, Network
 
 FOLDS = 5
 EPOCHS = 32
+_ENOUGH_REAL = 200  # held-out real functions, for them alone to set the policy
 # Each model's design, and how many of the folds get a network.
 MODELS = {card.NAME: (Design(), FOLDS), card.NAME_WITH_AST: (Design(("ir", "ast")), 2)}
 MIXED = "sequence"  # it is made of other families' nests, so no split could keep it from their folds
@@ -110,9 +111,10 @@ def train(examples: list[Example], folder: Path, epochs: int = EPOCHS, name: str
         members.append(fitting.fit(seen, epochs, seed, design, vocabularies))
         held_out += predictions(members[-1:], (e for e in judged if e.label.family in families), vocabularies)
         print(f"{name}: trained network {seed + 1} of {count}", flush=True)
-    picks = scoring.by_policy(held_out)
-    policy, unseen = scoring.calibrate(picks), [example for example, _ in held_out]
-    scores = {"held_out": picks[policy], "hindsight": list(map(scoring.hindsight, unseen))}
+    real = [pair for pair in held_out if pair[0].is_real]
+    policy = scoring.calibrate(scoring.by_policy(real if len(real) >= _ENOUGH_REAL else held_out))
+    unseen, picks = [example for example, _ in held_out], [scoring.pick(policy, *pair) for pair in held_out]
+    scores = {"held_out": picks, "hindsight": list(map(scoring.hindsight, unseen))}
     record = {
         **_data(examples),
         "epochs": epochs,
