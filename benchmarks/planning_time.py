@@ -47,8 +47,8 @@ def main() -> None:
                     start = time.perf_counter()
                     tree = trees(function) if options.ast else None
                     if tree or not options.ast:
-                        prediction = model.predict(function, reader.read(function), box.toolchain.major, tree)
-                        plan, _ = model.policy.menu(prediction).choose()
+                        forecast = model.forecast(function, reader.read(function), box.toolchain.major, tree)
+                        plan, _ = model.pricing.menu(forecast).choose()
                         times["asked about"].append(1000 * (time.perf_counter() - start))
                         times["given a plan"] += times["asked about"][-1:] * bool(plan)
     print("| Functions | Count | Mean ms | Median | Longest |\n|---|---|---|---|---|")

@@ -7,13 +7,17 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
+from planned import Source
 from project import CCWRAP, KERNEL
 
 from ccwrap import files, installation
 from ccwrap.plan import FunctionPlan, Jam, Tiling
-from ccwrap.predict import card
+from ccwrap.predict import card, choices, screen
 from ccwrap.predict.choices import CHOICES, OPTIONS
-from ccwrap.predict.policy import Policy, Prediction
+from ccwrap.predict.model import Model
+from ccwrap.predict.pricing import Forecast, Pricing
+from ccwrap.program import graph as ir_graph
+from ccwrap.program import reader
 
 BIG, SMALL = Jam(32, True), Jam(4)
 STENCIL = "void step(int n, float *a, float *b) { for (int t = 0; t < n; t++) for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[i * n + j] = a[i * n + j - 1] * a[i * n + j + 1] + a[i * n + j - n] / a[i * n + j + n]; }"
@@ -26,11 +30,11 @@ def predicted(*rows):
     for loop, option, cloned, speedup, risk, size in rows:
         at = loop, OPTIONS.index(option), int(cloned)
         gain[at], spread[at], code[at[:2]] = np.log(speedup), risk, size
-    return Prediction(gain, spread, np.ones_like(code), code, np.array([0, 0, 1], np.float32), [-1, 0, 1], 10)
+    return Forecast(gain, spread, np.ones_like(code), code, np.array([0, 0, 1], np.float32), [-1, 0, 1], 10)
 
 
 def plan_for(*rows, refused=()):
-    plan = Policy(caution=1, threshold=0.1).menu(predicted(*rows)).choose(refused)[0]
+    plan = Pricing(caution=1, threshold=0.1).menu(predicted(*rows)).choose(refused)[0]
     return replace(plan, align=0, align_loops=0).to_data()
 
 
@@ -45,7 +49,7 @@ def test_gain_is_weighed_against_risk_code_and_compile_time():
 
 
 def test_a_larger_file_asks_for_a_larger_gain():
-    menus = [Policy(1, 0.1).menu(predicted((1, SMALL, False, speedup, 0, 500))) for speedup in (1.25, 2.0)]
+    menus = [Pricing(1, 0.1).menu(predicted((1, SMALL, False, speedup, 0, 500))) for speedup in (1.25, 2.0)]
     planned = [[bool(menu.in_file_of(size).choose()[0]) for size in (100, 10_000, 10**7)] for menu in menus]
     assert planned == [[True, False, False], [True, True, True]]
 
@@ -118,6 +122,42 @@ def test_doctor_tells_an_architecture_without_labels(project):
         CCWRAP, "doctor", CCWRAP_MODELS=models
     )
     assert project.compile("-O3", "kernel.c", CCWRAP_MODELS=models) == project.plain("-O3", "kernel.c")
+
+
+def test_the_first_formats_features_keep_their_schema():
+    assert choices.SCHEMA == files.digest(ir_graph.SCHEMA, *map(str, CHOICES), *choices.SIZES, *choices.CONTEXT)[:12]
+
+
+def test_a_model_can_be_asked_about_the_loops_choices_alone(project):
+    function = Source(project, KERNEL).unit.module.functions["product"]
+    model, instructions = Model(installation.MODELS), reader.read(function)
+    assert model.predict(function, instructions, 19).gain.shape == (3, len(CHOICES), len(choices.SIZES))
+    plan, gain = model.choose(function, instructions, 19, can_tile=False, can_jam=True)
+    assert list(plan.to_data()) == ["jams"] and gain > 1
+
+
+def test_filling_and_copying_is_told_from_computing(project):
+    bodies = {"fill": "a[i] = 7", "copy": "a[i] = b[n - i]", "compute": "a[i] = b[i] * 3", "total": "t += b[i] * b[i]"}
+    text = "".join(
+        f"int {name}(int n, int *a, int *b) {{ int t = 0; for (int i = 0; i < n; i++) {body}; return t; }}"
+        for name, body in bodies.items()
+    )
+    functions = Source(project, text).unit.module.functions
+    assert [name for name in bodies if screen.only_moves_data(functions[name])] == ["fill", "copy"]
+
+
+def test_only_saturating_arithmetic_gets_branches_unasked(project):
+    bodies = {
+        "secret": "s = s > a[i] ? s * 3 : a[i] + s",
+        "filter": "int t = s + a[i]; s = t > 32767 ? 32767 : t < -32768 ? -32768 : t",
+    }
+    text = "".join(
+        f"short {name}(int n, short *a) {{ short s = 0; for (int i = 0; i < n; i++) {{ {body}; }} return s; }}"
+        for name, body in bodies.items()
+    )
+    functions = Source(project, text).unit.module.functions
+    assert all(screen.has_conditions(function, "branch") for function in functions.values())
+    assert [name for name in bodies if screen.may_get_conditions(functions[name], "branch")] == ["filter"]
 
 
 def test_a_model_of_the_first_format_still_plans(project):

@@ -10,7 +10,7 @@ from project import CCWRAP
 
 from ccwrap import installation
 from ccwrap.measure import machine
-from ccwrap.predict import card, inputs
+from ccwrap.predict import arrays, card
 from ccwrap.predict.model import Model
 from ccwrap.train import calibration, dataset, labels, training
 from ccwrap.train.ensemble import Ensemble
@@ -41,7 +41,7 @@ def test_a_shipped_model_matches_its_labels_and_torch(tmp_path, name):
     examples = dataset.examples(GENERATED[:: len(GENERATED) // 11][:10], tmp_path, design.graphs)
     assert len(examples) == 10
     for example in examples:
-        given = inputs.arrays(example.views, example.target, model.vocabularies)
+        given = arrays.inputs(example.views, example.target, model.vocabularies)
         for ours, theirs in zip(ensemble.outputs(given), model.outputs(given), strict=True):
             np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3)
 

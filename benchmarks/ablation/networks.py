@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from ccwrap.predict.arrays import Vocabulary
 from ccwrap.predict.choices import OPTIONS
-from ccwrap.predict.inputs import Vocabulary
 from ccwrap.predict.model import Model
-from ccwrap.predict.policy import Prediction
+from ccwrap.predict.pricing import Forecast
 from ccwrap.program import syntax
 from ccwrap.train import fitting, training
 from ccwrap.train.dataset import Example
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.network import DECISIONS, Design
 
-Predicted = list[tuple[Example, Prediction]]
+Predicted = list[tuple[Example, Forecast]]
 
 
 def shipped(folder: str, name: str, unseen: Sequence[Example]) -> Predicted:
@@ -53,7 +53,7 @@ def single_task(
         own = [replace(each, label=replace(each.label, trials=trials)) for each, trials in labels]
         answers.append(trained(Design(), [each for each in own if each.builds], unseen, known, epochs))
 
-    def merged(parts: Sequence[Prediction]) -> Prediction:
+    def merged(parts: Sequence[Forecast]) -> Forecast:
         fields = {
             key: np.stack([getattr(parts[number], key)[:, option] for option, number in enumerate(owner)], 1)
             for key in ("gain", "spread", "chance", "code")

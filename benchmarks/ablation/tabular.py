@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ccwrap.predict.choices import OPTIONS
-from ccwrap.predict.policy import SIZE_WEIGHTS, holds
+from ccwrap.predict.policy import SIZE_WEIGHTS
+from ccwrap.predict.pricing import holds
 from ccwrap.program.views import LOOP_FEATURES
 from ccwrap.train import scoring
 from ccwrap.train.dataset import Build, Example

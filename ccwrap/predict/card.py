@@ -24,7 +24,6 @@ class Card:
     checksum: str  # of the ONNX file
     caution: float
     threshold: float
-    thrift: float = 1.0
     architectures: list[str] = field(default_factory=lambda: ["x86_64"])  # that it has labels for
     cpus: list[str] = field(default_factory=list)  # behind its labels
     caches: list[int] = field(default_factory=list)  # KiB, for a target that names no processor

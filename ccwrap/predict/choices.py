@@ -25,6 +25,13 @@ CONDITIONS = (FunctionPlan(conditions="branch"), FunctionPlan(conditions="select
 WHOLE = (FunctionPlan(), ALIGN, PAD, *CONDITIONS)
 OPTIONS: tuple[FunctionPlan | Choice, ...] = (*WHOLE, *CHOICES)  # in the order of the network's outputs
 SIZES = ("small", "moderate", "large")  # the problem sizes that a gain is measured and predicted at
+# The target inputs and the feature schema of a model of format 1.
+CONTEXT = ("avx2", "llvm22")
+SCHEMA = "8ff8f3402b75"
+
+
+def context(function: Function, major: int) -> list[float]:
+    return [float("avx2" in function.features), float(major >= 22)]
 
 
 def plan_of(chosen: Mapping[int, Choice]) -> FunctionPlan:

@@ -1,4 +1,4 @@
-"""A loop model: its card, its ONNX session, and its prediction for a function."""
+"""A loop model: its card, its ONNX session, and its forecast for a function."""
 
 from __future__ import annotations
 
@@ -7,18 +7,25 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ccwrap import files
-from ccwrap.predict import card, first_format, inputs, target
+from ccwrap.plan import FunctionPlan, Jam, Tiling
+from ccwrap.predict import arrays, card, choices, screen, target
+from ccwrap.predict.card import NAME, VERSION
+from ccwrap.predict.first_format import combine, holds, inputs
 from ccwrap.predict.policy import Array, Policy, Prediction
-from ccwrap.program import views
+from ccwrap.predict.pricing import Forecast, Pricing
+from ccwrap.program import graph, views
+from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.program.values import Value
 
 if TYPE_CHECKING:
     from ccwrap.program.syntax import SyntaxGraph
 
+__all__ = ["NAME", "VERSION", "Model", "combine", "holds", "inputs"]
+
 
 class Model:
-    def __init__(self, folder: str, name: str = card.NAME) -> None:
+    def __init__(self, folder: str, name: str = NAME) -> None:
         self.card = own = card.read(folder, name)
         path = os.path.join(folder, f"{name}.onnx")
         # Unless told before it loads, onnxruntime reports to its maker, leaves files and starts threads.
@@ -26,13 +33,14 @@ class Model:
         try:
             import onnxruntime
 
-            wanted = first_format.SCHEMA if own.version == 1 else inputs.schema(own.vocabularies)
+            wanted = choices.SCHEMA if own.version == 1 else arrays.schema(own.vocabularies)
             if own.schema != wanted:
                 raise ValueError(f"its feature schema is {own.schema}, and this ccwrap's is {wanted}")
             if own.checksum != files.digest(weights := files.read(path)):
                 raise ValueError("its checksum does not match its card's")
-            self.policy = Policy(float(own.caution), float(own.threshold), float(own.thrift))
-            self.vocabularies = {view: inputs.vocabulary(tokens) for view, tokens in own.vocabularies.items()}
+            self.pricing = Pricing(float(own.caution), float(own.threshold))
+            self.policy = Policy(self.pricing.caution, self.pricing.threshold)
+            self.vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in own.vocabularies.items()}
             options = onnxruntime.SessionOptions()
             # One thread keeps sums in one order, and lets the server fork.
             options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -42,26 +50,44 @@ class Model:
         except Exception as error:
             raise card.refusal(path, error) from None
 
-    def outputs(self, given: inputs.Inputs) -> list[Array]:
+    def outputs(self, given: arrays.Inputs) -> list[Array]:
         return list(self._session.run(None, given))
 
-    def _rounded(self, given: inputs.Inputs) -> list[Array]:
+    def _rounded(self, given: arrays.Inputs) -> list[Array]:
         """So that the last bits of this CPU's kernels are unlikely to tip a decision."""
         return [output.round(3) for output in self.outputs(given)]
 
-    def predict(
+    def forecast(
         self, function: Function, instructions: list[Value], major: int, tree: SyntaxGraph | None = None
-    ) -> Prediction:
+    ) -> Forecast:
         """A model that reads the AST needs `tree`."""
         if self.card.version == 1:
-            return first_format.combine(self._rounded(first_format.arrays(function, instructions, major)), function)
+            given = inputs(graph.build(function.flow, instructions), choices.context(function, major))
+            parents = [loop.parent.number if loop.parent else -1 for loop in function.flow.loops]
+            return Forecast.of_loops(combine(self._rounded(given), function.flow), parents)
         seen = views.of(function, instructions, tree)
         described = target.describe(function, major, target.caches(function, self.card.caches))
-        return self.predict_from(seen, described)
+        return self.forecast_from(seen, described)
 
-    def predict_from(self, seen: views.Views, described: Sequence[float]) -> Prediction:
+    def forecast_from(self, seen: views.Views, described: Sequence[float]) -> Forecast:
         # A target beyond all that was measured counts as the nearest that was.
         nearest = [
             min(max(value, least), most) for value, least, most in zip(described, *self.card.targets, strict=True)
         ]
-        return inputs.combine(self._rounded(inputs.arrays(seen, nearest, self.vocabularies)), seen)
+        return arrays.combine(self._rounded(arrays.inputs(seen, nearest, self.vocabularies)), seen)
+
+    def predict(self, function: Function, instructions: list[Value], major: int) -> Prediction:
+        return self.forecast(function, instructions, major).for_loops()
+
+    def choose(
+        self, function: Function, instructions: list[Value], major: int, can_tile: bool, can_jam: bool
+    ) -> tuple[FunctionPlan, float]:
+        """A plan of the loops' choices alone, which is empty to abstain, and its predicted speed-up."""
+        flow, prediction = function.flow, self.predict(function, instructions, major)
+
+        def allowed(loop: Loop, choice: choices.Choice) -> bool:
+            usable = can_tile if isinstance(choice, Tiling) else can_jam or not isinstance(choice, Jam)
+            return usable and choices.offered(function, loop, choice) and screen.is_computation(function, loop)
+
+        chosen, gain = self.policy.choose(flow.loops, prediction, allowed)
+        return choices.plan_of(chosen), gain

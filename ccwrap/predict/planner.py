@@ -14,12 +14,13 @@ from ccwrap.cache.store import Store
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
 from ccwrap.predict import card, choices, screen, target
+from ccwrap.predict.decision import MAX_TILED_NESTS as MAX_TILED_NESTS
 from ccwrap.predict.decision import NO_GAIN
 from ccwrap.predict.decision import Decision as Decision
 from ccwrap.predict.menu import Menu, Offer, plan_for
 from ccwrap.predict.request import Request
 from ccwrap.program.module import Function, Module, decode
-from ccwrap.transform import legality
+from ccwrap.transform import legality, padding
 
 if TYPE_CHECKING:
     from ccwrap.predict.model import Model
@@ -98,6 +99,10 @@ class Planner:
 
         def allowed(offer: Offer) -> bool:
             option = choices.OPTIONS[offer.option]
+            if (offer.cloned and "avx2" in function.features) or (
+                option == choices.PAD and not padding.may_apply(function)
+            ):
+                return False  # these could never apply, so they are no reason for having no plan
             if isinstance(option, FunctionPlan):
                 if option.conditions and not screen.may_get_conditions(function, option.conditions):
                     return False
@@ -112,7 +117,7 @@ class Planner:
         narrowed = menu.narrowed(allowed).in_file_of(function.module.size, screen.only_moves_data(function))
         plan, gain = narrowed.choose()
         if not plan:
-            return Decision(origin=origin, reason=next((r for r in refusals if not r.startswith("pad")), NO_GAIN))
+            return Decision(origin=origin, reason=next(iter(refusals), NO_GAIN))
         return Decision(plan, origin, gain, menu=narrowed)
 
     def _menu(self, request: Request, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:
@@ -126,7 +131,7 @@ class Planner:
         model = self.model_with_ast if tree else self.model
         from ccwrap.program import reader
 
-        menu = model.policy.menu(model.predict(function, reader.read(function), request.major, tree))
+        menu = model.pricing.menu(model.forecast(function, reader.read(function), request.major, tree))
         store.put(key, json.dumps(menu.to_data()).encode())
         return menu, "model"
 

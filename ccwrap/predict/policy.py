@@ -1,112 +1,66 @@
-"""Turn the network's predictions into priced offers. What is too small or too risky a gain gets none."""
+"""Predictions for the loops' choices alone, and the plan that they give. Builds go by `pricing` instead."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap.plan import Jam, Tiling
-from ccwrap.predict.choices import ALIGN, OPTIONS, WHOLE
-from ccwrap.predict.menu import Menu, Offer
+from ccwrap.plan import Tiling
+from ccwrap.predict.choices import CHOICES, TILINGS, Choice
+from ccwrap.program.flow import Loop
 
 Array = NDArray[np.float32]
 # The size is unknown at compile time. Most time is spent at the larger ones.
 SIZE_WEIGHTS = np.array([0.15, 0.45, 0.4], np.float32)
-# Prices are shares of a function's time that a cost must buy. Code also stands for compile time, which grows with it.
-_RUN_OF_POLLY = 0.05
-_KILOBYTE = (
-    0.2,
-    0.04,
-    0.008,
-)  # by the function's deepest nest, since a deeper one tends to take more of a program's time
-BYTES_PER_INSTRUCTION = 4
-_DISPATCHER_BYTES = 100
-_IS_TILING = np.array([isinstance(option, Tiling) for option in OPTIONS])
-# Below this chance, asking is not worth a run of Polly, or of the plugin's survey.
-_MIN_CHANCE = np.array([0.4 * isinstance(option, Tiling) + 0.05 * isinstance(option, Jam) for option in OPTIONS])
-# Aligning costs little, and keeps a plan's gain from depending on where the linker puts the code.
-_ALIGN_UNLESS_BELOW = -0.01
+# Below this chance, trying is not worth a run of Polly. The plugin refuses quickly, so it is always asked.
+_MIN_CHANCE = np.array([0.25 * (choice in TILINGS) for choice in CHOICES], np.float32)
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """The options are `choices.OPTIONS`. One for the whole function is predicted for each loop's own blocks."""
-
-    gain: Array  # loop, option, with a clone or not, size: the logarithm of the loop's speed-up
+    gain: Array  # loop, choice, size: the logarithm of the loop's speed-up
     spread: Array  # the same shape: how far the gain's 10th percentile lies below it
-    chance: Array  # loop, option: that it can be carried out
-    code: Array  # loop, option: the bytes that it adds; for no plan, the bytes of the loop's own blocks
-    own: Array  # loop: the share of the function's time that its own blocks take
-    parents: list[int]
-    outside: int  # instructions in no loop
-
-    @cached_property
-    def holds(self) -> Array:
-        return holds(self.parents)
-
-    @cached_property
-    def share(self) -> Array:
-        """Per loop, with its inner loops."""
-        return self.holds @ self.own
-
-
-def holds(parents: list[int]) -> Array:
-    """Entry (a, b) is 1 when loop b is a or stands in a."""
-    matrix = np.zeros((len(parents), len(parents)), np.float32)
-    for inner in range(len(parents)):
-        outer = inner
-        while outer >= 0:
-            matrix[outer, inner], outer = 1, parents[outer]
-    return matrix
-
-
-def _savings(prediction: Prediction, gain: Array) -> tuple[Array, Array]:
-    """Shares of the function's time: by whole option and clone, and on top of no plan by loop, option and clone."""
-    saved = -np.expm1(-gain)
-    own = prediction.own[:, None, None] * saved[:, : len(WHOLE)]
-    return own.sum(0), prediction.share[:, None, None] * saved - (prediction.holds @ own[:, 0])[:, None]
-
-
-@dataclass(frozen=True)
-class Appraisal:
-    """What each option is worth (see `menu.Offer`), and whether it clears the threshold."""
-
-    whole: Array  # option, with a clone or not
-    whole_passes: NDArray[np.bool_]
-    loops: Array  # loop, option, with a clone or not
-    loops_pass: NDArray[np.bool_]
+    chance: Array  # loop, choice: that the choice will be carried out
+    share: Array  # loop: its share of the function's time, inner loops included
 
 
 @dataclass(frozen=True)
 class Policy:
     caution: float  # how much of the spread is taken off a gain
     threshold: float  # what must be left of it
-    thrift: float = 1.0  # a factor on the price of code
 
-    def appraise(self, prediction: Prediction) -> Appraisal:
-        careful = (prediction.gain - self.caution * prediction.spread) @ SIZE_WEIGHTS
-        whole, loops = _savings(prediction, careful)
-        depth = int(prediction.holds.sum(0).max())
-        price = self.thrift * _KILOBYTE[min(depth, len(_KILOBYTE)) - 1] / 1000
-        copy = prediction.code[:, 0].sum() + BYTES_PER_INSTRUCTION * prediction.outside + _DISPATCHER_BYTES
-        whole_worth = whole - price * copy * np.arange(2)
-        loop_worth = loops - (price * prediction.code + _RUN_OF_POLLY * _IS_TILING)[:, :, None]
-        passing = (careful > self.threshold) & (loop_worth > 0) & (prediction.chance >= _MIN_CHANCE)[:, :, None]
-        passing[:, : len(WHOLE)] = False
-        return Appraisal(whole_worth, (whole > -np.expm1(-self.threshold)) & (whole_worth > 0), loop_worth, passing)
+    def margins(self, prediction: Prediction) -> Array:
+        """By loop and choice; the choice is acceptable when this is positive."""
+        careful: Array = (prediction.gain - self.caution * prediction.spread) @ SIZE_WEIGHTS
+        return np.where(prediction.chance < _MIN_CHANCE, -1, careful - self.threshold)
 
-    def menu(self, prediction: Prediction) -> Menu:
-        prices, expected = self.appraise(prediction), prediction.gain @ SIZE_WEIGHTS
-        whole, loops = _savings(prediction, expected)
+    def choose(
+        self, loops: list[Loop], prediction: Prediction, allowed: Callable[[Loop, Choice], bool]
+    ) -> tuple[dict[int, Choice], float]:
+        """A choice for some of the loops, no two in one nest, and the function's predicted speed-up."""
+        margins = self.margins(prediction)
+        saving = prediction.chance * prediction.share[:, None] * -np.expm1(-(margins + self.threshold))
+        options = {
+            loop: [i for i, choice in enumerate(CHOICES) if margins[loop.number, i] > 0 and allowed(loop, choice)]
+            for loop in loops
+        }
 
-        def offer(loop: int, option: int, cloned: int) -> Offer:
-            worth, saving = (prices.whole, whole) if loop < 0 else (prices.loops[loop], loops[loop])
-            return Offer(loop, option, bool(cloned), *(round(float(f[option, cloned]), 4) for f in (worth, saving)))
+        def best(among: list[Loop], tiling: Tiling) -> dict[int, int]:
+            picked: dict[int, int] = {}
+            for loop in among:
+                own = [{loop.number: i} for i in options[loop] if CHOICES[i] == tiling or CHOICES[i] not in TILINGS]
+                picked |= max([best(loop.children, tiling), *own], key=saved)
+            return picked
 
-        offers = [offer(-1, *at) for at in np.argwhere(prices.whole_passes).tolist()]
-        offers += [offer(*at) for at in np.argwhere(prices.loops_pass).tolist()]
-        aligned = prediction.own @ expected[:, WHOLE.index(ALIGN), 0]
-        return Menu(prediction.parents, offers, offer(-1, 0, 1), bool(aligned > _ALIGN_UNLESS_BELOW))
+        def saved(picked: dict[int, int]) -> float:
+            return float(sum(saving[pair] for pair in picked.items()))
+
+        # A function has one tiling, so each is tried in turn.
+        picked = max((best([loop for loop in loops if not loop.parent], tiling) for tiling in TILINGS), key=saved)
+        expected = prediction.gain @ SIZE_WEIGHTS
+        time = 1 + sum(prediction.share[n] * math.expm1(-expected[n, i]) for n, i in picked.items())
+        return {number: CHOICES[i] for number, i in picked.items()}, round(1 / float(time), 2)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ccwrap.plan import Jam
-from ccwrap.predict import choices, inputs
-from ccwrap.predict.inputs import CODE_UNIT, EDGE_TYPES, Inputs, Vocabulary
-from ccwrap.predict.policy import BYTES_PER_INSTRUCTION, holds
+from ccwrap.predict import arrays, choices
+from ccwrap.predict.arrays import CODE_UNIT, EDGE_TYPES, Inputs, Vocabulary
+from ccwrap.predict.pricing import BYTES_PER_INSTRUCTION, holds
 from ccwrap.train.dataset import OPTION_INDEX, Example
 
 _JAMS = [(index, option) for index, option in enumerate(choices.OPTIONS) if isinstance(option, Jam)]
@@ -60,7 +60,7 @@ def tables(example: Example, vocabularies: Mapping[str, Vocabulary]) -> Inputs:
         "code": [build.code / CODE_UNIT * bool(build.loops) for build in example.builds],
     }
     return {
-        **inputs.arrays(example.views, example.target, vocabularies),
+        **arrays.inputs(example.views, example.target, vocabularies),
         **{name: np.array(values, np.float32) for name, values in numbers.items()},
         "loop_function": np.zeros(loops, np.int64),
         "build_function": np.zeros(len(example.builds), np.int64),

@@ -102,10 +102,10 @@ def fine_tune(
         fitting.make_repeatable(seed)
         fitting.improve(member, tables, _EPOCHS, seed, _RATE)
     predicted = training.predictions(list(ensemble.members), held_out, start.vocabularies)
-    after = [scoring.pick(start.policy, *pair) for pair in predicted]
+    after = [scoring.pick(start.pricing, *pair) for pair in predicted]
     before: Picks = [None] * len(held_out)
     if architecture in incumbent.card.architectures:
-        before = [scoring.pick(incumbent.policy, e, incumbent.predict_from(e.views, e.target)) for e in held_out]
+        before = [scoring.pick(incumbent.pricing, e, incumbent.forecast_from(e.views, e.target)) for e in held_out]
     verdict = Verdict(len(seen), len(held_out), scoring.score(before), scoring.score(after), _wins(before, after))
     if verdict.wins:
         record = {"calibrated_on": len(seen), "held_out": vars(verdict.after), "replaced": vars(verdict.before)}

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from ccwrap import files, toolchain
 from ccwrap.errors import UserError
-from ccwrap.predict import choices, inputs, target
+from ccwrap.predict import arrays, choices, target
 from ccwrap.program import reader, views
 from ccwrap.program.views import View, Views
 from ccwrap.toolchain import Toolchain
@@ -83,25 +83,25 @@ def _extract(label: Label, with_ast: bool, work: Path, clang: Toolchain | None) 
     tree = compiled.source.graph(function.name) if with_ast else None
     seen = views.of(function, reader.read(function), tree)
     caches = (label.machine and label.machine.caches) or target.USUAL_CACHES
-    arrays = {f"{name}_{key}": value for name, view in seen.graphs.items() for key, value in asdict(view).items()}
-    arrays |= {"loops": seen.loops, "parents": seen.parents, "outside": seen.outside}
-    arrays["target"] = target.describe(function, label.llvm, caches)
-    return {key: np.array(value) for key, value in arrays.items()}
+    stored = {f"{name}_{key}": value for name, view in seen.graphs.items() for key, value in asdict(view).items()}
+    stored |= {"loops": seen.loops, "parents": seen.parents, "outside": seen.outside}
+    stored["target"] = target.describe(function, label.llvm, caches)
+    return {key: np.array(value) for key, value in stored.items()}
 
 
 def _example(label: Label, graphs: Collection[str], work: Path, clang: Toolchain | None) -> Example | None:
     identity = labels.line(replace(label, trials=[]))
-    kept = work / f"{files.digest(identity, inputs.schema(graphs))}.npz"
+    kept = work / f"{files.digest(identity, arrays.schema(graphs))}.npz"
     if not kept.exists():
         np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **_extract(label, "ast" in graphs, work, clang))
         files.publish(str(kept), packed.getvalue())
-    with np.load(kept) as arrays:
-        if not arrays:
+    with np.load(kept) as stored:
+        if not stored:
             return None
         fields = ("features", "edges", "anchors", "members")
-        found = {g: View(arrays[f"{g}_tokens"].tolist(), *(arrays[f"{g}_{key}"] for key in fields)) for g in graphs}
-        seen = Views(arrays["loops"], arrays["parents"].tolist(), int(arrays["outside"]), found)
-        return Example(label, seen, arrays["target"].tolist())
+        found = {g: View(stored[f"{g}_tokens"].tolist(), *(stored[f"{g}_{key}"] for key in fields)) for g in graphs}
+        seen = Views(stored["loops"], stored["parents"].tolist(), int(stored["outside"]), found)
+        return Example(label, seen, stored["target"].tolist())
 
 
 def usable(found: Iterable[Label]) -> list[Label]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ccwrap.predict.inputs import Vocabulary
+from ccwrap.predict.arrays import Vocabulary
 from ccwrap.program.views import View
 
 DIMENSIONS = 100

@@ -73,7 +73,7 @@ _LAYERS = {"relational": Relational, "gated": Gated, "convolution": Convolution}
 
 
 class Encoder(nn.Module):
-    """Its input is one view, as `inputs.arrays` gives it. Its output has two widths per loop."""
+    """Its input is one view, as `arrays.inputs` gives it. Its output has two widths per loop."""
 
     def __init__(self, tokens: int, features: int, edge_types: int, layers: Sequence[str]) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ccwrap.predict.inputs import OUTPUTS, Inputs
+from ccwrap.predict.arrays import OUTPUTS, Inputs
 from ccwrap.predict.policy import Array
 from ccwrap.train.network import Design, Network
 

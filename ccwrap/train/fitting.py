@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ccwrap.predict.arrays import Inputs, Vocabulary
 from ccwrap.predict.choices import SIZES
-from ccwrap.predict.inputs import Inputs, Vocabulary
 from ccwrap.train import batches, embeddings
 from ccwrap.train.dataset import Example
 from ccwrap.train.network import Design, Network

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ccwrap.predict import choices, target
-from ccwrap.predict.inputs import EDGE_TYPES
+from ccwrap.predict.arrays import EDGE_TYPES
 from ccwrap.program.features import INSTRUCTION_NAMES
 from ccwrap.program.views import LOOP_FEATURES
 from ccwrap.train.encoder import WIDTH, Encoder
@@ -37,7 +37,7 @@ def _head(outputs: int) -> nn.Module:
 
 
 class Network(nn.Module):
-    """Its outputs are `inputs.OUTPUTS`. For the first four, see `policy.Prediction`.
+    """Its outputs are `arrays.OUTPUTS`. For the first four, see `pricing.Forecast`.
 
     The other two give a loop's time: the logarithms of how many instructions it runs, and of what each costs.
     """

@@ -12,14 +12,15 @@ from typing import TypeVar
 import numpy as np
 
 from ccwrap.predict.menu import SECOND_BACK_END
-from ccwrap.predict.policy import SIZE_WEIGHTS, Policy, Prediction
+from ccwrap.predict.policy import SIZE_WEIGHTS
+from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.train.dataset import Build, Example
 
 SLOW = 0.9
 MAX_SLOW_SHARE = 0.03  # by noise and layout alone, 4% of the labels of unchanged code are below SLOW
 # A plan costs a second back end, so a smaller predicted gain is never worth one.
 MIN_THRESHOLD = 0.08
-POLICIES = tuple(itertools.starmap(Policy, itertools.product((0, 0.3, 0.6, 1, 1.5), (MIN_THRESHOLD, 0.14, 0.2, 0.3))))
+POLICIES = tuple(itertools.starmap(Pricing, itertools.product((0, 0.3, 0.6, 1, 1.5), (MIN_THRESHOLD, 0.14, 0.2, 0.3))))
 _MOSTLY = 0.6
 Picks = Sequence[Build | None]
 Setting = TypeVar("Setting")
@@ -64,9 +65,9 @@ def best(example: Example, values: Sequence[float], least: float = 0) -> Build |
     return build if value > least else None
 
 
-def pick(policy: Policy, example: Example, prediction: Prediction) -> Build | None:
+def pick(policy: Pricing, example: Example, forecast: Forecast) -> Build | None:
     """A build gives one option to several loops. It counts if the policy would, for most of their time."""
-    prices, share = policy.appraise(prediction), prediction.share
+    prices, share = policy.appraise(forecast), forecast.share
 
     def worth(build: Build) -> float:
         at = build.option, int(build.cloned)
@@ -80,7 +81,7 @@ def pick(policy: Policy, example: Example, prediction: Prediction) -> Build | No
     return best(example, list(map(worth, example.builds)), SECOND_BACK_END)
 
 
-def by_policy(held_out: Sequence[tuple[Example, Prediction]]) -> dict[Policy, Picks]:
+def by_policy(held_out: Sequence[tuple[Example, Forecast]]) -> dict[Pricing, Picks]:
     return {policy: [pick(policy, *pair) for pair in held_out] for policy in POLICIES}
 
 

@@ -16,11 +16,11 @@ import numpy as np
 
 from ccwrap import files, installation
 from ccwrap.errors import UserError
-from ccwrap.predict import card, inputs, target
+from ccwrap.predict import arrays, card, target
+from ccwrap.predict.arrays import Vocabulary
 from ccwrap.predict.card import Card
-from ccwrap.predict.inputs import Vocabulary
 from ccwrap.predict.model import Model
-from ccwrap.predict.policy import Prediction
+from ccwrap.predict.pricing import Forecast
 from ccwrap.train import dataset, embeddings, fitting, scoring
 from ccwrap.train.dataset import Example
 from ccwrap.train.ensemble import Ensemble
@@ -59,16 +59,16 @@ def scored(examples: Sequence[Example]) -> list[Example]:
 
 def predictions(
     members: Sequence[Network], examples: Iterable[Example], vocabularies: Mapping[str, Vocabulary]
-) -> list[tuple[Example, Prediction]]:
+) -> list[tuple[Example, Forecast]]:
     ensemble = Ensemble(members)
-    outputs = ((each, ensemble.outputs(inputs.arrays(each.views, each.target, vocabularies))) for each in examples)
-    return [(example, inputs.combine(found, example.views)) for example, found in outputs]
+    outputs = ((each, ensemble.outputs(arrays.inputs(each.views, each.target, vocabularies))) for each in examples)
+    return [(example, arrays.combine(found, example.views)) for example, found in outputs]
 
 
 def publish(ensemble: Ensemble, draft: Card, examples: Sequence[Example], folder: Path, name: str) -> None:
     """Nothing is replaced unless onnxruntime gives what torch does."""
-    vocabularies = {view: inputs.vocabulary(tokens) for view, tokens in draft.vocabularies.items()}
-    samples = [inputs.arrays(example.views, example.target, vocabularies) for example in examples[:50]]
+    vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in draft.vocabularies.items()}
+    samples = [arrays.inputs(example.views, example.target, vocabularies) for example in examples[:50]]
     weights = ensemble.to_onnx(max(samples, key=lambda sample: len(sample["loops"])))
     final = replace(draft, checksum=files.digest(weights))
     folder.mkdir(parents=True, exist_ok=True)
@@ -104,7 +104,7 @@ def train(examples: list[Example], folder: Path, epochs: int = EPOCHS, name: str
     if not all(folds):
         raise UserError(f"training needs labels of at least {FOLDS} families, and has {sum(map(len, folds))}")
     tokens = {view: embeddings.common_tokens([each.views.graphs[view] for each in examples]) for view in design.graphs}
-    vocabularies = {view: inputs.vocabulary(known) for view, known in tokens.items()}
+    vocabularies = {view: arrays.vocabulary(known) for view, known in tokens.items()}
     members, held_out, judged = [], [], scored(examples)
     for seed, families in enumerate(folds[:count]):
         seen = [example for example in examples if example.label.family not in families]
@@ -125,7 +125,7 @@ def train(examples: list[Example], folder: Path, epochs: int = EPOCHS, name: str
     described = np.array([example.target for example in examples])
     draft = Card(
         card.VERSION,
-        inputs.schema(design.graphs),
+        arrays.schema(design.graphs),
         "",
         **asdict(policy),
         architectures=sorted({machine.architecture for machine in machines}) or ["x86_64"],

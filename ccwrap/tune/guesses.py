@@ -45,11 +45,11 @@ class Guesses:
         if function.size > screen.MAX_FUNCTION_SIZE or legality.function_refusal(function):
             return []
         prediction = model.predict(function, reader.read(function), major)
-        hopes = prediction.chance * (prediction.gain[:, :, 0] @ SIZE_WEIGHTS)
+        hopes = prediction.chance * (prediction.gain @ SIZE_WEIGHTS)
         ranked: list[tuple[float, Loop, choices.Choice]] = [
             (float(hopes[loop.number, index]) * self.weights[loop], loop, choice)
             for loop in (*self.outer, *self.inner)
-            for index, choice in enumerate(choices.CHOICES, len(choices.WHOLE))
+            for index, choice in enumerate(choices.CHOICES)
             if choices.offered(function, loop, choice)
         ]
         ranked.sort(key=lambda row: -row[0])

@@ -1,4 +1,4 @@
-"""A function's views as the network's input arrays, and the network's outputs as a prediction."""
+"""A function's views as the network's input arrays, and the network's outputs as a forecast."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ccwrap import files
 from ccwrap.predict import choices, target
-from ccwrap.predict.policy import Array, Prediction
+from ccwrap.predict.policy import Array
+from ccwrap.predict.pricing import Forecast
 from ccwrap.program import views
 from ccwrap.program.views import View, Views
 
@@ -52,7 +53,7 @@ def _of_view(view: View, known: Vocabulary, edge_types: int) -> Inputs:
     }
 
 
-def arrays(seen: Views, described: Sequence[float], vocabularies: Mapping[str, Vocabulary]) -> Inputs:
+def inputs(seen: Views, described: Sequence[float], vocabularies: Mapping[str, Vocabulary]) -> Inputs:
     """`described` is the target. Only the graphs that have a vocabulary are read."""
     found: Inputs = {"loops": seen.loops, "target": np.tile(np.array(described, np.float32), (len(seen.loops), 1))}
     for name, known in vocabularies.items():
@@ -61,13 +62,13 @@ def arrays(seen: Views, described: Sequence[float], vocabularies: Mapping[str, V
     return found
 
 
-def combine(outputs: Sequence[Array], seen: Views) -> Prediction:
+def combine(outputs: Sequence[Array], seen: Views) -> Forecast:
     """Average the ensemble's members, which are the outputs' first axis. Their disagreement is risk."""
     gain, spread, chance, code, count, cost = outputs
     heat = (count + cost).mean(0)
     weight = np.exp(heat - heat.max())
     likely = 0.5 + 0.5 * np.tanh(chance / 2)
     risk = spread.mean(0) + gain.std(0)
-    return Prediction(
+    return Forecast(
         gain.mean(0), risk, likely.mean(0), CODE_UNIT * code.mean(0), weight / weight.sum(), seen.parents, seen.outside
     )

@@ -1,0 +1,122 @@
+"""Turn the network's predictions into priced offers. What is too small or too risky a gain gets none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ccwrap.plan import Jam, Tiling
+from ccwrap.predict.choices import ALIGN, OPTIONS, WHOLE
+from ccwrap.predict.menu import Menu, Offer
+from ccwrap.predict.policy import SIZE_WEIGHTS, Array, Prediction
+
+# Prices are shares of a function's time that a cost must buy. Code also stands for compile time, which grows with it.
+_RUN_OF_POLLY = 0.05
+# By the function's deepest nest, since a deeper one tends to take more of a program's time.
+_KILOBYTE = (0.2, 0.04, 0.008)
+BYTES_PER_INSTRUCTION = 4
+_DISPATCHER_BYTES = 100
+_IS_TILING = np.array([isinstance(option, Tiling) for option in OPTIONS])
+# Below this chance, asking is not worth a run of Polly, or of the plugin's survey.
+_MIN_CHANCE = np.array([0.4 * isinstance(option, Tiling) + 0.05 * isinstance(option, Jam) for option in OPTIONS])
+# Aligning costs little, and keeps a plan's gain from depending on where the linker puts the code.
+_ALIGN_UNLESS_BELOW = -0.01
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The options are `choices.OPTIONS`. One for the whole function is predicted for each loop's own blocks."""
+
+    gain: Array  # loop, option, with a clone or not, size: the logarithm of the loop's speed-up
+    spread: Array  # the same shape: how far the gain's 10th percentile lies below it
+    chance: Array  # loop, option: that it can be carried out
+    code: Array  # loop, option: the bytes that it adds; for no plan, the bytes of the loop's own blocks
+    own: Array  # loop: the share of the function's time that its own blocks take
+    parents: list[int]
+    outside: int  # instructions in no loop
+
+    @cached_property
+    def holds(self) -> Array:
+        return holds(self.parents)
+
+    @cached_property
+    def share(self) -> Array:
+        """Per loop, with its inner loops."""
+        return self.holds @ self.own
+
+    def for_loops(self) -> Prediction:
+        """The part that is about the loops' choices, without a clone."""
+        first = len(WHOLE)
+        return Prediction(self.gain[:, first:, 0], self.spread[:, first:, 0], self.chance[:, first:], self.share)
+
+    @classmethod
+    def of_loops(cls, prediction: Prediction, parents: list[int]) -> Forecast:
+        """For a model of format 1. It knows no clone, key or innermost jam, so those lose or are never carried out."""
+        first, innermost = len(WHOLE), holds(parents).sum(1) == 1
+        gain, spread = np.zeros((2, len(parents), len(OPTIONS), 2, len(SIZE_WEIGHTS)), np.float32)
+        gain[:, :, 1] = gain[:, 1:first] = -1
+        gain[:, first:, 0], spread[:, first:, 0] = prediction.gain, prediction.spread
+        chance = np.pad(prediction.chance, ((0, 0), (first, 0)))
+        chance[:, [isinstance(option, Jam) for option in OPTIONS]] = ~innermost[:, None]
+        return cls(gain, spread, chance, np.zeros_like(chance), prediction.share * innermost, parents, 0)
+
+
+def holds(parents: list[int]) -> Array:
+    """Entry (a, b) is 1 when loop b is a or stands in a."""
+    matrix = np.zeros((len(parents), len(parents)), np.float32)
+    for inner in range(len(parents)):
+        outer = inner
+        while outer >= 0:
+            matrix[outer, inner], outer = 1, parents[outer]
+    return matrix
+
+
+def _savings(forecast: Forecast, gain: Array) -> tuple[Array, Array]:
+    """Shares of the function's time: by whole option and clone, and on top of no plan by loop, option and clone."""
+    saved = -np.expm1(-gain)
+    own = forecast.own[:, None, None] * saved[:, : len(WHOLE)]
+    return own.sum(0), forecast.share[:, None, None] * saved - (forecast.holds @ own[:, 0])[:, None]
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """What each option is worth (see `menu.Offer`), and whether it clears the threshold."""
+
+    whole: Array  # option, with a clone or not
+    whole_passes: NDArray[np.bool_]
+    loops: Array  # loop, option, with a clone or not
+    loops_pass: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Pricing:
+    caution: float  # how much of the spread is taken off a gain
+    threshold: float  # what must be left of it
+
+    def appraise(self, forecast: Forecast) -> Appraisal:
+        careful = (forecast.gain - self.caution * forecast.spread) @ SIZE_WEIGHTS
+        whole, loops = _savings(forecast, careful)
+        depth = int(forecast.holds.sum(0).max())
+        price = _KILOBYTE[min(depth, len(_KILOBYTE)) - 1] / 1000
+        copy = forecast.code[:, 0].sum() + BYTES_PER_INSTRUCTION * forecast.outside + _DISPATCHER_BYTES
+        whole_worth = whole - price * copy * np.arange(2)
+        loop_worth = loops - (price * forecast.code + _RUN_OF_POLLY * _IS_TILING)[:, :, None]
+        passing = (careful > self.threshold) & (loop_worth > 0) & (forecast.chance >= _MIN_CHANCE)[:, :, None]
+        passing[:, : len(WHOLE)] = False
+        return Appraisal(whole_worth, (whole > -np.expm1(-self.threshold)) & (whole_worth > 0), loop_worth, passing)
+
+    def menu(self, forecast: Forecast) -> Menu:
+        prices, expected = self.appraise(forecast), forecast.gain @ SIZE_WEIGHTS
+        whole, loops = _savings(forecast, expected)
+
+        def offer(loop: int, option: int, cloned: int) -> Offer:
+            worth, saving = (prices.whole, whole) if loop < 0 else (prices.loops[loop], loops[loop])
+            return Offer(loop, option, bool(cloned), *(round(float(f[option, cloned]), 4) for f in (worth, saving)))
+
+        offers = [offer(-1, *at) for at in np.argwhere(prices.whole_passes).tolist()]
+        offers += [offer(*at) for at in np.argwhere(prices.loops_pass).tolist()]
+        aligned = forecast.own @ expected[:, WHOLE.index(ALIGN), 0]
+        return Menu(forecast.parents, offers, offer(-1, 0, 1), bool(aligned > _ALIGN_UNLESS_BELOW))
