@@ -151,7 +151,7 @@ class Comparison:
     def nests(self, seed: int, draw: random.Random) -> bool:
         program = generator.generate(generator.FAMILIES[seed % len(generator.FAMILIES)], 1_000_000 + seed)
         self.source.write_text(program.kernel)
-        if not self._force(self._unit(draw), draw):
+        if not self._force(self._unit(draw, f"-x{program.language}", "-fno-exceptions"), draw):
             return False
         driver = self.box.folder / "driver.o"
         argv = [self.box.clang, "-fPIC", INCLUDE, "-c", "-xc", "-", "-o", str(driver)]

@@ -65,7 +65,13 @@ def test_the_model_clones_only_where_the_build_allows(each_clang):
     each_clang.write("a.c", STENCIL)
     assert "clone" in each_clang.explain("-O3", "a.c")["step"]["plan"]
     assert "clone" in each_clang.explain("-O3", "kernel.c")["product"]["plan"]
-    for flags, env in (["-ffreestanding"], {}), (["-mavx2"], {}), (["-mno-avx"], {}), ([], {"CCWRAP_CLONES": 0}):
+    for flags, env in (
+        (["-ffreestanding"], {}),
+        (["-mavx2"], {}),
+        (["-mno-avx"], {}),
+        ([], {"CCWRAP_CLONES": 0}),
+        ([], {"CCWRAP_REASSOCIATE": 1}),
+    ):
         plan = each_clang.explain("-O3", *flags, "kernel.c", **env)["product"]["plan"]
         assert plan and "clone" not in plan
 

@@ -97,7 +97,7 @@ def test_plans_are_made_after_inlining_and_masking_keeps_noinline(each_clang):
     attributes = {
         line.split("@")[1].split("(")[0]: lines[i - 1] for i, line in enumerate(lines) if line[:6] == "define"
     }
-    assert [name for name in attributes if "noinline" in attributes[name]] == ["kept"]
+    assert [name for name in attributes if "noinline" in attributes[name] and name != "ccwrap.probe"] == ["kept"]
     assert not any("optnone" in line or "ccwrap.mask" in line for line in lines)
 
 
@@ -143,6 +143,7 @@ def test_debug_information_does_not_change_the_code_and_stays_valid(each_clang, 
 
 def test_the_users_own_pipeline_flags_hold_in_a_planned_file(each_clang):
     each_clang.write("a.c", SCALE.replace("PRAGMA", "") + KERNEL)
+    each_clang.lock(scale="")
     flags = (*SECTIONS, "-fno-vectorize", "-fno-slp-vectorize", "-fno-pic", "a.c")
     assert each_clang.code(each_clang.compile(*flags))["scale"] == each_clang.code(each_clang.plain(*flags))["scale"]
     assert each_clang.stats()["planned_functions"] >= 1

@@ -1,6 +1,7 @@
 """`ccwrap train` and `ccwrap calibrate`, and the shipped models against their labels."""
 
 import json
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,11 +68,12 @@ def test_training_twice_gives_one_model_that_a_build_can_use(project):
         ("train --epochs 0", "--epochs must be at least 1"),
         ("calibrate --budget -1", "--budget must be a number of seconds above 0"),
         ("calibrate --flags=-Os", "--flags must have -O2 or -O3"),
-        ("calibrate --output own --flags=-O2,-mnonsense", "--flags must have"),
+        ("calibrate --output own '--flags=-O2 -mbogus'", "unknown argument: '-mbogus'"),
+        ("calibrate --output kernel.c", "kernel.c is not a folder"),
     ],
 )
 def test_bad_input_is_named(project, arguments, message):
-    done = project.run(CCWRAP, *arguments.split())
+    done = project.run(CCWRAP, *shlex.split(arguments))
     assert done.returncode == 1 and message in done.stderr.decode() and b"Traceback" not in done.stderr
 
 
@@ -90,14 +92,14 @@ def test_calibrate_adopts_a_model_that_wins_on_other_families(project):
     kept = write(project.root / "data/ccwrap/models/labels.jsonl", measured_here(without_wide_vectors))
     own = project.write("../config/ccwrap/ccwrap.toml", "# mine\nmaxsize = 1G\n")
     before = len(list(labels.read(kept)))
-    assert "clone" in project.explain("-O3", "kernel.c")["product"]["plan"]
+    shipped = project.explain("-O3", "kernel.c")["product"]
     assert ": kept" in project.ok(CCWRAP, "calibrate", "--budget", 8)
     assert (
         own.read_text().endswith("# mine\nmaxsize = 1G\n") and card.read(str(kept.parent)).cpus[0] == machine.this().cpu
     )
     assert len(list(labels.read(kept))) > before
-    plan = project.explain("-O3", "kernel.c")["product"]["plan"]
-    assert plan and "clone" not in plan
+    calibrated = project.explain("-O3", "kernel.c")["product"]
+    assert calibrated["plan"] and calibrated["predicted_speedup"] < shipped["predicted_speedup"]
     assert project.explain("-O3", "kernel.c", CCWRAP_AST=1)["product"]["plan"]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from project import CCWRAP, wait_until
-from tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune
+from tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune, without_the_model
 
 
 def test_a_tuned_lock_speeds_up_any_checkout_and_nothing_else_changes(each_clang):
@@ -291,3 +291,12 @@ def test_a_lock_file_cannot_smuggle_an_argument(project, line):
     for command in ("-O2", "-c", "kernel.c"), ("tune", "--check", "--build", "true"):
         done = project.run(CCWRAP, *command)
         assert done.returncode == 1 and b"ccwrap.lock:2: " in done.stderr
+
+
+def test_a_plan_of_the_model_that_loses_is_undone(project):
+    set_up(project, run=RUN.replace("then echo 5", "then echo 20"))
+    without_the_model(project).unlink()
+    assert "clone" in project.explain("-O2", "lib/mix.c")["mix"]["plan"]
+    assert tune(project, "--trials", "3")["estimates"]["gain"]["speedup"] == pytest.approx(2)
+    after = project.explain("-O2", "lib/mix.c")["mix"]
+    assert after["origin"] == "lock" and "clone" not in after["plan"]

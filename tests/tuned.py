@@ -1,8 +1,14 @@
 """A small project to tune. Its meter charges a run by whether the binary holds a clone, so results are exact."""
 
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
 from project import CCWRAP
+
+from ccwrap import installation
+from ccwrap.predict import card
 
 MIX = """
 __attribute__((noinline)) unsigned mix(unsigned *v, int n, unsigned k) {
@@ -31,7 +37,17 @@ RUN = 'if sh has-clone; then echo 5; else echo 10; fi >> "$JOULES"; ./app'
 METER = "awk '{ sum += $1 } END { print sum + 0 }' \"$JOULES\""
 
 
+def without_the_model(project):
+    """It would clone `mix` by itself, and leave tune nothing to find."""
+    folder = project.root / "abstaining"
+    folder.mkdir(exist_ok=True)
+    shutil.copy(Path(installation.MODELS, "loops.onnx"), folder)
+    replace(card.read(installation.MODELS), threshold=99).write(str(folder), card.NAME)
+    return project.write("../config/ccwrap/ccwrap.toml", f'models = "{folder}"')
+
+
 def set_up(project, **table):
+    without_the_model(project)
     project.env["JOULES"] = str(project.root / "joules")
     (project.root / "joules").touch()
     for name in "kernel.c", "plain.c":

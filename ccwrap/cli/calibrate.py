@@ -12,7 +12,7 @@ import shlex
 import time
 from pathlib import Path
 
-from ccwrap import config, files, installation, train
+from ccwrap import config, files, installation, processes, train
 from ccwrap.config import Settings
 from ccwrap.driver.invocation import Invocation
 from ccwrap.errors import Fallback, UserError
@@ -51,6 +51,11 @@ def run(options: argparse.Namespace) -> int:
         raise UserError(f"--flags: {error}") from None
     if [flag for flag in flags if flag.startswith("-O")][-1:] not in (["-O2"], ["-O3"]):
         raise UserError("--flags must have -O2 or -O3, since the model plans for no other level")
+    tried = processes.run([toolchain.clang, *flags, "-fsyntax-only", "-xc", "-"], 60, b"int x;")
+    if tried.returncode:
+        raise UserError(f"--flags: {os.fsdecode(tried.stderr).strip()}")
+    if options.output and options.output.exists() and not options.output.is_dir():
+        raise UserError(f"--output: {options.output} is not a folder")
     train.require_extra("calibrate")
     from ccwrap.train import calibration, dataset
 

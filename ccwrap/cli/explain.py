@@ -49,7 +49,7 @@ def _functions(context: Context, command: Command, source: str) -> list[dict[str
             ],
             "plan": applied.plan.functions.get(name, FunctionPlan()).to_data(),
             "origin": decision.origin,
-            "predicted_speedup": decision.gain,
+            "predicted_speedup": None if applied.declined.get(name) else decision.gain,
             "reasons": [*filter(None, [decision.reason]), *applied.declined.get(name, [])],
         }
         for name, decision in decisions.items()

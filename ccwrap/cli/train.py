@@ -34,6 +34,8 @@ def run(options: argparse.Namespace) -> int:
         raise UserError(f"--epochs must be at least 1, not {options.epochs}")
     if missing := [path for path in options.labels if not path.is_file()]:
         raise UserError(f"{missing[0]}: no such file of labels")
+    if taken := [path for path in (options.output, options.work) if path.exists() and not path.is_dir()]:
+        raise UserError(f"{taken[0]} is not a folder")
     train.require_extra("train")
     from ccwrap.train import dataset, labels, training
 

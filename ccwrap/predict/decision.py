@@ -40,6 +40,8 @@ def settle(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> d
     settled, tiled = dict(decisions), 0
     for name, menu in menus.items():
         hoped = decisions[name].plan
+        if hoped.reassociate:  # two copies would add in two orders, and the result depend on the processor
+            menu = menu.without_clones()
         refused = {kind for kind in menu.jams if answers[(name, *kind)] != jam.DONE}
         reasons = [
             f"loop {n}: {asked}: {answers[name, n, asked.vector]}"
@@ -48,10 +50,10 @@ def settle(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> d
         ]
         plan, gain = menu.choose(refused, tiled < MAX_TILED_NESTS)
         if plan.clone and (reason := clone.build_refusal(tools, module.functions[name])):
-            plan, gain = menu.narrowed(lambda offer: not offer.cloned).choose(refused, tiled < MAX_TILED_NESTS)
+            plan, gain = menu.without_clones().choose(refused, tiled < MAX_TILED_NESTS)
             reasons.append(f"clone: {reason}")
         tiled += len(plan.nests)
         reason = "; ".join(filter(None, [decisions[name].reason, *reasons])) or ("" if plan else NO_GAIN)
-        final = replace(plan, reassociate=True, clone=plan.clone and "avx2") if hoped.reassociate else plan
+        final = replace(plan, reassociate=hoped.reassociate)
         settled[name] = Decision(final, decisions[name].origin, gain if plan else None, reason)
     return settled

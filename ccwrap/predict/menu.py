@@ -57,6 +57,9 @@ class Menu:
                 kept[group] = offer
         return replace(self, offers=list(kept.values()))
 
+    def without_clones(self) -> Menu:
+        return self.narrowed(lambda offer: not offer.cloned)
+
     def _best(self, parent: int, by_loop: dict[int, Offer]) -> list[Offer]:
         """No two in one nest."""
         picked: list[Offer] = []

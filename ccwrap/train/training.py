@@ -102,7 +102,7 @@ def train(examples: list[Example], folder: Path, epochs: int = EPOCHS, name: str
     design, count = MODELS[name]
     examples, folds = split(examples)
     if not all(folds):
-        raise UserError(f"training needs labels of at least {FOLDS} families, and has {sum(map(len, folds))}")
+        raise UserError(f"training needs {FOLDS} unrelated families with timed trials, and has {sum(map(bool, folds))}")
     tokens = {view: embeddings.common_tokens([each.views.graphs[view] for each in examples]) for view in design.graphs}
     vocabularies = {view: arrays.vocabulary(known) for view, known in tokens.items()}
     members, held_out, judged = [], [], scored(examples)
