@@ -57,7 +57,7 @@ def run(options: argparse.Namespace) -> int:
     if options.output and options.output.exists() and not options.output.is_dir():
         raise UserError(f"--output: {options.output} is not a folder")
     train.require_extra("calibrate")
-    from ccwrap.train import calibration, dataset
+    from ccwrap.train import calibration, dataset, training
 
     folder: Path = (options.output or Path(config.data_folder(), "models")).resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -66,11 +66,8 @@ def run(options: argparse.Namespace) -> int:
         work = Path(scratch.path)
         calibration.measure(kept, toolchain, flags, work, deadline)
         found = [label for label in calibration.own_labels(kept) if label.llvm == toolchain.major]
-        for name, graphs in {
-            card.NAME: ["ir"],
-            **({card.NAME_WITH_AST: ["ir", "ast"]} if settings.ast else {}),
-        }.items():
-            examples = dataset.examples(found, work, graphs, toolchain)
+        for name in [card.NAME, card.NAME_WITH_AST] if settings.ast else [card.NAME]:
+            examples = dataset.examples(found, work, training.MODELS[name][0].graphs, toolchain)
             present = next(
                 str(each) for each in (folder, settings.models, installation.MODELS) if _usable(str(each), name)
             )

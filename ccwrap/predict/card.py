@@ -27,16 +27,14 @@ class Card:
     architectures: list[str] = field(default_factory=lambda: ["x86_64"])  # that it has labels for
     cpus: list[str] = field(default_factory=list)  # behind its labels
     caches: list[int] = field(default_factory=list)  # KiB, for a target that names no processor
-    targets: list[list[float]] = field(
-        default_factory=list
-    )  # the least and the most of each target input in its labels
+    targets: list[list[float]] = field(default_factory=list)  # each target input's least and most in its labels
     vocabularies: dict[str, list[str]] = field(default_factory=dict)  # the tokens of each graph that it reads
     record: dict[str, Any] = field(default_factory=dict)  # data, split and scores, for people to read
 
     def write(self, folder: str, name: str) -> None:
         data = asdict(self)
-        lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in (data | data.pop("record")).items())
-        text = ",\n".join(line for line in lines if not line.startswith(' "record"'))
+        data |= data.pop("record")
+        text = ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in data.items())
         files.publish(os.path.join(folder, f"{name}.json"), f"{{\n{text}\n}}\n".encode())
 
 

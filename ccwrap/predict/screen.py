@@ -74,8 +74,6 @@ def dismissal(function: Function) -> str | None:
         return f"it has over {MAX_FUNCTION_SIZE} instructions"
     if function.has("cold"):
         return "it is cold"
-    if _UNLABELLED.search(function.text):
-        return "the model has no measurements for long double or the processor's intrinsics"
     loops = [loop for loop in function.flow.loops if is_computation(function, loop)]
     if not loops:
         return legality.function_refusal(function) or "its loops make calls, leave early or branch heavily"
@@ -83,4 +81,6 @@ def dismissal(function: Function) -> str | None:
     weight = sum(legality.loop_size(function, loop.number) * (_NEST_WEIGHT if loop.children else 1) for loop in loops)
     if weight < function.size * _MIN_LOOP_SHARE:
         return "its regular loops are a small part of it"
+    if _UNLABELLED.search(function.standalone):  # where -g names no types
+        return "the model has no measurements for long double or the processor's intrinsics"
     return None
