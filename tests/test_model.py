@@ -18,6 +18,7 @@ from ccwrap.predict.model import Model
 from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.program import graph as ir_graph
 from ccwrap.program import reader
+from ccwrap.transform import jam
 
 BIG, SMALL = Jam(32, True), Jam(4)
 STENCIL = "void step(int n, float *a, float *b) { for (int t = 0; t < n; t++) for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[i * n + j] = a[i * n + j - 1] * a[i * n + j + 1] + a[i * n + j - n] / a[i * n + j + n]; }"
@@ -61,6 +62,13 @@ def test_a_refused_jam_gives_way_to_the_next_best():
     assert plan_for(*rows, refused={(1, True), (0, False)}) == {"clone": "avx2"}
 
 
+def test_the_survey_tells_legal_jams_from_illegal_ones(each_clang):
+    total = "float total(int n, float *a) { float s = 0; for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) s += a[i * n + j]; return s; }"
+    unit = Source(each_clang, KERNEL + total).unit
+    answers = jam.survey(unit.tools, unit.module, {("product", 1, True), ("total", 0, False)})
+    assert answers["product", 1, True] == jam.DONE and "previous iteration" in answers["total", 0, False]
+
+
 def test_the_model_clones_only_where_the_build_allows(each_clang):
     each_clang.write("a.c", STENCIL)
     assert "clone" in each_clang.explain("-O3", "a.c")["step"]["plan"]
@@ -77,9 +85,9 @@ def test_the_model_clones_only_where_the_build_allows(each_clang):
 
 
 def test_a_plan_for_the_clone_alone_leaves_clangs_code_for_plain_processors(each_clang):
-    jam = "jams = [{ loop = 1, factor = 16, vector = true }]\n"
+    jams = "jams = [{ loop = 1, factor = 16, vector = true }]\n"
     each_clang.write("two.c", KERNEL + KERNEL.replace("product", "second"))
-    each_clang.lock(product=jam + 'clone = "avx2-alone"', second=jam + 'clone = "avx2"', main="")
+    each_clang.lock(product=jams + 'clone = "avx2-alone"', second=jams + 'clone = "avx2"', main="")
     ours, plain = (
         each_clang.code(build("-O3", "-ffunction-sections", "two.c"))
         for build in (each_clang.compile, each_clang.plain)

@@ -12,13 +12,13 @@ from ccwrap import files
 from ccwrap.predict import choices, target
 from ccwrap.predict.policy import Array
 from ccwrap.predict.pricing import Forecast
-from ccwrap.program import views
+from ccwrap.program import graph, views
 from ccwrap.program.views import View, Views
 
 Inputs = dict[str, NDArray[Any]]
 Vocabulary = Mapping[str, int]  # 0 stands for every other token
 OUTPUTS = ("gain", "spread", "chance", "code", "count", "cost")
-EDGE_TYPES = {"ir": 10, "ast": 12}
+EDGE_TYPES = {"ir": graph.EDGE_TYPES, "ast": 12}  # the AST's package is imported only when it is read
 CODE_UNIT = 1000  # bytes
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from ccwrap.program.module import Module, decode
-from ccwrap.transform import hints, mask
+from ccwrap.transform import hints, mask, requests
 from ccwrap.transform.tools import Tools
 
 _ANSWER = re.compile(r'"ccwrap\.jam\.(\d+)"="([^"]*)"')
@@ -17,7 +17,7 @@ Question = tuple[str, int, bool]  # a function, a loop, and whether the lanes ar
 def jam(tools: Tools, module: Module, names: list[str]) -> tuple[Module, dict[str, dict[int, str]]]:
     """The new module, and for each function's marked loops DONE or the reason for refusing."""
     passes = f"function(ccwrap-jam,verify,{tools.pipeline.clean_up})"
-    options = [f"-load-pass-plugin={tools.plugin.path()}"]
+    options = [requests.loading(tools)]
     answers: dict[str, dict[int, str]] = {}
 
     def succeeded(jammed: Module, name: str) -> bool:
@@ -39,7 +39,7 @@ def survey(tools: Tools, module: Module, questions: Collection[Question]) -> dic
         marks[name][loop] = [f'!{{!"ccwrap.survey", i32 {number}, i1 {scalar}, i1 {vector}}}']
     answers = dict.fromkeys(questions, "the loop is gone")
     if questions:
-        options = [f"-load-pass-plugin={tools.plugin.path()}"]
+        options = [requests.loading(tools)]
         for line in decode(tools.report(hints.mark(module, marks), "ccwrap-survey", options)).splitlines():
             asked, lanes, answer = line.split(" ", 2)
             answers[(*loops[int(asked)], lanes == "1")] = answer
