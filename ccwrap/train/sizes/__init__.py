@@ -1,0 +1,1 @@
+"""Train the model of code size on real C and C++ files."""
