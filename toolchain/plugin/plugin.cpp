@@ -11,11 +11,13 @@
 #include "jam.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "pad.h"
+#include "steps.h"
 #include "sums.h"
 #include "survey.h"
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ccwrap", "1", [](llvm::PassBuilder &Builder) {
+            ccwrap::steer(Builder);
             Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::FunctionPassManager &Passes, auto) {
               if (Name == "ccwrap-jam") Passes.addPass(ccwrap::JamPass());
               return Name == "ccwrap-jam";

@@ -1,0 +1,162 @@
+// Steers clang's own pipeline and code generator function by function, as the file named by -ccwrap-steps says.
+// A line of that file is a function's name and then its steps, separated by tabs. Each step is KIND=TEXT:
+//   before, within, after   passes to run before the pipeline, at the end of its simplifier, or after it
+//   skip                    a pass that is left out; only those that LLVM marks as optional can be
+//   set                     OPTION=VALUE, for as long as passes work on this function
+//   add, remove             an attribute, from the start
+//   drop                    the body is deleted before code generation, in a trial that only measures others
+#pragma once
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+inline cl::opt<std::string> StepsFile("ccwrap-steps", cl::Hidden);
+
+class Steps : public OptPassGate {
+public:
+  using List = SmallVector<std::pair<StringRef, StringRef>, 0>;
+
+  explicit Steps(PassBuilder &Builder) : Builder(Builder) {
+    auto Read = MemoryBuffer::getFile(StepsFile);
+    if (!Read) report_fatal_error("cannot read the steps", false);
+    Text = std::move(*Read);
+    for (StringRef Line : split(Text->getBuffer(), '\n')) {
+      auto [Name, Rest] = Line.split('\t');
+      for (StringRef Step : split(Rest, '\t')) ByName[Name].push_back(Step.split('='));
+    }
+  }
+
+  const List &of(StringRef Name) const {
+    auto Found = ByName.find(GlobalValue::dropLLVMManglingEscape(Name));
+    return Found == ByName.end() ? None : Found->second;
+  }
+
+  // Says that a pass is about to work on this function, or on no single one. Returns whether it may.
+  bool admits(StringRef Function, StringRef Pass) const {
+    enter(of(Function));
+    return !is_contained(*Current, std::pair(StringRef("skip"), Pass));
+  }
+
+  void run(Function &F, StringRef Kind, FunctionAnalysisManager &Analyses, PreservedAnalyses &Preserved) {
+    for (auto [Key, Passes] : of(F.getName())) {
+      if (Key != Kind) continue;
+      auto [Entry, IsNew] = Parsed.try_emplace(Passes);
+      if (IsNew)
+        if (Error Failure = Builder.parsePassPipeline(Entry->second, Passes)) report_fatal_error(std::move(Failure));
+      Added = true;
+      Preserved.intersect(Entry->second.run(F, Analyses));
+      Added = false;
+    }
+  }
+
+  bool Added = false; // passes of the file's own are running, which `skip` does not mean
+
+  bool isEnabled() const override { return true; }
+
+  // The code generator asks. It finishes one function before the next, and does not name a loop's function.
+#if LLVM_VERSION_MAJOR >= 22
+  bool shouldRunPass(StringRef Pass, StringRef Unit) const override {
+#else
+  bool shouldRunPass(StringRef Pass, StringRef Unit) override {
+#endif
+    if (Unit.consume_front("function (")) Generating = Unit.drop_back().str();
+    else if (!Unit.starts_with("loop")) Generating.clear();
+    return admits(Generating, Pass);
+  }
+
+private:
+  void enter(const List &Next) const {
+    if (Current == &Next) return;
+    for (cl::Option *Option : Changed) Option->reset();
+    Changed.clear();
+    Current = &Next;
+    for (auto [Key, Setting] : Next) {
+      if (Key != "set") continue;
+      auto [Name, Value] = Setting.split('=');
+      cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+      if (!Option || Option->getNumOccurrences()) continue; // this LLVM lacks it, or the command has set it
+      if (Option->addOccurrence(0, Name, Value)) report_fatal_error("a step has a bad value", false);
+      Changed.push_back(Option);
+    }
+  }
+
+  PassBuilder &Builder;
+  std::unique_ptr<MemoryBuffer> Text;
+  StringMap<List> ByName;
+  StringMap<FunctionPassManager> Parsed;
+  const List None;
+  mutable const List *Current = &None;
+  mutable SmallVector<cl::Option *> Changed;
+  mutable std::string Generating;
+};
+
+struct AddedPasses : PassInfoMixin<AddedPasses> {
+  Steps &All;
+  StringRef Kind;
+  AddedPasses(Steps &All, StringRef Kind) : All(All), Kind(Kind) {}
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    PreservedAnalyses Preserved = PreservedAnalyses::all();
+    All.run(F, Kind, Analyses, Preserved);
+    return Preserved;
+  }
+};
+
+struct FirstSteps : PassInfoMixin<FirstSteps> {
+  Steps &All;
+  explicit FirstSteps(Steps &All) : All(All) {}
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    M.getContext().setOptPassGate(All);
+    for (Function &F : M)
+      for (auto [Key, Text] : All.of(F.getName())) {
+        auto [Name, Value] = Text.split('=');
+        if (Key == "remove") F.removeFnAttr(Attribute::getAttrKindFromName(Name));
+        if (Key == "add" && Value.empty()) F.addFnAttr(Attribute::getAttrKindFromName(Name));
+        if (Key == "add" && !Value.empty()) F.addFnAttr(Name, Value);
+      }
+    return PreservedAnalyses::none();
+  }
+};
+
+struct LastSteps : PassInfoMixin<LastSteps> {
+  Steps &All;
+  explicit LastSteps(Steps &All) : All(All) {}
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    for (Function &F : M)
+      if (!F.isDeclaration() && is_contained(All.of(F.getName()), std::pair(StringRef("drop"), StringRef()))) {
+        F.dropAllReferences(); // it keeps its linkage, so that its callers get the same code
+        new UnreachableInst(M.getContext(), BasicBlock::Create(M.getContext(), "", &F));
+      }
+    return PreservedAnalyses::none();
+  }
+};
+
+inline void steer(PassBuilder &Builder) {
+  if (StepsFile.empty()) return;
+  Steps &All = *new Steps(Builder); // the code generator uses it after the builder has gone
+  Builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback([&All](StringRef Pass, Any Unit) {
+    StringRef Name;
+    if (auto *F = any_cast<const Function *>(&Unit)) Name = (*F)->getName();
+    if (auto *L = any_cast<const Loop *>(&Unit)) Name = (*L)->getHeader()->getParent()->getName();
+    return All.admits(Name, Pass) || All.Added;
+  });
+  Builder.registerPipelineStartEPCallback([&All](ModulePassManager &Passes, auto...) {
+    Passes.addPass(FirstSteps(All));
+    Passes.addPass(createModuleToFunctionPassAdaptor(AddedPasses(All, "before")));
+  });
+  Builder.registerScalarOptimizerLateEPCallback(
+      [&All](FunctionPassManager &Passes, auto...) { Passes.addPass(AddedPasses(All, "within")); });
+  Builder.registerOptimizerLastEPCallback([&All](ModulePassManager &Passes, auto...) {
+    Passes.addPass(createModuleToFunctionPassAdaptor(AddedPasses(All, "after")));
+    Passes.addPass(LastSteps(All));
+  });
+}
+
+} // namespace ccwrap
