@@ -1,0 +1,32 @@
+"""The functions to measure: those of the loop model's labels, so that both share their IR and their split."""
+
+from __future__ import annotations
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from ccwrap import installation
+from ccwrap.train import labels as loop_labels
+from ccwrap.train.speed.labels import Label, folds
+
+LLVM = 19
+
+
+def _in_turn(*queues: Iterable[Label]) -> Iterator[Label]:
+    return (label for row in zip_longest(*queues) for label in row if label)
+
+
+def unmeasured(seed: int) -> list[Label]:
+    """Any first part of the list is a third real, and spread evenly over the families and packages."""
+    found = loop_labels.read(Path(installation.MODELS, "labels", "loops.jsonl"))
+    distinct = {each.hash: each for each in found if each.llvm == LLVM and each.nanoseconds}
+    known = {group for fold in folds() for group in fold}
+    groups: dict[str, list[Label]] = defaultdict(list)
+    for each in random.Random(seed).sample(list(distinct.values()), len(distinct)):
+        if each.family in known:
+            groups[each.family].append(Label(each.family, each.seed, each.name, each.llvm, each.flags, each.hash))
+    real, generated = (_in_turn(*(g for g in groups.values() if g[0].real == kind)) for kind in (True, False))
+    return list(_in_turn(generated, generated, real))
