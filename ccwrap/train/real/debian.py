@@ -10,7 +10,7 @@ from filelock import FileLock
 from ccwrap import installation, processes
 from ccwrap.errors import UserError
 
-SOURCES = Path(installation.PACKAGE).parent / "build" / "sources"
+SOURCES = (Path(installation.PACKAGE).parent / "build" / "sources").resolve()
 
 
 def _apt_options(sources: Path) -> list[str]:

@@ -27,7 +27,7 @@ class Package:
         return sorted({str(path.relative_to(tree)) for pattern in globs for path in tree.glob(pattern)})
 
 
-def _defines(text: str) -> str:
+def defines(text: str) -> str:
     """Words as after -D."""
     return "".join(f"#define {name} {value or 1}\n" for name, _, value in (w.partition("=") for w in text.split()))
 
@@ -64,7 +64,7 @@ _ALL = (
         "BSD-like (Janelia Farm), Easel only",
         {"easel": _c("esl_dmatrix esl_vectorops esl_matrixops esl_hmm esl_ratematrix esl_stats esl_scorematrix")},
         ("easel",),
-        headers={"esl_config.h": _STANDARD + _defines("HAVE_STDINT_H HAVE_INTTYPES_H HAVE_UNISTD_H HAVE_SYS_TYPES_H")},
+        headers={"esl_config.h": _STANDARD + defines("HAVE_STDINT_H HAVE_INTTYPES_H HAVE_UNISTD_H HAVE_SYS_TYPES_H")},
     ),
     Package("htsengine", "BSD-3-Clause", {"lib": _c("HTS_vocoder HTS_pstream HTS_sstream HTS_model")}, ("include",)),
     Package(
@@ -78,7 +78,7 @@ _ALL = (
             "src/parcsr_block_mv": "csr_block_matvec.c",
         },
         tuple(f"src/{name}" for name in ". blas lapack utilities seq_mv parcsr_mv multivector IJ_mv".split()),
-        headers={"HYPRE_config.h": _defines("HYPRE_SEQUENTIAL HYPRE_MAXDIM=3 HYPRE_USING_HOST_MEMORY")},
+        headers={"HYPRE_config.h": defines("HYPRE_SEQUENTIAL HYPRE_MAXDIM=3 HYPRE_USING_HOST_MEMORY")},
         companions={"src/blas/d*": ("src/blas/lsame.c",), "src/lapack/*": ("src/lapack/lsame.c",)},
         hints=(("num_vectors", constants(1, 4)), ("idxstride", constants(1)), ("vecstride|globalheight", (SIZE,))),
     ),
@@ -87,7 +87,7 @@ _ALL = (
         "BSD-2-Clause",
         {"src": _c("scale1 scale2 convolve grayquant rotateam seedfill graymorph roplow fmorphgenlow.1 edge pixarith")},
         ("src",),
-        headers={"endianness.h": _defines("L_LITTLE_ENDIAN")},
+        headers={"endianness.h": defines("L_LITTLE_ENDIAN")},
         hints=(("d", constants(8, 32, 1)), ("[wh]c|[hv]?size", constants(3)), ("connectivity", constants(4, 8))),
     ),
     Package(
@@ -96,8 +96,8 @@ _ALL = (
         {".": _c("jccolor jcsample jdcolor jdsample jdmerge jfdct* jidct* jcdctmgr jquant[12] jcphuff")},
         (".",),
         headers={
-            "jconfig.h": _defines("JPEG_LIB_VERSION=62 BITS_IN_JSAMPLE=8 HAVE_STDDEF_H HAVE_STDLIB_H"),
-            "jconfigint.h": _defines("INLINE=inline SIZEOF_SIZE_T=8 FALLTHROUGH=; THREAD_LOCAL=__thread"),
+            "jconfig.h": defines("JPEG_LIB_VERSION=62 BITS_IN_JSAMPLE=8 HAVE_STDDEF_H HAVE_STDLIB_H"),
+            "jconfigint.h": defines("INLINE=inline SIZEOF_SIZE_T=8 FALLTHROUGH=; THREAD_LOCAL=__thread"),
         },
         casts={
             "dct_table": "ISLOW_MULT_TYPE IFAST_MULT_TYPE FLOAT_MULT_TYPE",
@@ -122,7 +122,7 @@ _ALL = (
         },
         (".",),
         headers={
-            "vpx_config.h": _defines(
+            "vpx_config.h": defines(
                 "INLINE=inline CONFIG_VP9_HIGHBITDEPTH=0 CONFIG_ENCODERS CONFIG_TEMPORAL_DENOISING"
                 " CONFIG_VP8 CONFIG_POSTPROC CONFIG_REALTIME_ONLY=0"
             ),
@@ -157,7 +157,7 @@ _ALL = (
             "src/utility/src": _c("byte_utilities shift_array bshift_array"),
         },
         ("include",),
-        headers={"config.h": _defines("SIZEOF_INT=4 SIZEOF_UNSIGNED_INT=4")},
+        headers={"config.h": defines("SIZEOF_INT=4 SIZEOF_UNSIGNED_INT=4")},
     ),
     Package("nifticlib", "public domain", {"niftilib": "nifti1_io.c"}, ("niftilib", "znzlib")),
     Package(
@@ -176,7 +176,7 @@ _ALL = (
         },
         headers={
             "common.h": _STANDARD
-            + _defines("DOUBLE NN FLOAT=double IFLOAT=double BLASLONG=long blasint=int CNAME=routine ZERO=0. ONE=1.")
+            + defines("DOUBLE NN FLOAT=double IFLOAT=double BLASLONG=long blasint=int CNAME=routine ZERO=0. ONE=1.")
             + "#define INV(a) (1. / (a))\n"
         },
         hints=(("offset", (constant(0), SIZE)),),
@@ -230,7 +230,7 @@ _ALL = (
         {"src/lib/openjp2": _c("dwt mct invert")},
         ("src/lib/openjp2",),
         ("-U__SSE__", "-U__SSE2__"),
-        headers={"opj_config.h": _defines("OPJ_HAVE_STDINT_H OPJ_HAVE_INTTYPES_H"), "opj_config_private.h": ""},
+        headers={"opj_config.h": defines("OPJ_HAVE_STDINT_H OPJ_HAVE_INTTYPES_H"), "opj_config_private.h": ""},
         hints=(("cas", constants(0, 1)), ("cols|nb_elts_read", constants(8))),
     ),
     Package(
@@ -250,7 +250,7 @@ _ALL = (
             )
         },
         ("include", "include/sphinxbase"),
-        headers={"sphinx_config.h": _defines("HAVE_LONG_LONG SIZEOF_LONG_LONG=8 SIZEOF_LONG=8"), "config.h": ""},
+        headers={"sphinx_config.h": defines("HAVE_LONG_LONG SIZEOF_LONG_LONG=8 SIZEOF_LONG=8"), "config.h": ""},
     ),
     Package(
         "sundials",
@@ -262,7 +262,7 @@ _ALL = (
         },
         ("include", "src/sundials"),
         headers={
-            "sundials/sundials_config.h": _defines(
+            "sundials/sundials_config.h": defines(
                 "SUNDIALS_DOUBLE_PRECISION SUNDIALS_INT64_T SUNDIALS_INDEX_TYPE=int64_t"
             )
             + "#define SUNDIALS_EXPORT\n#define SUNDIALS_DEPRECATED_EXPORT\n#define SUNDIALS_DEPRECATED_EXPORT_MSG(m)\n"
