@@ -70,6 +70,11 @@ class Job:
             else:
                 self.options.append(word)
 
+    @property
+    def level(self) -> str:
+        """What follows -O."""
+        return next((word[2:] for word in reversed(self.back_end()) if word.startswith("-O")), "0")
+
     def back_end(self) -> list[str]:
         """The command without its input, its output and whatever cannot matter once there is IR."""
         kept = []

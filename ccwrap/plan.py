@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ccwrap import passes
+from ccwrap import passes, steps
 from ccwrap.spelling import unknown
 
 VERSION = 1
@@ -212,3 +212,34 @@ class Plan:
 
     def __bool__(self) -> bool:
         return any(self.functions.values())
+
+
+def _recipe(key: str, data: object, known: Mapping[str, object]) -> steps.Recipe:
+    names = data.split() if isinstance(data, str) else data
+    if not isinstance(names, list | tuple) or len(names) > steps.MAX_LENGTH:
+        raise PlanError(f"{key} must be a list of at most {steps.MAX_LENGTH} names, not {data!r}")
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise PlanError(unknown("step", str(name), tuple(known)))
+    return tuple(names)
+
+
+@dataclass(frozen=True)
+class SizePlan:
+    """How to steer one file's whole compile: the steps of each function, and those of the file."""
+
+    functions: Mapping[str, steps.Recipe] = field(default_factory=dict)
+    file: steps.Recipe = ()
+
+    def to_data(self) -> dict[str, Any]:
+        return {"steps": list(self.file), "functions": {name: " ".join(each) for name, each in self.functions.items()}}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> SizePlan:
+        functions = data.get("functions", {})
+        if not isinstance(functions, Mapping):
+            raise PlanError(f'functions must be a table, such as {{ main = "no-licm" }}, not {functions!r}')
+        return cls(
+            {name: _recipe(f"the steps of {name}", each, steps.STEPS) for name, each in functions.items()},
+            _recipe("steps", data.get("steps", []), steps.FILE_STEPS),
+        )

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from ccwrap import files, job, processes
 from ccwrap.driver.command import Command
+from ccwrap.program.objects import Object
 from ccwrap.program.module import Module, decode
 from ccwrap.toolchain import Toolchain
+from ccwrap.transform.steering import Steering
 from ccwrap.transform.tools import Tools
 
 
@@ -22,4 +24,9 @@ class Unit:
             processes.check([*argv, *job.through_driver(dumps)], 300, env=env)
             self.plain = files.read(scratch / "plain.o")
             self.module = Module(decode(files.read(job.find_dump(scratch.path, front_end=False))))
+            self.front_end = files.read(job.find_dump(scratch.path, front_end=True))
             self.tools = Tools(toolchain, job.Job(job.read_log(scratch / "log")[0]), timeout)
+
+    def steering(self) -> Steering:
+        """Its object must be one that `objects.is_readable`."""
+        return Steering(self.tools, Module(decode(self.front_end)), self.module, Object(self.plain))

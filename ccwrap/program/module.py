@@ -38,7 +38,7 @@ def unescaped(text: str) -> str:
     return decode(re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), encode(text)))
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """A linkage name without IR's quotes and escapes."""
     return unescaped(name[1:-1]).lstrip("\x01") if name.startswith('"') else name
 
@@ -183,13 +183,13 @@ class Module:
         end = 0
         while (start := text.find("\ndefine ", end) + 1) and (match := _DEFINE.match(text, start)):
             end = text.index("\n}\n", start) + 2
-            name = _plain(match[1])
+            name = plain(match[1])
             self.functions[name] = Function(self, name, start, end)
-        self._head = text[: min((f.start for f in self.functions.values()), default=0)]
+        self.head = text[: min((f.start for f in self.functions.values()), default=0)]
         self._tail = text[end:]
 
     def _target(self, name: str) -> str:
-        match = re.search(rf'\ntarget {name} = "(.*)"', self._head or self.text)
+        match = re.search(rf'\ntarget {name} = "(.*)"', self.head or self.text)
         return match[1] if match else ""
 
     @cached_property
@@ -210,16 +210,16 @@ class Module:
 
     @cached_property
     def types(self) -> dict[str, str]:
-        return dict(re.findall(rf"\n(%{NAME}) = type (.*)", self._head))
+        return dict(re.findall(rf"\n(%{NAME}) = type (.*)", self.head))
 
     @cached_property
     def constants(self) -> frozenset[str]:
-        return frozenset(re.findall(rf"\n@({NAME}) = (?:[\w()]+ )*?constant ", self._head))
+        return frozenset(re.findall(rf"\n@({NAME}) = (?:[\w()]+ )*?constant ", self.head))
 
     @cached_property
     def static_matrices(self) -> frozenset[str]:
         """The variables that no other file can see and that are arrays of arrays."""
-        return frozenset(re.findall(rf"\n@({NAME}) = (?:internal|private) (?:\w+ )*\[\d+ x \[", self._head))
+        return frozenset(re.findall(rf"\n@({NAME}) = (?:internal|private) (?:\w+ )*\[\d+ x \[", self.head))
 
     @cached_property
     def declarations(self) -> dict[str, str]:

@@ -25,8 +25,15 @@ _KNOWN_TO_LLVM = re.compile(
 )
 _EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum|vector\.reduce\.f(min|max))\.|f(min|max)[fl]?$)")
 _EQUALITY = re.compile(r"= [if]cmp (?:\w+ )*?[ou]?(?:eq|ne) ")
+_NOT_ROUNDING = ("llvm.is.fpclass", "llvm.fpto")
 _COPIES = ("llvm.memcpy", "llvm.memmove")
 _LEFT_TO_OPTIMISER = re.compile(r" (fast|reassoc) ")
+
+
+def may_fold_differently(callee: str) -> bool:
+    """Given that it works on floating-point numbers."""
+    inexact = _KNOWN_TO_LLVM.match(callee) and not (_EXACT.match(callee) or callee.startswith(_NOT_ROUNDING))
+    return bool(inexact or _EITHER_ZERO.match(callee))
 
 
 def _field(address: Value) -> int | None:

@@ -89,8 +89,10 @@ class Tools:
     def opt_to_bitcode(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
         return self._opt(module, passes, options)
 
-    def generate(self, ir: bytes) -> bytes:
+    def compile(self, ir: bytes, options: Sequence[str]) -> bytes:
         with files.Scratch() as scratch:  # not through standard output, to which assembly can print
-            options = ["-disable-llvm-passes", _QUIET, "-o", scratch / "object", "-x", "ir", "-"]
-            self.run("codegen", [*self.job.back_end(), *options], ir)
+            self.run("codegen", [*self.job.back_end(), *options, _QUIET, "-o", scratch / "object", "-x", "ir", "-"], ir)
             return files.read(scratch / "object")
+
+    def generate(self, ir: bytes) -> bytes:
+        return self.compile(ir, ["-disable-llvm-passes"])

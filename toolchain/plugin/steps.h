@@ -3,12 +3,17 @@
 //   before, within, after   passes to run before the pipeline, at the end of its simplifier, or after it
 //   skip                    a pass that is left out; only those that LLVM marks as optional can be
 //   set                     OPTION=VALUE, for as long as passes work on this function
-//   add, remove             an attribute, from the start
-//   drop                    the body is deleted before code generation, in a trial that only measures others
+//   add                     an attribute, from the start
+//   remove                  an attribute, for the code generator alone
+//   keep                    an inline function or variable is defined even if no use of it is left
+//   odds                    N: the code generator is told that a loop is left N times as often as it goes round,
+//                           and that other branches are even, so that it favours no block at the cost of another
 #pragma once
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -114,10 +119,12 @@ struct FirstSteps : PassInfoMixin<FirstSteps> {
   explicit FirstSteps(Steps &All) : All(All) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     M.getContext().setOptPassGate(All);
+    for (GlobalValue &G : M.global_values())
+      if (G.hasLinkOnceLinkage() && is_contained(All.of(G.getName()), std::pair(StringRef("keep"), StringRef())))
+        G.setLinkage(GlobalValue::getWeakLinkage(G.hasLinkOnceODRLinkage()));
     for (Function &F : M)
       for (auto [Key, Text] : All.of(F.getName())) {
         auto [Name, Value] = Text.split('=');
-        if (Key == "remove") F.removeFnAttr(Attribute::getAttrKindFromName(Name));
         if (Key == "add" && Value.empty()) F.addFnAttr(Attribute::getAttrKindFromName(Name));
         if (Key == "add" && !Value.empty()) F.addFnAttr(Name, Value);
       }
@@ -130,11 +137,23 @@ struct LastSteps : PassInfoMixin<LastSteps> {
   explicit LastSteps(Steps &All) : All(All) {}
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     for (Function &F : M)
-      if (!F.isDeclaration() && is_contained(All.of(F.getName()), std::pair(StringRef("drop"), StringRef()))) {
-        F.dropAllReferences(); // it keeps its linkage, so that its callers get the same code
-        new UnreachableInst(M.getContext(), BasicBlock::Create(M.getContext(), "", &F));
+      for (auto [Key, Text] : All.of(F.getName())) {
+        if (Key == "remove") F.removeFnAttr(Attribute::getAttrKindFromName(Text));
+        if (unsigned Odds; Key == "odds" && !F.isDeclaration() && to_integer(Text, Odds)) weigh(F, Odds);
       }
     return PreservedAnalyses::none();
+  }
+
+  static void weigh(Function &F, unsigned Odds) {
+    DominatorTree Tree(F);
+    LoopInfo Loops(Tree);
+    for (BasicBlock &Block : F) {
+      auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+      if (!Branch || !Branch->isConditional()) continue;
+      Loop *Around = Loops.getLoopFor(&Block);
+      auto Weight = [&](unsigned Side) { return Around && !Around->contains(Branch->getSuccessor(Side)) ? Odds : 1; };
+      Branch->setMetadata(LLVMContext::MD_prof, MDBuilder(F.getContext()).createBranchWeights(Weight(0), Weight(1)));
+    }
   }
 };
 

@@ -23,3 +23,4 @@ MACHINES: dict[str, tuple[str, ...]] = {
     "riscv32": ("--target=riscv32-unknown-elf", "-march=rv32imac", *_NOT_ARM),
     "wasm32": ("--target=wasm32-unknown-unknown", *_NOT_ARM),
 }
+FAMILY_OF = {"x86-64": "x86", "cortex-m4": "arm", "cortex-a7": "arm", "riscv32": "riscv", "wasm32": "wasm"}

@@ -1,0 +1,99 @@
+"""Which functions of a file must keep clang's own passes and inlining, judged from the front end's IR.
+
+Some operations give another result when LLVM folds them than when the program runs them. Whether they are folded
+depends on the function that holds them, on those that it is inlined into, and on all that these use.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from ccwrap.program.module import NAME, Function, Module, plain
+from ccwrap.transform import rounding
+
+_VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
+_REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
+_LOCAL = re.compile(r"(define )?(internal|private) ")
+_FLOATING = re.compile(r"\b(half|bfloat|float|double|x86_fp80|fp128)\b")
+_ASKS_OPTIMISER = ("llvm.is.constant", "llvm.objectsize", "llvm.frameaddress", "llvm.returnaddress")
+_ASSEMBLY = re.compile(r" asm (?:\w+ )*\"")
+_LOOSE = re.compile(r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) ")
+
+
+def _frozen(function: Function) -> str:
+    """Why not even the code generator may be steered."""
+    if marked := next(filter(function.has, ("optnone", "naked", "strictfp", "hot")), ""):
+        return f"it is marked {marked}"
+    if " asm " in function.text and _ASSEMBLY.search(function.text):
+        return "it holds assembly"
+    if _LOOSE.search(function.text):
+        return "its floating-point results are left to the optimiser"
+    if function.module.architecture == "x86_64" and "sse2" not in function.features and _FLOATING.search(function.text):
+        return "x87 arithmetic rounds wherever a register is spilled"
+    if function.has_loop_pragma:
+        return "a pragma or flag of yours already directs its loops"
+    return ""
+
+
+class Pins:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.uses = {name: sorted(map(plain, each.symbols - {name})) for name, each in module.functions.items()}
+        # What becomes of these depends on all their users.
+        self._shared = {name for name, each in module.functions.items() if _LOCAL.match(each.header)}
+        for name, rest in _VARIABLE.findall(module.head):
+            if not name.startswith("llvm."):
+                self.uses[plain(name)] = [plain(used) for used in _REFERENCE.findall(rest) if used]
+                self._shared |= {plain(name)} if _LOCAL.match(rest) and name not in module.constants else set()
+        self.users: dict[str, list[str]] = defaultdict(list)
+        for user, used in self.uses.items():
+            for name in used:
+                self.users[name].append(user)
+        self.frozen = {name: why for name, each in module.functions.items() if (why := _frozen(each))}
+
+    def _delicate(self, name: str) -> str:
+        """Why the result of calling this depends on the optimiser."""
+        function, declared = self.module.functions.get(name), self.module.declarations.get(name, "")
+        if name.startswith(_ASKS_OPTIMISER):
+            return f"{name} depends on what is inlined"
+        if rounding.may_fold_differently(name) and _FLOATING.search(function.header if function else declared):
+            return f"{name} may round differently when folded"
+        if function and ' section "' in function.header and ' section ".text.startup"' not in function.header:
+            return f"{name} is placed in a section"
+        if name in self.frozen and not self.frozen[name].startswith("a pragma"):
+            return f"in {name}, {self.frozen[name].removeprefix('it ')}"
+        return ""
+
+    @staticmethod
+    def _spread(reasons: Mapping[str, str], edges: Mapping[str, Iterable[str]]) -> dict[str, str]:
+        reached, pending = dict(reasons), list(reasons)
+        for name in pending:
+            for other in edges.get(name, ()):
+                if other not in reached:
+                    reached[other] = reached[name]
+                    pending.append(other)
+        return reached
+
+    @cached_property
+    def pinned(self) -> dict[str, str]:
+        """The functions whose IR must stay as clang makes it, each with the cause."""
+        functions = self.module.functions
+        if '"dontcall-' in self.module.text:
+            return dict.fromkeys(functions, "a call that is marked as an error must be optimised away")
+        reasons = {name: why for name in (*self.users, *functions) if (why := self._delicate(name))}
+        while True:
+            reached = self._spread(self._spread(reasons, self.users), self.uses)
+            if not (more := {name: why for name, why in reached.items() if name in self._shared - reasons.keys()}):
+                return {name: why for name, why in reached.items() if name in functions}
+            reasons |= more
+
+    @cached_property
+    def fixes_inlining(self) -> str:
+        """Why the inliner's thresholds must stay, if they must."""
+        for name, why in self.pinned.items():
+            if any(used in self.pinned for used in self._spread(dict.fromkeys(self.uses[name], ""), self.uses)):
+                return why
+        return ""

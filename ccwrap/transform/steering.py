@@ -1,0 +1,123 @@
+"""Compile a file again from its front end's IR, with clang's own pipeline steered by a plan for size."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from ccwrap import files, steps
+from ccwrap.program.objects import Object
+from ccwrap.plan import SizePlan
+from ccwrap.program.module import Module, encode
+from ccwrap.steps import Recipe
+from ccwrap.transform.pinning import Pins
+from ccwrap.transform.tools import Tools
+
+# Arm's run-time library defines all of these if it defines any.
+_ARM_HELPERS = ("__aeabi_mem", "__aeabi_unwind_cpp_pr")
+
+
+def _kinds(needed: frozenset[str]) -> set[str]:
+    return {next((start for start in _ARM_HELPERS if name.startswith(start)), name) for name in needed}
+
+
+class Steering:
+    """`front` is the IR from the front end, and `inlined` and `plain` are what clang alone made of it."""
+
+    def __init__(self, tools: Tools, front: Module, inlined: Module, plain: Object) -> None:
+        self.tools, self.front, self.inlined, self.plain = tools, front, inlined, plain
+        self.family = steps.family(front.architecture)
+        self.level = tools.job.level
+        self.pins = Pins(front)
+        # The functions that are planned and measured. One that is inlined everywhere follows a caller.
+        self.units = [name for name in inlined.functions if name in plain.functions and name in front.functions]
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        owners = {name: name for name in self.units}
+        pending = list(self.units)
+        for name in pending:
+            for used in self.pins.uses.get(name, ()):
+                if used not in owners:
+                    owners[used] = owners[name]
+                    pending.append(used)
+        return owners
+
+    def _is_timely(self, name: str) -> bool:
+        """Whether its speed still matters much."""
+        function = self.inlined.functions.get(self._owners.get(name, name))
+        return self.level == "s" and function is not None and " = phi " in function.text and bool(function.flow.loops)
+
+    def permitted(self, name: str, recipe: Recipe) -> Recipe:
+        if name in self.pins.frozen:
+            return ()
+        is_pinned, is_timely = name in self.pins.pinned, self._is_timely(name)
+        return tuple(
+            each
+            for each in dict.fromkeys(recipe)
+            if (step := steps.STEPS[each]).family in ("", self.family)
+            and not (is_pinned and step.rewrites)
+            and (step.gentle or not is_timely)
+        )
+
+    def permitted_for_file(self, recipe: Recipe) -> Recipe:
+        kept: dict[str, str] = {}
+        for name in recipe:
+            fixed = name.startswith("inline") and self.pins.fixes_inlining
+            futile = name.startswith("outline") and (self.level == "s" or self.family not in ("arm", "riscv"))
+            if not (fixed or futile):
+                kept.setdefault(steps.FILE_STEPS[name].partition("=")[0], name)
+        return tuple(sorted(kept.values()))
+
+    def admitted(self, plan: SizePlan) -> SizePlan:
+        functions = {name: self.permitted(name, plan.functions.get(name, ())) for name in self.units}
+        return SizePlan({name: each for name, each in functions.items() if each}, self.permitted_for_file(plan.file))
+
+    def _orders(self, plan: SizePlan) -> bytes:
+        lines = [f"{name}\tkeep=" for name in sorted(self.plain.exported)]
+        for name in self.front.functions:
+            recipe = self.permitted(name, plan.functions.get(self._owners.get(name, ""), ()))
+            orders = [order for each in recipe for order in steps.STEPS[each].orders]
+            if self.level not in ("s", "z") and name not in self.pins.pinned and name not in self.pins.frozen:
+                orders += ["add=optsize", "add=minsize"]
+            lines += ["\t".join([name, *orders])] if orders else []
+        return encode("\n".join(line for line in lines if "\n" not in line))
+
+    @cached_property
+    def _may_start_outlining(self) -> bool:
+        """On Arm an outlined function gets no unwind table, so nothing may need to unwind through it."""
+        functions = self.inlined.functions.values()
+        unwinds = any(not each.has("nounwind") or "uwtable" in each.attributes for each in functions)
+        return self.family == "arm" and not (unwinds or self.pins.frozen)
+
+    def _options(self, recipe: Recipe) -> list[str]:
+        options = list(filter(None, map(steps.FILE_STEPS.get, recipe)))
+        own = any(word.startswith("-enable-machine-outliner") for word in self.tools.job.options)
+        if any(name.startswith("outline") for name in recipe) and not own and self._may_start_outlining:
+            options.append("-enable-machine-outliner")
+        return [*(word for option in options for word in ("-mllvm", option)), *["-fmerge-functions"] * ("merge" in recipe)]
+
+    def compile(self, plan: SizePlan, extra: Sequence[str] = ()) -> Object:
+        plugin = self.tools.plugin.path()
+        with files.Scratch() as scratch:
+            files.publish(scratch / "steps", self._orders(plan))
+            loading = ["-load", plugin, f"-fpass-plugin={plugin}", "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
+            options = [*loading, *self._options(self.permitted_for_file(plan.file)), *extra]
+            return Object(self.tools.compile(encode(self.front.text), options))
+
+    def links_alike(self, made: Object) -> bool:
+        """It defines all that clang's object does and needs no more, so every link that worked still does."""
+        return made.exported >= self.plain.exported and _kinds(made.needed) <= _kinds(self.plain.needed)
+
+    def costs(self, made: Object) -> Mapping[str, float]:
+        """Bytes by unit. A function that has appeared is charged to a caller, and one that is gone credited to all."""
+        sizes, before = made.functions, self.plain.functions
+        costs = {name: float(sizes.get(name, before[name])) for name in self.units}
+        for name in sorted(sizes.keys() - before.keys()):
+            if name in self._owners:
+                costs[self._owners[name]] += sizes[name]
+        for name in (name for name in self.units if name not in sizes):
+            callers = sorted({self._owners[user] for user in self.pins.users[name] if user in self._owners})
+            for caller in callers:
+                costs[caller] -= before[name] / len(callers)
+        return costs
