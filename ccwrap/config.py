@@ -13,6 +13,7 @@ LOCK_NAME = "ccwrap.lock"
 VERSION = "1"
 _TRUTH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "false", "off", "no"), False)
 _OBJECTIVES = ("auto", "speed", "size", "energy")
+MOST_CANDIDATES = 8
 TUNE_KEYS = (
     "build", "run", "confirm", "outputs", "filter", "tolerance", "absolute_tolerance", "objective", "meter", "budget",
     "overlap",
@@ -27,6 +28,7 @@ DEFAULTS = {
     "logfile": "",
     "maxsize": "5 GiB",
     "objective": "auto",
+    "candidates": "2",
     "plugin": "true",
     "ast": "false",
     "clones": "true",
@@ -190,6 +192,7 @@ class Settings:
         self.logfile = self._path("logfile")
         self.maxsize = self._size("maxsize")
         self.objective = self._one_of("objective", _OBJECTIVES)
+        self.candidates = self._count("candidates", MOST_CANDIDATES)
         self.plugin, self.server, self.strict = map(self._truth, ("plugin", "server", "strict"))
         self.ast, self.clones = self._truth("ast"), self._truth("clones")
         self.reassociate = self._truth("reassociate") if self.given["reassociate"][0] else None  # as the lock says
@@ -206,6 +209,12 @@ class Settings:
 
     def _truth(self, key: str) -> bool:
         return _TRUTH[self._one_of(key, tuple(_TRUTH))]
+
+    def _count(self, key: str, most: int) -> int:
+        text, origin = self.given[key]
+        if text not in map(str, range(most + 1)):
+            raise UserError(f"{origin}: {key}: {text!r} is not a whole number from 0 to {most}")
+        return int(text)
 
     def _seconds(self, key: str) -> float:
         text, origin = self.given[key]

@@ -4,7 +4,7 @@ BYPASS_REASONS = {
     "no-source": "links, or asks the compiler about itself",
     "no-object": "preprocesses, checks syntax, or emits assembly or IR",
     "opt-level": "not -O2 or -O3",
-    "size-objective": "optimises for size, and the lock file has no plan for that",
+    "size-objective": "optimises for size with -flto or with no candidates, and the lock file has no plan for that",
     "instrumented": "sanitizers, coverage or profiling",
     "language": "an input is not C or C++",
     "stream": "reads or writes something that is not a plain file",

@@ -18,7 +18,7 @@ _DECIDING = ("", "cache", "driver", "predict", "program", "program/syntax", "tra
 def identity(models: str) -> str:
     """Changes with any code or model that can change an object."""
     parts = []
-    for folder in [*(os.path.join(PACKAGE, name) for name in _DECIDING), models]:
+    for folder in [*(os.path.join(PACKAGE, name) for name in _DECIDING), *{models: 0, MODELS: 0}]:
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
             if name.endswith((".py", ".onnx", ".json")):
                 parts += [name, files.signature(os.path.join(folder, name))]

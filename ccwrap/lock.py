@@ -5,18 +5,22 @@ from __future__ import annotations
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 from ccwrap import files
 from ccwrap.errors import UserError
-from ccwrap.plan import FUNCTION_KEYS, FunctionPlan, PlanError
+from ccwrap.plan import FUNCTION_KEYS, FunctionPlan, PlanError, SizePlan
 from ccwrap.spelling import unknown
 
 VERSION = 1
 OBJECTIVES = ("time", "size", "energy", "estimated energy")
 SELECTORS = ("name", "file", "hash", "compiler", "objective")
 HEADING = re.compile(r"\s*\[\[\s*function\s*\]\]")
+FILE_HEADING = re.compile(r"\s*\[\[\s*file\s*\]\]")
+_FILE_SELECTORS, _FILE_KEYS = ("name", "hash", "compiler"), ("steps", "functions")
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,39 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class FileEntry:
+    """A plan for the size of a whole file."""
+
+    file: str  # relative to the lock file
+    hash: str  # of the module that the plan was made for; empty for any
+    plan: SizePlan = field(hash=False)
+    line: int
+    compiler: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.file
+
+    @property
+    def key(self) -> tuple[str, str, str, str, bool]:
+        return self.file, "", self.hash, self.compiler, True
+
+    def staleness(self, module_hash: str, compiler: str) -> str:
+        if self.compiler not in ("", compiler):
+            return f"it was tuned with clang {self.compiler}, and this is {compiler}"
+        return "" if self.hash in ("", module_hash) else "the file's code or target has changed"
+
+
+@dataclass(frozen=True)
 class Lock:
     path: str = ""
     entries: tuple[Entry, ...] = ()
+    files: tuple[FileEntry, ...] = ()
+
+    def find_file(self, source: str, module_hash: str, compiler: str) -> FileEntry | None:
+        """The most specific entry that holds."""
+        holding = (e for e in self.files if e.file == source and not e.staleness(module_hash, compiler))
+        return max(holding, key=lambda entry: (bool(entry.hash), bool(entry.compiler)), default=None)
 
     def for_source(self, source: str) -> dict[str, Entry]:
         """By function name. `source` is relative to the lock file; an entry that names it wins."""
@@ -70,22 +104,58 @@ class Lock:
         return found
 
 
-def _entry(table: object, line: int) -> Entry:
+_Kind = TypeVar("_Kind", Entry, FileEntry)
+
+
+def _checked(table: object, heading: str, selectors: tuple[str, ...], keys: tuple[str, ...]) -> dict[str, Any]:
     if not isinstance(table, dict):
-        raise PlanError("write each entry under its own [[function]]")
+        raise PlanError(f"write each entry under its own [[{heading}]]")
     for key, value in table.items():
-        if key not in (*SELECTORS, *FUNCTION_KEYS):
-            raise PlanError(unknown("key", key, (*SELECTORS, *FUNCTION_KEYS)))
-        if key in SELECTORS and not (isinstance(value, str) and value):
+        if key not in (*selectors, *keys):
+            raise PlanError(unknown("key", key, (*selectors, *keys)))
+        if key in selectors and not (isinstance(value, str) and value):
             raise PlanError(f"{key} must be a string, not {value!r}")
     if "name" not in table:
         raise PlanError("the entry has no name")
+    return table
+
+
+def _relative(path: str) -> str:
+    return os.path.normpath(path.replace("\\", "/"))
+
+
+def _file_entry(given: object, line: int) -> FileEntry:
+    table = _checked(given, "file", _FILE_SELECTORS, _FILE_KEYS)
+    plan = SizePlan.from_data(table)
+    return FileEntry(_relative(table["name"]), table.get("hash", ""), plan, line, table.get("compiler", ""))
+
+
+def _entry(given: object, line: int) -> Entry:
+    table = _checked(given, "function", SELECTORS, FUNCTION_KEYS)
     if table.get("objective", "time") not in OBJECTIVES:
         raise PlanError(unknown("objective", table["objective"], OBJECTIVES))
     plan = FunctionPlan.from_data({key: table[key] for key in FUNCTION_KEYS if key in table})
-    file = os.path.normpath(table["file"].replace("\\", "/")) if "file" in table else ""
+    file = _relative(table["file"]) if "file" in table else ""
     compiler, objective = table.get("compiler", ""), table.get("objective", "")
     return Entry(table["name"], file, table.get("hash", ""), plan, line, compiler, objective)
+
+
+def _entries(
+    path: str, heading: str, tables: object, lines: list[int], parse: Callable[[object, int], _Kind]
+) -> tuple[_Kind, ...]:
+    if not isinstance(tables, list):
+        raise UserError(f"{path}: write each entry under its own [[{heading}]], with double brackets")
+    starts = iter(lines)
+    entries: dict[object, _Kind] = {}
+    for table in tables:
+        line = next(starts, 1)
+        try:
+            entry = parse(table, line)
+        except PlanError as error:
+            raise UserError(f"{path}:{line}: {error}") from None
+        if (first := entries.setdefault(entry.key, entry)) is not entry:
+            raise UserError(f"{path}:{line}: {entry.name} already has an entry at line {first.line}")
+    return tuple(entries.values())
 
 
 def read(path: str) -> Lock:
@@ -105,19 +175,10 @@ def read(path: str) -> Lock:
         raise UserError(f"{path}: {error}") from None
     if (version := data.pop("version", VERSION)) != VERSION:
         raise UserError(f"{path}: this ccwrap reads version {VERSION}, not {version!r}; upgrade ccwrap")
-    tables = data.pop("function", [])
-    for key in data:
-        raise UserError(f"{path}: {unknown('key', key, ('version', 'function'))}")
-    if not isinstance(tables, list):
-        raise UserError(f"{path}: write each entry under its own [[function]], with double brackets")
-    starts = iter(lines(HEADING))
-    entries: dict[object, Entry] = {}
-    for table in tables:
-        line = next(starts, 1)
-        try:
-            entry = _entry(table, line)
-        except PlanError as error:
-            raise UserError(f"{path}:{line}: {error}") from None
-        if (first := entries.setdefault(entry.key, entry)) is not entry:
-            raise UserError(f"{path}:{line}: {entry.name} already has an entry at line {first.line}")
-    return Lock(path, tuple(entries.values()))
+    for key in data.keys() - {"function", "file"}:
+        raise UserError(f"{path}: {unknown('key', key, ('version', 'function', 'file'))}")
+    return Lock(
+        path,
+        _entries(path, "function", data.get("function", []), lines(HEADING), _entry),
+        _entries(path, "file", data.get("file", []), lines(FILE_HEADING), _file_entry),
+    )

@@ -231,6 +231,9 @@ class SizePlan:
     functions: Mapping[str, steps.Recipe] = field(default_factory=dict)
     file: steps.Recipe = ()
 
+    def __str__(self) -> str:
+        return f"{' '.join(self.file) or 'no steps'} for the file, and steps for {len(self.functions)} functions"
+
     def to_data(self) -> dict[str, Any]:
         return {"steps": list(self.file), "functions": {name: " ".join(each) for name, each in self.functions.items()}}
 

@@ -19,15 +19,19 @@ _STEERING_VARIABLES = (
 def _has_size_plans(source: str) -> bool:
     """A glance at the lock file's bytes. A wrong yes only costs time."""
     try:
-        return "size" in files.user_text(files.read(config.find_upward(config.LOCK_NAME, source)))
+        text = files.user_text(files.read(config.find_upward(config.LOCK_NAME, source)))
     except OSError:
         return False
+    return "size" in text or "[[file]]" in text.replace(" ", "")
 
 
 def bypass_for(command: Command, settings: Settings, toolchain: Toolchain) -> Bypass | None:
-    if (command.for_size or settings.objective == "size") and not _has_size_plans(command.source):
-        return command.bypass or Bypass("size-objective", "the objective is size")
-    return obstacle(command, toolchain)
+    if bypass := obstacle(command, toolchain):
+        return bypass
+    for_size = command.for_size or settings.objective == "size"
+    if for_size and (command.lto or not settings.candidates) and not _has_size_plans(command.source):
+        return Bypass("size-objective", "the linker makes the code" if command.lto else "candidates is 0")
+    return None
 
 
 def obstacle(command: Command, toolchain: Toolchain) -> Bypass | None:

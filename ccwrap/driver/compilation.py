@@ -81,7 +81,9 @@ class Compilation:
             self.result = own
         plain = files.read(source.output)
         # A large file or a busy machine slows our steps as it slowed clang's.
-        planned, is_cacheable = self._plan(source, self.context.settings.timeout + 4 * (time.monotonic() - start))
+        timeout = self.context.settings.timeout + 4 * (time.monotonic() - start)
+        shrunk = self._shrink(source, plain, timeout) if self.context.for_size else None
+        planned, is_cacheable = self._plan(source, timeout) if shrunk is None else (shrunk, True)
         if planned:
             files.publish(source.output, planned)
         self.unfinished = []
@@ -101,6 +103,24 @@ class Compilation:
             pass
         return None
 
+    def _shrink(self, source: Source, plain: bytes, timeout: float) -> bytes | None:
+        """A smaller object, or nothing. None leaves the file to the lock file's entries for its functions."""
+        from ccwrap.driver import shrinking
+        from ccwrap.transform.tools import Tools
+
+        context = self.context
+        front, inlined = (_read_ir(job.find_dump(source.folder, front_end)) for front_end in (True, False))
+        tools = Tools(context.toolchain, source.job, timeout, context.can_jam)
+        if not (smallest := shrinking.shrink(context, source.name, tools, front, inlined, plain)):
+            return None
+        steering, plan = smallest.steering, smallest.plan
+        if smallest.object is steering.plain:
+            self._count("abstained_functions", len(steering.units))
+            return b""
+        self._count("planned_functions", len(steering.units))
+        self.notes.append(f"planned for size: {steering.plain.size.fixed} to {smallest.object.size.fixed} bytes, {plan}")
+        return smallest.object.content
+
     def _plan(self, source: Source, timeout: float) -> tuple[bytes, bool]:
         """The planned object, or nothing when clang's own stands; and whether the IR alone decided that."""
         context = self.context
@@ -112,7 +132,7 @@ class Compilation:
         plans = content = b""
         done: dict[str, str] = {}
         read_source = False
-        if request.lock or b" = phi " in ir:  # which every loop that counts has
+        if request.lock or (b" = phi " in ir and not context.for_size):  # which every loop that counts has
             if context.settings.ast:
                 from ccwrap.predict.planner import Planner
                 from ccwrap.predict.trees import Trees

@@ -13,6 +13,7 @@ from ccwrap.errors import Fallback
 VERSION = 2
 NAME = "loops"
 NAME_WITH_AST = "loops_ast"
+NAME_OF_SEQUENCES = "sequences"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ccwrap import files
 from ccwrap.plan import FunctionPlan, Jam, Tiling
@@ -24,31 +24,38 @@ if TYPE_CHECKING:
 __all__ = ["NAME", "VERSION", "Model", "combine", "holds", "inputs"]
 
 
+def session(path: str, own: card.Card, schema: str) -> Any:
+    # Unless told before it loads, onnxruntime reports to its maker, leaves files and starts threads.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        import onnxruntime
+
+        if own.schema != schema:
+            raise ValueError(f"its feature schema is {own.schema}, and this ccwrap's is {schema}")
+        if own.checksum != files.digest(weights := files.read(path)):
+            raise ValueError("its checksum does not match its card's")
+        options = onnxruntime.SessionOptions()
+        # One thread keeps sums in one order, and lets the server fork.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        options.log_severity_level = 4
+        return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+    except Exception as error:
+        raise card.refusal(path, error) from None
+
+
 class Model:
     def __init__(self, folder: str, name: str = NAME) -> None:
         self.card = own = card.read(folder, name)
         path = os.path.join(folder, f"{name}.onnx")
-        # Unless told before it loads, onnxruntime reports to its maker, leaves files and starts threads.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         try:
-            import onnxruntime
-
-            wanted = choices.SCHEMA if own.version == 1 else arrays.schema(own.vocabularies)
-            if own.schema != wanted:
-                raise ValueError(f"its feature schema is {own.schema}, and this ccwrap's is {wanted}")
-            if own.checksum != files.digest(weights := files.read(path)):
-                raise ValueError("its checksum does not match its card's")
+            schema = choices.SCHEMA if own.version == 1 else arrays.schema(own.vocabularies)
             self.pricing = Pricing(float(own.caution), float(own.threshold))
             self.policy = Policy(self.pricing.caution, self.pricing.threshold)
             self.vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in own.vocabularies.items()}
-            options = onnxruntime.SessionOptions()
-            # One thread keeps sums in one order, and lets the server fork.
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
-            options.enable_cpu_mem_arena = False
-            options.log_severity_level = 4
-            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         except Exception as error:
             raise card.refusal(path, error) from None
+        self._session = session(path, own, schema)
 
     def outputs(self, given: arrays.Inputs) -> list[Array]:
         return list(self._session.run(None, given))

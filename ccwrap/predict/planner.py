@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ccwrap import files, installation, lock
+from ccwrap import files, installation, lock, steps
 from ccwrap.cache.store import Store
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
@@ -24,6 +25,7 @@ from ccwrap.transform import legality, padding
 
 if TYPE_CHECKING:
     from ccwrap.predict.model import Model
+    from ccwrap.predict.sequences import SequenceModel
     from ccwrap.program.syntax import SyntaxGraph
 
     Trees = Callable[[Function], SyntaxGraph | None]
@@ -52,6 +54,13 @@ class Planner:
     def model_with_ast(self) -> Model:
         return self._load(card.NAME_WITH_AST)
 
+    @cached_property
+    def sequence_model(self) -> SequenceModel:
+        installation.limit_threads()
+        from ccwrap.predict.sequences import SequenceModel
+
+        return SequenceModel(self.models)
+
     def _architectures(self, name: str) -> list[str]:
         if name not in self._cards:
             self._cards[name] = card.read(self.models, name)
@@ -59,12 +68,30 @@ class Planner:
 
     def preload(self) -> None:
         with contextlib.suppress(Fallback):  # each request that needs the model will report it
-            _ = self.model
+            _ = self.model, self.sequence_model
 
     def plans(self, request: Request, ir: bytes, trees: Trees | None = None) -> bytes:
+        if request.measured is not None:
+            return json.dumps(self.for_size(request, Module(decode(ir)))).encode()
         decisions = self.decide(request, Module(decode(ir)), trees)
         plans = {name: decision.to_data() for name, decision in decisions.items() if decision.plan}
         return json.dumps(plans).encode() if plans else b""
+
+    def for_size(self, request: Request, module: Module) -> dict[str, Any]:
+        """The lock file's plan for the whole file, or else the model's ranking. `origin` says which."""
+        locked = lock.read(request.lock) if request.lock else lock.Lock()
+        for name in module.functions.keys() & {entry.name for entry in locked.entries}:
+            digest = module.functions[name].hash
+            entry = locked.find(request.source, name, digest, request.compiler, True)
+            if entry and not entry.staleness(digest, request.compiler):
+                return {"origin": "functions"}
+        if any(entry.file == request.source for entry in locked.files):
+            whole = locked.find_file(request.source, module.hash, request.compiler)
+            if whole:
+                return {"origin": "lock", **whole.plan.to_data()}
+        if not (request.measured and steps.family(module.architecture)):
+            return {"origin": ""}
+        return {"origin": "model", **self.sequence_model.rank(module, request.major, request.level, request.measured)}
 
     def decide(self, request: Request, module: Module, trees: Trees | None = None) -> dict[str, Decision]:
         """`decision.settle` makes these final. With `trees`, the model that also reads the AST is asked."""
@@ -79,7 +106,7 @@ class Planner:
             if entry and not stale:
                 decision = _locked(request, function, entry)
             elif request.for_size:
-                decision = Decision(reason="the model plans for speed only")
+                decision = Decision(reason="the lock file plans other functions of this file")
             else:
                 decision = _reassociated(request, function, self._predicted(request, function, trees))
             if entry and stale:
@@ -116,9 +143,21 @@ class Planner:
 
         narrowed = menu.narrowed(allowed).in_file_of(function.module.size, screen.only_moves_data(function))
         plan, gain = narrowed.choose()
-        if not plan:
-            return Decision(origin=origin, reason=next(iter(refusals), NO_GAIN))
-        return Decision(plan, origin, gain, menu=narrowed)
+        if plan:
+            return Decision(plan, origin, gain, menu=narrowed)
+        plan, gain = self._sequence(request, function)
+        return Decision(plan, origin, gain) if plan else Decision(origin=origin, reason=next(iter(refusals), NO_GAIN))
+
+    def _sequence(self, request: Request, function: Function) -> tuple[FunctionPlan, float]:
+        """For a function without a loop plan, since the two were never measured together."""
+        store, key = Store(self.cache_dir, request.maxsize), files.digest("sequence", self.identity, function.hash, str(request.major), *function.target)
+        if entry := store.get(key):
+            sequence, gain = json.loads(entry)
+        else:
+            is_known = function.module.architecture in self.sequence_model.card.architectures
+            sequence, gain = self.sequence_model.for_speed(function, request.major) if is_known else ((), 0.0)
+            store.put(key, json.dumps([sequence, gain]).encode())
+        return permitted(request, function, FunctionPlan(passes=tuple(sequence)))[0], math.exp(gain)
 
     def _menu(self, request: Request, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:
         """And where it came from."""

@@ -25,6 +25,8 @@ class Request:
         clones: bool = True,
         reassociate: bool | None = None,
         for_size: bool = False,
+        level: str = "",
+        measured: dict[str, list[int]] | None = None,
     ) -> None:
         self.major = major
         self.can_tile = can_tile
@@ -36,6 +38,8 @@ class Request:
         self.clones = clones
         self.reassociate = reassociate  # None leaves it to the lock file
         self.for_size = for_size
+        self.level = level  # with these two, it asks for the whole file's candidates for size
+        self.measured = measured
 
     def encode(self, ir: bytes) -> bytes:
         return ascii(vars(self)).encode() + b"\0" + ir

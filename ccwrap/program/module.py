@@ -205,6 +205,12 @@ class Module:
         return sum(function.size for function in self.functions.values())
 
     @cached_property
+    def hash(self) -> str:
+        """Of its functions' code and targets, and so the same with and without -g and in any checkout."""
+        parts = (f"{name} {each.hash} {each.target} {each.has('minsize')}" for name, each in self.functions.items())
+        return files.digest(self.architecture, *map(encode, sorted(parts)))[:16]
+
+    @cached_property
     def attribute_groups(self) -> dict[str, str]:
         return dict(re.findall(r"\nattributes #(\d+) = \{ (.*) \}", self._tail))
 

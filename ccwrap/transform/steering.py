@@ -29,6 +29,7 @@ class Steering:
         self.family = steps.family(front.architecture)
         self.level = tools.job.level
         self.pins = Pins(front)
+        self.has_plugin = tools.with_plugin and tools.plugin.available  # without it, only the file has steps
         # The functions that are planned and measured. One that is inlined everywhere follows a caller.
         self.units = [name for name in inlined.functions if name in plain.functions and name in front.functions]
 
@@ -48,8 +49,21 @@ class Steering:
         function = self.inlined.functions.get(self._owners.get(name, name))
         return self.level == "s" and function is not None and " = phi " in function.text and bool(function.flow.loops)
 
+    @cached_property
+    def measured(self) -> dict[str, list[int]]:
+        """For the model: each unit's bytes under clang, and the limits on its steps."""
+        sizes, pinned, fixed = self.plain.functions, self.pins.pinned, bool(self.pins.fixes_inlining)
+        return {name: [sizes[name], name in pinned, self._is_timely(name), fixed] for name in self.units}
+
+    def as_under_clang(self, file: Recipe) -> list[str]:
+        """The units that should come out as in clang's own object when only the file has steps."""
+        if self.level not in ("s", "z"):
+            return []
+        inlines = any(name.startswith("inline") for name in file)
+        return [name for name in self.units if not inlines or self.front.functions.keys().isdisjoint(self.pins.uses[name])]
+
     def permitted(self, name: str, recipe: Recipe) -> Recipe:
-        if name in self.pins.frozen:
+        if name in self.pins.frozen or not self.has_plugin:
             return ()
         is_pinned, is_timely = name in self.pins.pinned, self._is_timely(name)
         return tuple(
@@ -98,11 +112,12 @@ class Steering:
         return [*(word for option in options for word in ("-mllvm", option)), *["-fmerge-functions"] * ("merge" in recipe)]
 
     def compile(self, plan: SizePlan, extra: Sequence[str] = ()) -> Object:
-        plugin = self.tools.plugin.path()
+        options = [*self._options(self.permitted_for_file(plan.file)), *extra]
         with files.Scratch() as scratch:
-            files.publish(scratch / "steps", self._orders(plan))
-            loading = ["-load", plugin, f"-fpass-plugin={plugin}", "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
-            options = [*loading, *self._options(self.permitted_for_file(plan.file)), *extra]
+            if self.has_plugin:
+                plugin = self.tools.plugin.path()
+                files.publish(scratch / "steps", self._orders(plan))
+                options += ["-load", plugin, f"-fpass-plugin={plugin}", "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
             return Object(self.tools.compile(encode(self.front.text), options))
 
     def links_alike(self, made: Object) -> bool:

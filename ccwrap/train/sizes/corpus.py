@@ -13,7 +13,7 @@ from ccwrap.train.real import debian
 from ccwrap.train.real.packages import Package
 from ccwrap.train.sizes.packages import LEFT_OUT, PACKAGES
 
-HEADERS = debian.SOURCES.parent / "sizes" / "headers"
+WORK = debian.SOURCES.parent / "sizes"
 
 # Labelling compiles a file many times, so it should hold several functions and be quick to compile.
 _FUNCTIONS = range(4, 301)
@@ -85,7 +85,7 @@ def _surviving_functions(path: Path) -> int:
 
 
 def _write_headers(package: Package) -> Path:
-    folder = HEADERS / package.name
+    folder = WORK / "headers" / package.name
     for name, text in package.headers.items():
         path = folder / name
         # A compiler may be reading one that is already right.

@@ -12,13 +12,13 @@ from typing import Any
 from ccwrap import steps
 from ccwrap.errors import Fallback
 from ccwrap.plan import SizePlan
+from ccwrap.predict.sketch import FILE_RECIPES, RECIPES
 from ccwrap.search import problem, recipes
 from ccwrap.steps import Recipe
 from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.subjects import WITHOUT_OUTLINING, Subject
 from ccwrap.transform.steering import Steering
 
-RECIPES, FILE_RECIPES = 8, 5
 _SEARCH = (3, 3)  # population and generations: twelve compiles
 _FINDS, _VARIANTS = 7, 16
 _FILE_TRIALS = 18

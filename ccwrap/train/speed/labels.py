@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import functools
-import json
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from ccwrap import files, installation, toolchain
+from ccwrap import installation, toolchain
 from ccwrap.errors import UserError
 from ccwrap.predict import card
 from ccwrap.program.module import Function
-from ccwrap.train import corpus
+from ccwrap.train import corpus, journal
 from ccwrap.train.compiled import Compiled
 
 VERSION = 1
@@ -100,24 +99,12 @@ class Label:
         return function
 
 
-def _line(row: dict[str, Any]) -> bytes:
-    return json.dumps(row, separators=(",", ":")).encode() + b"\n"
-
-
 def _rows(path: Path) -> list[dict[str, Any]]:
-    """A last line that a kill cut short is skipped."""
-    try:
-        rows = [json.loads(line) for line in path.read_text().split("\n")[:-1]]
-        if rows[0]["version"] != VERSION:
-            raise ValueError(f"this ccwrap reads version {VERSION}, not {rows[0]['version']!r}")
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise UserError(f"{path}: {error}; `python -m ccwrap.train.speed mine` starts a new file") from None
-    return rows
+    return journal.read(path, VERSION, "python -m ccwrap.train.speed mine")
 
 
 def start(path: Path, sequences: Sequence[Passes], how: dict[str, object]) -> None:
-    header = {"version": VERSION, **how, "portfolio": [" ".join(sequence) for sequence in sequences]}
-    files.publish(str(path), _line(header))
+    journal.start(path, VERSION, {**how, "portfolio": [" ".join(sequence) for sequence in sequences]})
 
 
 def portfolio(path: Path = PATH) -> list[Passes]:
@@ -138,7 +125,4 @@ def read(path: Path = PATH) -> list[Label]:
 
 def append(path: Path, label: Label) -> None:
     row = {each.name: value for each in fields(label) if (value := getattr(label, each.name)) not in ("", [])}
-    with path.open("ab+") as file:
-        file.seek(0)
-        file.truncate(file.read().rfind(b"\n") + 1)
-        file.write(_line(row))
+    journal.append(path, row)
