@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ccwrap.config import Settings
+from ccwrap.driver import shrinking
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
@@ -21,6 +22,7 @@ from ccwrap.plan import FunctionPlan, Plan
 from ccwrap.predict.decision import settle
 from ccwrap.predict.planner import Planner
 from ccwrap.predict.trees import Trees
+from ccwrap.program.module import Function, encode
 from ccwrap.transform.apply import apply
 
 
@@ -29,37 +31,87 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs="+", metavar="-- ARGS", help="the compiler's arguments")
 
 
-def _functions(context: Context, command: Command, source: str) -> list[dict[str, Any]]:
+Row = dict[str, Any]
+
+
+def _row(source: str, function: Function, **rest: object) -> Row:
+    loops = [{"loop": loop.number, "inside": loop.parent and loop.parent.number} for loop in function.flow.loops]
+    return {"file": source, "name": function.name, "hash": function.hash, "loops": loops, **rest}
+
+
+def _sized(source: str, smallest: shrinking.Smallest) -> tuple[list[Row], list[Row]]:
+    steering, plan = smallest.steering, smallest.plan
+    pins, rows = steering.pins, []
+    for name in steering.units:
+        own = plan.functions.get(name)
+        kept = name in pins.pinned and f"only its code generation is steered: {pins.pinned[name]}"
+        rows.append(
+            _row(
+                source,
+                steering.inlined.functions[name],
+                plan={"steps": list(own)} if own else {},
+                origin=smallest.origin,
+            )
+            | {"predicted_speedup": None, "reasons": list(filter(None, [pins.frozen.get(name) or kept]))}
+            | {"bytes": [steering.plain.functions[name], smallest.object.functions.get(name, 0)]}
+        )
+    reasons = [
+        not steering.family and f"there are no plans for size on {steering.front.architecture}",
+        not steering.has_plugin and "steps for functions need the pass plugin; run `ccwrap doctor`",
+        pins.fixes_inlining and f"clang's inlining is kept: {pins.fixes_inlining}",
+        smallest.compiles and smallest.object is steering.plain and "no candidate was smaller than clang's object",
+    ]
+    whole = {"file": source, "hash": steering.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
+    whole |= {"bytes": [steering.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
+    return rows, [whole | {"reasons": list(filter(None, reasons))}]
+
+
+def _explained(context: Context, command: Command, source: str) -> tuple[list[Row], list[Row]]:
+    """Its functions, and under the size objective the file as a whole."""
     settings = context.settings
     flags = [*command.flags, "-Qunused-arguments", "-x", command.sources[source]]
     unit = Unit(context.toolchain, Path(source), flags, settings.timeout)
     unit.tools.with_plugin = settings.plugin
+    if context.for_size:
+        settings.server = False
+        if smallest := shrinking.shrink(
+            context, source, unit.tools, unit.front_end, encode(unit.module.text), unit.plain
+        ):
+            return _sized(source, smallest)
     trees = Trees(context.toolchain, unit.tools.job, settings.timeout) if settings.ast else None
     hoped = Planner(settings.dir, settings.models).decide(context.request(source), unit.module, trees)
     decisions = settle(unit.tools, unit.module, hoped)
     applied = apply(unit.tools, unit.module, Plan({name: d.plan for name, d in decisions.items() if d.plan}))
-    return [
-        {
-            "file": source,
-            "name": name,
-            "hash": unit.module.functions[name].hash,
-            "loops": [
-                {"loop": loop.number, "inside": loop.parent and loop.parent.number}
-                for loop in unit.module.functions[name].flow.loops
-            ],
-            "plan": applied.plan.functions.get(name, FunctionPlan()).to_data(),
-            "origin": decision.origin,
-            "predicted_speedup": None if applied.declined.get(name) else decision.gain,
-            "reasons": [*filter(None, [decision.reason]), *applied.declined.get(name, [])],
-        }
+    rows = [
+        _row(
+            source,
+            unit.module.functions[name],
+            plan=applied.plan.functions.get(name, FunctionPlan()).to_data(),
+            origin=decision.origin,
+            predicted_speedup=None if applied.declined.get(name) else decision.gain,
+            reasons=[*filter(None, [decision.reason]), *applied.declined.get(name, [])],
+        )
         for name, decision in decisions.items()
     ]
+    return rows, []
 
 
 def _tree(loops: list[dict[str, Any]], parent: int | None = None) -> str:
     """Loop numbers, with each loop's inner loops in brackets after it."""
     numbers = (loop["loop"] for loop in loops if loop["inside"] == parent)
     return " ".join(f"{n}[{inner}]" if (inner := _tree(loops, n)) else str(n) for n in numbers)
+
+
+def _print_sized(functions: list[Row], whole: Row) -> None:
+    origin = f" (from the {whole['origin']})" if whole["origin"] else ""
+    print(f"{whole['file']}: {whole['bytes'][0]} bytes under clang, and {whole['bytes'][1]} now{origin}")
+    for line in f"hash {whole['hash']}, steps for the file: {' '.join(whole['steps']) or 'none'}", *whole["reasons"]:
+        print(f"    {line}")
+    for function in functions:
+        plan = " ".join(function["plan"].get("steps", ["no steps"]))
+        print(f"{whole['file']}: {function['name']}: {function['bytes'][0]} to {function['bytes'][1]} bytes: {plan}")
+        for line in f"hash {function['hash']}", *function["reasons"]:
+            print(f"    {line}")
 
 
 def _print(functions: list[dict[str, Any]]) -> None:
@@ -91,13 +143,17 @@ def run(options: argparse.Namespace) -> int:
     bypass = bypass_for(command, settings, toolchain)
     context = Context(settings, toolchain, command.for_size)
     try:
-        functions = [] if bypass else [row for s in command.sources for row in _functions(context, command, s)]
+        explained = [] if bypass else [_explained(context, command, source) for source in command.sources]
     except RuntimeError as error:
         raise UserError(f"clang cannot compile this:\n{str(error).partition(chr(10))[2].rstrip()}") from None
+    functions, wholes = ([row for each in explained for row in each[part]] for part in (0, 1))
     if options.json:
-        print(json.dumps({"bypass": bypass and bypass.reason, "functions": functions}, indent=2))
+        print(json.dumps({"bypass": bypass and bypass.reason, "functions": functions, "files": wholes}, indent=2))
     elif bypass:
         print(f"goes to clang untouched ({bypass}): {BYPASS_REASONS[bypass.reason]}")
     else:
-        _print(functions)
+        for whole in wholes:
+            _print_sized([row for row in functions if row["file"] == whole["file"]], whole)
+        if (others := [row for row in functions if "bytes" not in row]) or not wholes:
+            _print(others)
     return 0

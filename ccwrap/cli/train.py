@@ -1,4 +1,4 @@
-"""Train the loop models from labels. With the shipped labels, this reproduces the shipped models.
+"""Train the models from labels. With the shipped labels, this reproduces the shipped models.
 
 example: ccwrap train --output trained && export CCWRAP_MODELS=$PWD/trained
 """
@@ -14,14 +14,18 @@ from ccwrap.errors import UserError
 from ccwrap.predict import card
 
 _NAMES = (card.NAME, card.NAME_WITH_AST)
+_SEQUENCES = card.NAME_OF_SEQUENCES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shipped = Path(installation.MODELS, "labels", "loops.jsonl")
     parser.add_argument(
-        "--labels", type=Path, nargs="+", default=[shipped], metavar="FILE", help="default: the shipped"
+        "--labels", type=Path, nargs="+", default=[shipped], metavar="FILE", help="for loops; default: the shipped"
     )
-    parser.add_argument("--models", nargs="+", choices=_NAMES, default=_NAMES)
+    parser.add_argument(
+        "--sequence-labels", type=Path, default=shipped.parent, metavar="FOLDER", help="default: the shipped"
+    )
+    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES), default=_NAMES)
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
     )
@@ -38,11 +42,15 @@ def run(options: argparse.Namespace) -> int:
         raise UserError(f"{taken[0]} is not a folder")
     train.require_extra("train")
     from ccwrap.train import dataset, labels, training
+    from ccwrap.train.sequences import training as sequences
 
     found = [label for path in options.labels for label in labels.read(path)]
     options.output.mkdir(parents=True, exist_ok=True)
     for name in options.models:
-        examples = dataset.examples(found, options.work, training.MODELS[name][0].graphs)
-        record = training.train(examples, options.output, options.epochs or training.EPOCHS, name)
+        if name == _SEQUENCES:
+            record = sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)
+        else:
+            examples = dataset.examples(found, options.work, training.MODELS[name][0].graphs)
+            record = training.train(examples, options.output, options.epochs or training.EPOCHS, name)
         print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
     return 0

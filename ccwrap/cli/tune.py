@@ -65,6 +65,8 @@ def _print(outcome: Outcome, lock: Path) -> None:
         print(f"rejected: {rejected}; reproducers are in {outcome.reproducers[0].parent}")
     for entry in outcome.entries:
         print(f"{entry.name}: {entry.plan}")
+    for whole in outcome.files:
+        print(f"{whole.file}: {whole.plan}")
     if any(entry.plan.reassociate for entry in outcome.entries):
         print("reassociate changes results; they were within the tolerance on the inputs that were run")
     for name, estimate in verdict.estimates.items():
@@ -85,6 +87,7 @@ def _as_data(outcome: Outcome) -> dict[str, object]:
         "no_gain": outcome.verdict.refusal or None,
         "estimates": {name.replace(" ", "_"): asdict(each) for name, each in outcome.verdict.estimates.items()},
         "functions": [{"name": e.name, "file": e.file, "plan": e.plan.to_data()} for e in outcome.entries],
+        "files": [{"file": entry.file, "plan": entry.plan.to_data()} for entry in outcome.files],
         "trials": {**dict.fromkeys(_TALLIES, 0), **outcome.counts},
         "reproducers": list(map(str, outcome.reproducers)),
     }
@@ -95,28 +98,28 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
 
     locked = locking.read(workload.lock)
     stale, unused = {}, {}
-    if locked.entries:
+    if count := len(locked.entries) + len(locked.files):
         with workspace.built(workload, settings, Path(options.prefix, "bin")) as space:
             stale, unused = locking.stale(locked, space.build), locking.unused(locked, space.build)
     if options.prune and stale:
         locking.update(workload.lock, [], stale)
     if options.json:
         rows = [{"line": e.line, "name": e.name, "file": e.file, "reason": why} for e, why in stale.items()]
-        print(json.dumps({"entries": len(locked.entries), "stale": rows}, indent=2))
+        print(json.dumps({"entries": count, "stale": rows}, indent=2))
     else:
         for entry, why in stale.items():
             print(f"{workload.lock}:{entry.line}: {entry.name} is stale: {why}")
         for entry, why in unused.items():
             print(f"{workload.lock}:{entry.line}: {entry.name} is not checked: {why}")
         advice = "; removed" if options.prune else "; run `ccwrap tune` again, or `ccwrap tune --prune`"
-        summary = f"entries: {len(locked.entries)}, stale: {len(stale)}{advice if stale else ''}"
+        summary = f"entries: {count}, stale: {len(stale)}{advice if stale else ''}"
         print(summary if workload.lock.exists() else f"there is no {workload.lock}")
     return int(bool(stale) and not options.prune)
 
 
 def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -> Outcome:
     from ccwrap import cluster
-    from ccwrap.tune import locking, runs, worker, workspace
+    from ccwrap.tune import locking, runs, sizing, worker, workspace
     from ccwrap.tune.progress import Progress
     from ccwrap.tune.tuning import Tuning
 
@@ -134,6 +137,9 @@ def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -
         for entry, why in locking.stale(locked, space.build).items():
             progress.say(f"{workload.lock}:{entry.line}: {entry.name} is stale, and ignored: {why}")
         try:
+            if owners := sizing.compiles(workload, settings, space.build):
+                search = sizing.Sizing(workload, settings, space, progress, owners)
+                return search.run(workers, options.seed, options.trials, options.fresh)
             return Tuning(workload, settings, space, progress, options.fresh).run(workers, options.seed, options.trials)
         except KeyboardInterrupt:
             progress.say("interrupted; finished trials are kept, and the same command resumes")

@@ -118,7 +118,9 @@ class Compilation:
             self._count("abstained_functions", len(steering.units))
             return b""
         self._count("planned_functions", len(steering.units))
-        self.notes.append(f"planned for size: {steering.plain.size.fixed} to {smallest.object.size.fixed} bytes, {plan}")
+        self.notes.append(
+            f"planned for size: {steering.plain.size.fixed} to {smallest.object.size.fixed} bytes, {plan}"
+        )
         return smallest.object.content
 
     def _plan(self, source: Source, timeout: float) -> tuple[bytes, bool]:

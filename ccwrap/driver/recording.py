@@ -52,7 +52,10 @@ def _inputs(folder: str, argv: list[str]) -> dict[int, str]:
         content = files.read(path)
         if content.startswith(b"!<thin>"):  # it names its members by their paths from where it lies
             kept[index] = os.path.abspath(path)
-        elif content.startswith((b"!<arch>", b"BC\xc0\xde")) or (content[:4], content[16:18]) == (b"\x7fELF", b"\1\0"):
+        elif content.startswith((b"!<arch>", b"BC\xc0\xde", b"\0asm")) or (content[:4], content[16:18]) == (
+            b"\x7fELF",
+            b"\1\0",
+        ):
             kept[index] = os.path.join(folder, _keep(folder, content))
     return kept
 
@@ -86,6 +89,7 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
                 "for_size": for_size,
                 "lock": config.find_upward(config.LOCK_NAME, step.source),
                 "ir": _keep(folder, files.read(job.find_dump(scratch.path, front_end=False))),
+                "front": _keep(folder, files.read(job.find_dump(scratch.path, front_end=True))),
                 "object": _keep(folder, files.read(step.output)),
             }
             _write(folder, "compile", record)

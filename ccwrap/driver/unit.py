@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ccwrap import files, job, processes
 from ccwrap.driver.command import Command
-from ccwrap.program.objects import Object
 from ccwrap.program.module import Module, decode
+from ccwrap.program.objects import Object
 from ccwrap.toolchain import Toolchain
 from ccwrap.transform.steering import Steering
 from ccwrap.transform.tools import Tools

@@ -150,7 +150,10 @@ class Planner:
 
     def _sequence(self, request: Request, function: Function) -> tuple[FunctionPlan, float]:
         """For a function without a loop plan, since the two were never measured together."""
-        store, key = Store(self.cache_dir, request.maxsize), files.digest("sequence", self.identity, function.hash, str(request.major), *function.target)
+        store, key = (
+            Store(self.cache_dir, request.maxsize),
+            files.digest("sequence", self.identity, function.hash, str(request.major), *function.target),
+        )
         if entry := store.get(key):
             sequence, gain = json.loads(entry)
         else:

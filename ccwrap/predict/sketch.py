@@ -79,7 +79,10 @@ def sketch(module: Module, major: int, level: str, measured: Mapping[str, Sequen
     for number, (name, (size, *limits)) in enumerate(measured.items()):
         function = module.functions[name]
         graph = blocks.graph(function)
-        edges += [(len(counts) + start, (len(counts) + end) * len(blocks.EDGE_TYPES) + kind) for start, end, kind in graph.edges]
+        edges += [
+            (len(counts) + start, (len(counts) + end) * len(blocks.EDGE_TYPES) + kind)
+            for start, end, kind in graph.edges
+        ]
         counts += graph.counts
         owners += [number] * len(graph.counts)
         own = ["avx2" in function.features, math.log1p(function.size) / 3]

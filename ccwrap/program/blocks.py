@@ -31,7 +31,18 @@ _WORDS = (
     *"@llvm.memcpy @llvm.memset @llvm.fmuladd @llvm.lifetime @llvm.smin @llvm.smax @llvm.umin @llvm.umax".split(),
 )
 _COLUMNS = {word: number for number, word in enumerate(_WORDS)}
-_SHAPE = ("successors", "predecessors", "depth", "header", "innermost", "entry", "imports", "exports", "globals", "wide")
+_SHAPE = (
+    "successors",
+    "predecessors",
+    "depth",
+    "header",
+    "innermost",
+    "entry",
+    "imports",
+    "exports",
+    "globals",
+    "wide",
+)
 FEATURES = (*_WORDS, *(f"{maker}>{user}" for maker in _KINDS for user in _KINDS), *_SHAPE)
 EDGE_TYPES = ("next", "previous", "uses", "used by")
 

@@ -85,7 +85,9 @@ class _Elf:
             names = self.sections[table.link].offset
             for name, *rest in self._entries(table, "IBxHQQ" if self.wide else "IIIBxH"):
                 info, section, value, size = rest if self.wide else rest[2:] + rest[:2]
-                found.append(_Symbol(self._string(names + name), info & 15 == _FUNCTION, info > 15, section, value, size))
+                found.append(
+                    _Symbol(self._string(names + name), info & 15 == _FUNCTION, info > 15, section, value, size)
+                )
         return found
 
     def _frames(self, section: _Section) -> dict[int, int]:

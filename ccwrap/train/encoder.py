@@ -25,8 +25,8 @@ class _RowSum(torch.autograd.Function):
         return graph.op("ScatterND", empty, places, values, reduction_s="add").setType(empty.type())
 
 
-def _summed(values: Tensor, places: Tensor, rows: int, training: bool) -> Tensor:
-    empty = values.new_zeros(rows, WIDTH)
+def summed(values: Tensor, places: Tensor, rows: int, training: bool) -> Tensor:
+    empty = values.new_zeros(rows, values.shape[1])
     return empty.index_add_(0, places, values) if training else _RowSum.apply(empty, places[:, None], values)
 
 
@@ -90,15 +90,13 @@ class Encoder(nn.Module):
         if self.of_features is not None:
             given = given + self.of_features(view["features"])
         if at_anchors is not None:
-            given = given + _summed(at_anchors, view["anchors"], given.shape[0], self.training)
+            given = given + summed(at_anchors, view["anchors"], given.shape[0], self.training)
         state = given
         for layer in self.rounds:
             messages = state.index_select(0, view["sources"]) * view["weights"][:, None]
-            inbox = _summed(messages, view["slots"], state.shape[0] * self.edge_types, self.training)
+            inbox = summed(messages, view["slots"], state.shape[0] * self.edge_types, self.training)
             state = layer(inbox.view(-1, self.edge_types * WIDTH), state, given)
         weight, content = self.attention(torch.cat([state, given], 1)).split(WIDTH, 1)
         attended = (torch.sigmoid(weight) * torch.tanh(content)).index_select(0, view["members"])
-        readout = _summed(
-            attended * view["portions"][:, None], view["holders"], view["anchors"].shape[0], self.training
-        )
+        readout = summed(attended * view["portions"][:, None], view["holders"], view["anchors"].shape[0], self.training)
         return torch.cat([state.index_select(0, view["anchors"]), readout], 1)

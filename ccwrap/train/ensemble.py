@@ -29,10 +29,29 @@ def _halved(content: bytes) -> bytes:
     return bytes(model.SerializeToString())
 
 
+def exported(model: nn.Module, example: Inputs, outputs: Mapping[str, str]) -> bytes:
+    """`outputs` names what the second axis of each one counts."""
+    axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: f"{of}_count"} for name, of in outputs.items()}
+    file: Any = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # that a newer exporter exists, which needs more packages
+        torch.onnx.export(
+            model,
+            ({name: torch.from_numpy(array) for name, array in example.items()}, {}),
+            file,
+            input_names=list(example),
+            output_names=list(outputs),
+            dynamic_axes=axes,
+            opset_version=17,
+            do_constant_folding=False,
+            dynamo=False,
+        )
+    return _halved(file.getvalue())
+
+
 class Ensemble(nn.Module):
     """Each output has the members as its first axis."""
 
-    def __init__(self, members: Sequence[Network]) -> None:
+    def __init__(self, members: Sequence[nn.Module]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
         self.half().float().eval()  # so that it predicts here as it will once stored
@@ -46,21 +65,7 @@ class Ensemble(nn.Module):
 
     def to_onnx(self, example: Inputs) -> bytes:
         """The weights keep their names, so that `from_onnx` can read them back."""
-        axes = {name: {0: f"{name}_count"} for name in example} | {name: {1: "loops_count"} for name in OUTPUTS}
-        file: Any = io.BytesIO()
-        with warnings.catch_warnings(action="ignore"):  # that a newer exporter exists, which needs more packages
-            torch.onnx.export(
-                self,
-                ({name: torch.from_numpy(array) for name, array in example.items()}, {}),
-                file,
-                input_names=list(example),
-                output_names=list(OUTPUTS),
-                dynamic_axes=axes,
-                opset_version=17,
-                do_constant_folding=False,
-                dynamo=False,
-            )
-        return _halved(file.getvalue())
+        return exported(self, example, dict.fromkeys(OUTPUTS, "loops"))
 
     @classmethod
     def from_onnx(cls, content: bytes, vocabularies: Mapping[str, Sequence[str]]) -> Ensemble:

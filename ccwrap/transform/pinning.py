@@ -20,7 +20,9 @@ _LOCAL = re.compile(r"(define )?(internal|private) ")
 _FLOATING = re.compile(r"\b(half|bfloat|float|double|x86_fp80|fp128)\b")
 _ASKS_OPTIMISER = ("llvm.is.constant", "llvm.objectsize", "llvm.frameaddress", "llvm.returnaddress")
 _ASSEMBLY = re.compile(r" asm (?:\w+ )*\"")
-_LOOSE = re.compile(r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) ")
+_LOOSE = re.compile(
+    r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) "
+)
 
 
 def _frozen(function: Function) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from ccwrap import files, steps
-from ccwrap.program.objects import Object
 from ccwrap.plan import SizePlan
 from ccwrap.program.module import Module, encode
+from ccwrap.program.objects import Object
 from ccwrap.steps import Recipe
 from ccwrap.transform.pinning import Pins
 from ccwrap.transform.tools import Tools
@@ -60,7 +60,9 @@ class Steering:
         if self.level not in ("s", "z"):
             return []
         inlines = any(name.startswith("inline") for name in file)
-        return [name for name in self.units if not inlines or self.front.functions.keys().isdisjoint(self.pins.uses[name])]
+        return [
+            name for name in self.units if not inlines or self.front.functions.keys().isdisjoint(self.pins.uses[name])
+        ]
 
     def permitted(self, name: str, recipe: Recipe) -> Recipe:
         if name in self.pins.frozen or not self.has_plugin:
@@ -109,7 +111,10 @@ class Steering:
         own = any(word.startswith("-enable-machine-outliner") for word in self.tools.job.options)
         if any(name.startswith("outline") for name in recipe) and not own and self._may_start_outlining:
             options.append("-enable-machine-outliner")
-        return [*(word for option in options for word in ("-mllvm", option)), *["-fmerge-functions"] * ("merge" in recipe)]
+        return [
+            *(word for option in options for word in ("-mllvm", option)),
+            *["-fmerge-functions"] * ("merge" in recipe),
+        ]
 
     def compile(self, plan: SizePlan, extra: Sequence[str] = ()) -> Object:
         options = [*self._options(self.permitted_for_file(plan.file)), *extra]

@@ -40,6 +40,7 @@ class Compile:
     ir: Path
     object: Path  # named by its hash
     folder: str = "."  # that it ran in
+    front: Path = Path()  # its IR from the front end
 
     def read(self) -> Module:
         return Module(decode(self.ir.read_bytes()))
@@ -86,6 +87,7 @@ class Build:
                 records / record["ir"],
                 records / record["object"],
                 record["folder"],
+                records / record["front"],
             )
         self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
 

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ccwrap import files, lock
-from ccwrap.lock import Entry, Lock
+from ccwrap.lock import Entry, FileEntry, Lock
 from ccwrap.tune.build import Build
 
+AnyEntry = Entry | FileEntry
 _HEAD = f"# Plans for ccwrap, written by `ccwrap tune`. Commit this file.\nversion = {lock.VERSION}"
 
 
@@ -30,7 +31,18 @@ def _value(value: object) -> str:
     return "[\n" + "".join(f"    {', '.join(items[i : i + step])},\n" for i in range(0, len(items), step)) + "]"
 
 
-def _block(entry: Entry) -> str:
+def _file_block(entry: FileEntry) -> str:
+    data = entry.plan.to_data()
+    keys = {"name": entry.file, "hash": entry.hash, "compiler": entry.compiler, "steps": data["steps"]}
+    lines = ["[[file]]", *(f"{key} = {_value(value)}" for key, value in keys.items() if value), "[file.functions]"]
+    return "\n".join(
+        [*lines, *(f"{_value(name)} = {_value(text)}" for name, text in sorted(data["functions"].items()))]
+    )
+
+
+def _block(entry: AnyEntry) -> str:
+    if isinstance(entry, FileEntry):
+        return _file_block(entry)
     selectors = {key: getattr(entry, key) for key in lock.SELECTORS if getattr(entry, key)}
     return "\n".join(["[[function]]", *(f"{k} = {_value(v)}" for k, v in (selectors | entry.plan.to_data()).items())])
 
@@ -39,11 +51,13 @@ def text_of(entries: Sequence[Entry]) -> str:
     return "\n\n".join([_HEAD, *map(_block, sorted(entries, key=lambda entry: entry.key))]) + "\n"
 
 
-def update(path: Path, added: Sequence[Entry], removed: Collection[Entry]) -> None:
+def update(path: Path, added: Sequence[AnyEntry], removed: Collection[AnyEntry]) -> None:
     """An entry that stays keeps its own text and the comments above it."""
-    entries = read(path).entries
+    locked = read(path)
+    entries: list[AnyEntry] = [*locked.entries, *locked.files]
+    entries.sort(key=lambda entry: entry.line)
     lines = files.user_text(path.read_bytes()).split("\n") if path.exists() else [_HEAD]
-    starts = [index for index, line in enumerate(lines) if lock.HEADING.match(line)]
+    starts = [index for index, line in enumerate(lines) if lock.HEADING.match(line) or lock.FILE_HEADING.match(line)]
     if len(starts) != len(entries):  # they were written as one inline list
         lines, starts = [_HEAD], []
     for position in range(len(starts)):
@@ -61,15 +75,16 @@ def update(path: Path, added: Sequence[Entry], removed: Collection[Entry]) -> No
         path.chmod(mode)
 
 
-def _judged(locked: Lock, build: Build) -> Iterator[tuple[Entry, bool, str]]:
+def _judged(locked: Lock, build: Build) -> Iterator[tuple[AnyEntry, bool, str]]:
     """Each entry that holds for no function of this build, whether it is stale, and why."""
-    for entry in locked.entries:
+    entries: list[AnyEntry] = [*locked.entries, *locked.files]
+    for entry in entries:
         owners = [each for each in build.compiles.values() if entry.file in ("", each.source)]
-        reasons = {
-            entry.staleness(owner.module.functions[entry.name].hash, owner.toolchain.version)
-            for owner in owners
-            if entry.name in owner.names
-        }
+        if isinstance(entry, FileEntry):
+            hashes = {owner: owner.read().hash for owner in owners}
+        else:
+            hashes = {owner: owner.module.functions[entry.name].hash for owner in owners if entry.name in owner.names}
+        reasons = {entry.staleness(digest, owner.toolchain.version) for owner, digest in hashes.items()}
         if reasons:
             yield from [] if "" in reasons else [(entry, True, min(reasons))]
         elif owners:
@@ -80,10 +95,10 @@ def _judged(locked: Lock, build: Build) -> Iterator[tuple[Entry, bool, str]]:
             yield entry, bool(entry.hash), "its file is gone"
 
 
-def stale(locked: Lock, build: Build) -> dict[Entry, str]:
+def stale(locked: Lock, build: Build) -> dict[AnyEntry, str]:
     return {entry: why for entry, is_stale, why in _judged(locked, build) if is_stale}
 
 
-def unused(locked: Lock, build: Build) -> dict[Entry, str]:
+def unused(locked: Lock, build: Build) -> dict[AnyEntry, str]:
     """The entries that may serve another build: one without a hash, or for a file that this build leaves out."""
     return {entry: why for entry, is_stale, why in _judged(locked, build) if not is_stale}

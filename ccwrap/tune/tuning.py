@@ -6,7 +6,7 @@ import json
 import math
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ccwrap import config, files
 from ccwrap.cluster import Cluster, Here, Pool
 from ccwrap.config import Settings
 from ccwrap.errors import UserError
-from ccwrap.lock import Entry
+from ccwrap.lock import Entry, FileEntry
 from ccwrap.tune import confirmation, counting, locking, searching, targets, tree, trial, worker
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.confirmation import Verdict
@@ -43,6 +43,7 @@ class Outcome:
     entries: list[Entry]  # that were written
     counts: Counter[str]
     reproducers: list[Path]
+    files: Sequence[FileEntry] = ()  # the entries for whole files that were written
 
 
 class Tuning:
@@ -163,7 +164,10 @@ class Tuning:
         entries = self._entries(winner)
         renewed = {(entry.name, file) for entry in entries for file in (entry.file, "")}
         stale = locking.stale(locking.read(self.workload.lock), self.space.build)
-        old = [*(e for e in stale if (e.name, e.file) in renewed), *filter(None, map(self._governing, winner))]
+        old = [
+            *(e for e in stale if isinstance(e, Entry) and (e.name, e.file) in renewed),
+            *filter(None, map(self._governing, winner)),
+        ]
         locking.update(self.workload.lock, entries, [e for e in old if (e.objective == "size") == self.for_size])
         return entries
 

@@ -48,7 +48,9 @@ class Source:
 
 def sources(packages: Iterable[str] | None = None) -> list[Source]:
     """The files of these packages, or of all, in a fixed order. Fetches the packages that are missing."""
-    return [source for name in sorted(set(PACKAGES if packages is None else packages)) for source in _of(PACKAGES[name])]
+    return [
+        source for name in sorted(set(PACKAGES if packages is None else packages)) for source in _of(PACKAGES[name])
+    ]
 
 
 def _of(package: Package) -> list[Source]:
@@ -60,7 +62,11 @@ def _of(package: Package) -> list[Source]:
     room = _MOST_FUNCTIONS_A_PACKAGE
     # By hash, so that a large package gives a sample of all its parts.
     for file in sorted(package.files(tree), key=lambda file: hashlib.sha256(file.encode()).digest()):
-        if _NOT_A_LIBRARY.search(file) or _LIKE_EMBENCH.search(file) or any(fnmatchcase(Path(file).name, pattern) for pattern in left_out):
+        if (
+            _NOT_A_LIBRARY.search(file)
+            or _LIKE_EMBENCH.search(file)
+            or any(fnmatchcase(Path(file).name, pattern) for pattern in left_out)
+        ):
             continue
         functions = _surviving_functions(tree / file)
         if 0 < functions <= room:

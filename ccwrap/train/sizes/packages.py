@@ -49,7 +49,9 @@ _XML_VERSION = (
     + "#define ATTRIBUTE_UNUSED\n#define XML_DEPRECATED\n"
     + "#define LIBXML_ATTR_ALLOC_SIZE(x)\n#define LIBXML_ATTR_FORMAT(f, a)\n"
 )
-_LWIP_PARTS = "IPV6 IPV6_DHCP6 IGMP RAW DHCP AUTOIP DNS SNMP ALTCP NETIF_API MDNS_RESPONDER NUM_NETIF_CLIENT_DATA SNMP_V3"
+_LWIP_PARTS = (
+    "IPV6 IPV6_DHCP6 IGMP RAW DHCP AUTOIP DNS SNMP ALTCP NETIF_API MDNS_RESPONDER NUM_NETIF_CLIENT_DATA SNMP_V3"
+)
 _LWIP = defines(" ".join(f"LWIP_{part}" for part in _LWIP_PARTS.split())) + defines(
     "PPP_SUPPORT PPP_IPV6_SUPPORT PAP_SUPPORT CHAP_SUPPORT PPPOE_SUPPORT VJ_SUPPORT MIB2_STATS MEM_ALIGNMENT=4"
     " IPV6_FRAG_COPYHEADER LWIP_PROVIDE_ERRNO LWIP_TIMEVAL_PRIVATE=0 LWIP_NOASSERT"
@@ -106,10 +108,13 @@ _ALL = (
         "libjpeg-turbo",
         {".": "j[cdmq]*.c rd*.c wr*.c transupp.c"},
         headers={
-"jconfig.h": real.PACKAGES["libjpeg-turbo"].headers["jconfig.h"] + defines("C_ARITH_CODING_SUPPORTED D_ARITH_CODING_SUPPORTED BMP_SUPPORTED GIF_SUPPORTED PPM_SUPPORTED TARGA_SUPPORTED"),
+            "jconfig.h": real.PACKAGES["libjpeg-turbo"].headers["jconfig.h"]
+            + defines(
+                "C_ARITH_CODING_SUPPORTED D_ARITH_CODING_SUPPORTED BMP_SUPPORTED GIF_SUPPORTED PPM_SUPPORTED TARGA_SUPPORTED"
+            ),
             "jconfigint.h": defines(
                 'INLINE=inline SIZEOF_SIZE_T=__SIZEOF_SIZE_T__ FALLTHROUGH=; THREAD_LOCAL=__thread BUILD="1"'
-            )
+            ),
         },
     ),
     Package("libjsoncpp", "MIT or public domain", {"src/lib_json": "*.cpp"}, ("include",)),
@@ -162,7 +167,8 @@ _ALL = (
     _wider("openjpeg2", {"src/lib/openjp2": "*.c"}),
     Package("re2", "BSD-3-Clause", {"re2": "*.cc"}, (".",), ("-DNDEBUG",)),
     _wider(
-        "sundials", {"src": "sundials/*.c arkode/*.c cvode/*.c kinsol/*.c ida/*.c nvector/serial/*.c sunnonlinsol/[fn]*/*.c"}
+        "sundials",
+        {"src": "sundials/*.c arkode/*.c cvode/*.c kinsol/*.c ida/*.c nvector/serial/*.c sunnonlinsol/[fn]*/*.c"},
     ),
     Package("tinyxml2", "Zlib", {".": "tinyxml2.cpp"}),
     _wider("wavpack", {"src": "*.c"}),

@@ -71,7 +71,9 @@ class Contest:
         self.subject, self._function = compiled.subject, compiled.function
         self._tools = _Remembering(compiled.tools)
         _, self._race, self._spacers = _bench(compiled.toolchain.clang)
-        self._module = isolation.renamed(isolation.isolate(self._tools, compiled.module, self.subject.function), _name(0))
+        self._module = isolation.renamed(
+            isolation.isolate(self._tools, compiled.module, self.subject.function), _name(0)
+        )
         self._codes = {finish(self._tools, self._module, Plan()): 0}
         self.sizes: dict[int, int] = {}  # bytes of each code that was timed
 

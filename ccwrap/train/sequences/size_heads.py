@@ -1,0 +1,101 @@
+"""Fit the trunk and its two heads for size, and score their rankings on the labels."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ccwrap import steps
+from ccwrap.predict import sketch
+from ccwrap.predict.sketch import Array, Sketch
+from ccwrap.train.sequences.network import Network, batch
+from ccwrap.train.sizes.labels import Label
+
+_FILES_A_BATCH = 8
+_MOST_WEIGHT, _MOST_FILE_WEIGHT = 3000, 15_000  # bytes
+
+
+def _least(changes: Array) -> Array:
+    """For each row, the least of each subset's columns."""
+    return np.stack([changes[:, subset].min(1) for subset in sketch.subsets(changes.shape[1])], 1)
+
+
+class Example(NamedTuple):
+    label: Label
+    sketch: Sketch
+    family: int
+    changes: Array  # bytes, by function and recipe; never above 0, since clang's own is a candidate
+    wholes: Array  # likewise, in one row, by file recipe
+
+    @classmethod
+    def of(cls, label: Label) -> Example:
+        changes, wholes = np.array(label.changes, np.float32).T, np.array([label.wholes], np.float32) - label.plain
+        family = steps.FAMILIES.index(label.subject.family)
+        return cls(label, label.sketch(), family, np.minimum(changes, 0), np.minimum(wholes, 0))
+
+
+def _loss(predicted: torch.Tensor, families: Sequence[int], changes: Array, sizes: Array, most: int) -> torch.Tensor:
+    """Only differences between subsets decide a ranking, so each row's mean counts for little."""
+    target = torch.from_numpy(np.maximum(100 * _least(changes) / sizes[:, None], -25).astype(np.float32))
+    error = predicted[torch.arange(len(families)), torch.tensor(families)] - target
+    weights = torch.from_numpy(np.minimum(sizes, most) / most)
+    return (weights * (error - 0.8 * error.mean(1, keepdim=True)).square().mean(1)).sum() / _FILES_A_BATCH
+
+
+def fit(examples: Sequence[Example], epochs: int, seed: int) -> Network:
+    torch.manual_seed(seed)
+    network, draw = Network(), random.Random(seed)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    starts = range(0, len(examples), _FILES_A_BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 2e-3, total_steps=max(epochs * len(starts), 10), pct_start=0.25
+    )
+    for _ in range(epochs):
+        order = draw.sample(examples, len(examples))
+        for part in (order[start : start + _FILES_A_BATCH] for start in starts):
+            by_function, by_file = network.for_size(batch([each.sketch for each in part]))
+            own = np.maximum(np.concatenate([each.label.own for each in part]), 8)
+            families = [each.family for each in part for _ in each.label.own]
+            loss = _loss(by_function, families, np.concatenate([each.changes for each in part]), own, _MOST_WEIGHT)
+            plain, wholes = np.array([each.label.plain for each in part]), np.concatenate([e.wholes for e in part])
+            loss = loss + 4 * _loss(by_file, [each.family for each in part], wholes, plain, _MOST_FILE_WEIGHT)
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+            optimiser.step()
+            schedule.step()
+    return network.eval()
+
+
+def best_fixed(changes: Array, count: int) -> tuple[int, ...]:
+    return min(itertools.combinations(range(changes.shape[1]), count), key=lambda c: changes[:, c].min(1).sum())
+
+
+def _savings(changes: Array, predicted: Array, trained_on: Array, total: int) -> dict[str, float]:
+    """In percent of `total` bytes. The fixed choices are the best on the training files."""
+    ranks = np.array([sketch.ranking(row.tolist(), changes.shape[1]) for row in predicted])
+    kept = {"portfolio": changes}
+    for count in 1, 2, 3:
+        kept[f"top {count}"] = np.take_along_axis(changes, ranks[:, :count], 1)
+        kept[f"fixed {count}"] = changes[:, best_fixed(trained_on, count)]
+    return {name: round(float(-100 * columns.min(1).sum() / total), 2) for name, columns in kept.items()}
+
+
+def scores(
+    outputs: Callable[[Sketch], Sequence[Array]], training: Sequence[Example], held_out: Sequence[Example]
+) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for number, family in enumerate(steps.FAMILIES):
+        seen, unseen = ([each for each in part if each.family == number] for part in (training, held_out))
+        if seen and unseen:
+            total, predicted = sum(each.label.plain for each in unseen), [outputs(each.sketch) for each in unseen]
+            for head, (name, field) in enumerate({"functions": "changes", "files": "wholes"}.items()):
+                known, true = (np.concatenate([getattr(each, field) for each in part]) for part in (seen, unseen))
+                rows = np.concatenate([each[head].mean(0)[:, number] for each in predicted])
+                found[f"{family} {name}"] = {"count": len(true), **_savings(true, rows, known, total)}
+    return found

@@ -1,0 +1,244 @@
+"""One run of tune for a build for size: search each file, check the workload, and write the lock file."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ccwrap import config, files, steps
+from ccwrap.cluster import Cluster, Here, Pool
+from ccwrap.config import Settings
+from ccwrap.driver import shrinking
+from ccwrap.driver.context import Context
+from ccwrap.errors import Fallback, UserError
+from ccwrap.lock import Entry, FileEntry, Lock
+from ccwrap.measure.paired import Estimate
+from ccwrap.measure.symbols import code_size
+from ccwrap.plan import Plan, SizePlan
+from ccwrap.predict.planner import Planner
+from ccwrap.program.objects import Object, is_readable
+from ccwrap.transform.apply import apply
+from ccwrap.tune import file_search, locking
+from ccwrap.tune.build import Build, Compile
+from ccwrap.tune.confirmation import Verdict
+from ccwrap.tune.history import SizeHistory
+from ccwrap.tune.linking import Linker
+from ccwrap.tune.progress import Progress
+from ccwrap.tune.runs import Runner
+from ccwrap.tune.tuning import Outcome
+from ccwrap.tune.workload import Workload
+from ccwrap.tune.workspace import Workspace
+
+_FEWEST, _MOST = 10, 100  # compiles in a round
+_PATIENCE = 2  # rounds without a gain, after which a file is left
+_SHARE = 0.85  # of the budget; the rest is for making and checking the winners
+
+
+def compiles(workload: Workload, settings: Settings, build: Build) -> list[Compile]:
+    """Those to search. Without any, tune goes function by function as it does for time."""
+    linked = {each for binary in build.binaries for each in build.linked_into(binary)}
+    wanted = [each for each in build.compiles.values() if each in linked or not linked]
+    for_size = [each for each in wanted if each.for_size or settings.objective == "size"]
+    if workload.objective != "size" and (workload.objective != "auto" or len(for_size) < len(wanted)):
+        return []
+    return [
+        each
+        for each in for_size
+        if is_readable(each.object.read_bytes())
+        and steps.family(each.read().architecture)
+        and Context(settings, each.toolchain).can_jam
+    ]
+
+
+class _File:
+    """One compile, what the build makes of it today, and the best plan found."""
+
+    def __init__(self, owner: Compile, settings: Settings, planner: Planner, locked: Lock) -> None:
+        self.owner, self._settings, self._planner = owner, settings, planner
+        job, version, module = owner.job, owner.toolchain.version, owner.read()
+        self.hash = module.hash
+        self.key = files.digest(owner.source, self.hash, version)[:16]
+        found = (locked.find(owner.source, name, each.hash, version, True) for name, each in module.functions.items())
+        self.governing: list[Entry | FileEntry] = [
+            entry for entry in found if entry and not entry.staleness(module.functions[entry.name].hash, version)
+        ]
+        self.governing += filter(None, [locked.find_file(owner.source, self.hash, version)])
+        self._request = Context(settings, owner.toolchain, True).request("")
+        self._request.lock, self._request.source = locked.path if self.governing else "", owner.source
+        timeout = settings.timeout + len(module.text) / 1e5
+        self._argv, self._timeout = [*job.options, "-o", job.output, *job.input], timeout
+        self.ranking = shrinking.Ranking({}, [])
+        self.best: SizePlan | None = None
+        self.bytes = self.present_bytes = 0
+        self.rounds = self.idle = 0
+        self.seconds = 0.0  # for one compile
+
+    def round(self) -> file_search.Round:
+        owner = self.owner
+        contents = (path.read_bytes() for path in (owner.front, owner.ir, owner.object))
+        front, inlined, plain = contents
+        return file_search.Round(
+            self._argv, owner.toolchain.version, front, inlined, plain, self._timeout, self.ranking
+        )
+
+    def present(self) -> bytes:
+        """The object of today's build. It also asks the model, and starts from a plan that was tuned before."""
+        steering, request = self.round().steering(self.owner.toolchain), self._request
+        request.level, request.measured = steering.level, steering.measured
+        module, answer = steering.inlined, self._planner.for_size(request, steering.inlined)
+        if answer["origin"] == "functions":
+            plans = {name: each.plan for name, each in self._planner.decide(request, module).items() if each.plan}
+            content = apply(steering.tools, module, Plan(plans)).object or steering.plain.content
+        else:
+            content = shrinking.by_answer(steering, answer, self._settings.candidates).object.content
+        if steering.units:
+            ranked = self._planner.sequence_model.rank(module, request.major, steering.level, steering.measured)
+            self.ranking = shrinking.Ranking.from_data(ranked)
+        self.present_bytes = Object(content).size.fixed
+        if answer["origin"] == "lock":
+            self.best, self.bytes = SizePlan.from_data(answer), self.present_bytes
+        return content
+
+    def refusal(self) -> str:
+        if self.owner.other_lock or not self.owner.source:
+            return f"{self.owner.other_lock} governs it" if self.owner.source else "it lies outside the tree"
+        return next((f"the entry at line {e.line} was written by hand" for e in self.governing if not e.hash), "")
+
+    def take(self, plan: SizePlan, size: int, seconds: float) -> None:
+        self.rounds, self.idle, self.seconds = self.rounds + 1, self.idle + 1, seconds
+        if self.best is None or size < self.bytes:
+            self.best, self.bytes, self.idle = plan, size, 0
+
+
+class Sizing:
+    def __init__(
+        self, workload: Workload, settings: Settings, space: Workspace, progress: Progress, owners: list[Compile]
+    ) -> None:
+        self.workload, self.space, self.progress = workload, space, progress
+        self.counts: Counter[str] = Counter()
+        progress.show("checking the baseline")
+        commands = filter(None, [workload.run, workload.confirm])
+        self.runners = [Runner(workload, space.build, command, space.scratch) for command in commands]
+        self.linker = Linker(space.build.toolchain.clang, space.scratch)
+        planner, locked = Planner(settings.dir, settings.models), locking.read(space.build.tree.root / config.LOCK_NAME)
+        every = [_File(owner, settings, planner, locked) for owner in owners]
+        progress.show("building as today")
+        try:
+            self.present = {each: self._stored(each.present()) for each in every}
+        except Fallback as error:
+            raise UserError(f"the build as it is now cannot be redone: {error}") from None
+        for each in filter(_File.refusal, every):
+            progress.say(f"{each.owner.source or each.owner.file_name}  left alone: {each.refusal()}")
+        searched = (each for each in every if each.ranking.functions and not each.refusal())
+        self.files = sorted(searched, key=lambda each: -each.present_bytes)
+
+    def _stored(self, content: bytes) -> Path:
+        (path := self.space.scratch / f"{files.digest(content)}.o").write_bytes(content)
+        return path
+
+    def _show(self) -> None:
+        saved = sum(max(0, each.present_bytes - each.bytes) for each in self.files if each.best is not None)
+        total = sum(each.present_bytes for each in self.present)
+        self.progress.show("searching", self.counts.total(), f"about {saved / max(1, total):.2%} smaller")
+
+    def _search(self, pool: Pool, history: SizeHistory, seed: int, most: float) -> None:
+        """In each sweep every file gets as many compiles as the others, which fill the time that is left."""
+        end = max(_SHARE * self.workload.budget, self.progress.elapsed + self.workload.budget / 3)
+        owed = 0  # compiles of the rounds that are running
+
+        def may_start() -> bool:
+            return self.progress.elapsed < end and self.counts["measured"] + owed < most
+
+        while (waiting := [each for each in self.files if each.idle < _PATIENCE]) and may_start():
+            while (waiting and may_start()) or pool.busy:
+                self._show()
+                if waiting and may_start() and pool.has_room:
+                    left = end - self.progress.elapsed
+                    fair = left / (sum(each.seconds for each in waiting) or math.inf)
+                    each = waiting.pop(0)
+                    count = _MOST if each.best is None else max(_FEWEST, min(_MOST, fair))
+                    count = int(min(count, most - self.counts["measured"] - owed))
+                    asked = replace(
+                        each.round(), start=each.best, seed=1000 * seed + each.rounds, compiles=count, seconds=left
+                    )
+                    here = [each.owner.toolchain] * isinstance(pool, Here)
+                    pool.submit((each, count), file_search.run, asked, *here)
+                    owed += count
+                else:
+                    (each, count), (plan, size, spent, seconds) = pool.finished()
+                    history.add(each.key, plan, size, spent, seconds / max(1, spent))
+                    each.take(plan, size, seconds / max(1, spent))
+                    self.counts["measured"] += spent
+                    owed -= count
+
+    def _linked(self, objects: Mapping[_File, Path], name: str) -> dict[str, Path]:
+        build, replaced = self.space.build, {each.owner.object.name: path for each, path in objects.items()}
+        binaries = [binary for binary, link in build.binaries.items() if replaced.keys() & link.objects]
+        linked = {binary: self.space.scratch / f"{name}-{index}" for index, binary in enumerate(binaries)}
+        for binary, output in linked.items():
+            output.unlink(missing_ok=True)  # the tree may hold a hard link to it
+            self.linker.link(build.binaries[binary], replaced, None, output)
+        return linked
+
+    def _bytes(self, objects: Mapping[_File, Path]) -> int:
+        """Of the programs, or of the objects where the build links none."""
+        paths = self._linked(objects, "sized").values() or objects.values()
+        return sum(code_size(self.space.build.toolchain, path) for path in paths)
+
+    def _fault(self, objects: Mapping[_File, Path]) -> str:
+        linked = self._linked({**self.present, **objects}, "candidate")
+        for runner in self.runners:
+            runner.install(linked)
+            if fault := runner.fault(runner.run(patience=3)):
+                return ": ".join(fault)
+        return ""
+
+    def _winners(self) -> dict[_File, Path]:
+        """Made again here, and run together. After a fault, each is added in turn."""
+        made = {}
+        for each in self.files:
+            if each.best is not None and each.bytes < each.present_bytes:
+                (smallest := shrinking.Smallest(each.round().steering(each.owner.toolchain))).attempt(each.best)
+                if smallest.object.size.fixed < each.present_bytes:
+                    made[each] = self._stored(smallest.object.content)
+        if not made or not self._fault(made):
+            return made
+        if fault := self._fault({}):
+            raise UserError(f"relinked with today's plans, the baseline is not right: {fault}; set candidates to 0")
+        kept: dict[_File, Path] = {}
+        for each, path in made.items():
+            if fault := self._fault({**kept, each: path}):
+                self.progress.say(f"{each.owner.source}  rejected: {fault}")
+            else:
+                kept[each] = path
+        return kept
+
+    def _write(self, winners: list[_File]) -> list[FileEntry]:
+        """A file's entry takes the place of its present and its stale ones."""
+        entries = [
+            FileEntry(e.owner.source, e.hash, e.best or SizePlan(), 0, e.owner.toolchain.version) for e in winners
+        ]
+        stale = locking.stale(locking.read(self.workload.lock), self.space.build)
+        sources = {entry.file for entry in entries}
+        old = [entry for entry in stale if isinstance(entry, FileEntry) and entry.file in sources and entry.hash]
+        locking.update(self.workload.lock, entries, [*old, *(entry for each in winners for entry in each.governing)])
+        return entries
+
+    def run(self, cluster: Cluster | None, seed: int, most_trials: float, fresh: bool) -> Outcome:
+        history = SizeHistory(self.space.state / "history-sizes.jsonl", fresh)
+        for each in self.files:
+            for plan, size, spent, seconds in history.rounds.get(each.key, ()):
+                each.take(plan, size, seconds)
+                self.counts["resumed"] += spent
+        self._search(cluster or Here(), history, seed, most_trials)
+        self.progress.show("confirming")
+        winners = self._winners()
+        before, after = self._bytes(self.present), self._bytes({**self.present, **winners})
+        if after >= before:
+            return Outcome("size", Verdict("no plan that was tried beat the build as it is"), [], self.counts, [])
+        ratios = {"gain": before / after, "over clang": self._bytes({e: e.owner.object for e in self.present}) / after}
+        verdict = Verdict("", {name: Estimate(ratio, ratio, ratio) for name, ratio in ratios.items()}, 1, after)
+        return Outcome("size", verdict, [], self.counts, [], self._write(list(winners)))
