@@ -59,7 +59,8 @@ _GENTLE_REWRITES = {
     "no-common-sinking": _set("simplifycfg-sink-common=false"),
     "no-common-hoisting": _set("simplifycfg-hoist-common=false"),
     "no-branch-folding": _set("simplifycfg-branch-fold-threshold=0"),
-    "no-pre": _set("enable-pre=false", "enable-load-pre=false"),
+    # Not -enable-pre: with it off GVN leaves edges unsplit, and splits them while it works on the next function.
+    "no-pre": _set("enable-load-pre=false"),
 }
 _REWRITES = {
     "no-gvn": _skip("GVNPass"),

@@ -61,7 +61,7 @@ def _sized(source: str, smallest: shrinking.Smallest) -> tuple[list[Row], list[R
         pins.fixes_inlining and f"clang's inlining is kept: {pins.fixes_inlining}",
         smallest.compiles and smallest.object is steering.plain and "no candidate was smaller than clang's object",
     ]
-    whole = {"file": source, "hash": steering.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
+    whole: Row = {"file": source, "hash": steering.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
     whole |= {"bytes": [steering.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
     return rows, [whole | {"reasons": list(filter(None, reasons))}]
 

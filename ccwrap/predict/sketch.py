@@ -18,8 +18,8 @@ RECIPES, FILE_RECIPES, SPEED_SEQUENCES = 8, 5, 8
 OUTPUTS = ("sizes", "files", "speeds")
 _CALLEE_SIZES = (4, 8, 14, 24, 48)
 _FACTS = (
-    *steps.FAMILIES, "microcontroller", "llvm 22", "-Os", "speed", "avx2", "instructions", "parameters", "local", "inline",
-    "callers", "bytes", "density", "pinned", "timely", "fixed inlining",
+    *steps.FAMILIES, "microcontroller", "llvm 22", "-Os", "speed", "avx2", "instructions", "parameters", "local",
+    "inline", "callers", "bytes", "density", "pinned", "timely", "fixed inlining",
     *(f"calls below {size}, {kind}" for size in _CALLEE_SIZES for kind in ("local", "global")),
 )  # fmt: skip
 FACTS = len(_FACTS)

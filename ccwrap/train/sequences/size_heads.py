@@ -69,7 +69,8 @@ def fit(examples: Sequence[Example], epochs: int, seed: int) -> Network:
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
             optimiser.step()
             schedule.step()
-    return network.eval()
+    network.eval()
+    return network
 
 
 def best_fixed(changes: Array, count: int) -> tuple[int, ...]:

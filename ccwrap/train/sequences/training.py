@@ -22,7 +22,9 @@ HELD_OUT = ("darknet", "leveldb", "lwip", "mujs", "openjpeg2")  # packages, for 
 def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     """`folder` holds the labels. Returns the card's record."""
     torch.set_num_threads(1)
-    portfolios, mined, sized = {}, {}, []
+    portfolios: dict[str, list[str]] = {}
+    sized: list[size_heads.Example] = []
+    mined = {}
     for family in steps.FAMILIES:
         header, found = size_labels.read(size_labels.path(folder, family))
         portfolios |= {family: header["portfolio"], f"{family} files": header["file_portfolio"]}
@@ -40,7 +42,7 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     picks = [confident(ensemble.outputs(each.sketch._asdict())[2][:, 0] / 100, *policy) for each in judged]
     record = {
         "mined_on": mined,
-        "labels": {"files": len(sized), "functions": sum(len(e.label.own) for e in sized), "timed": len(timed)},
+        "labels": {"files": len(sized), "functions": sum(len(e.changes) for e in sized), "timed": len(timed)},
         "held_out_packages": HELD_OUT,
         "held_out_groups": speed_labels.folds()[0],
         "held_out": {

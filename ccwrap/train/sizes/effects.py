@@ -40,7 +40,8 @@ class Effects:
             squares = used**2
             gram += weight * squares.T @ squares
             moment += weight * squares.T @ (changes - used @ means) ** 2
-        return np.sqrt(np.maximum(np.linalg.solve(gram, moment), 1e-7))
+        variances = np.maximum(np.linalg.solve(gram, moment), 1e-7)
+        return np.asarray(np.sqrt((variances + variances.mean()) / 2))  # one step's own estimate is rough
 
     def _where(self, chosen: np.ndarray) -> Recipe:
         return tuple(name for name, is_in in zip(self.names, chosen, strict=True) if is_in)[:MAX_LENGTH]
@@ -58,5 +59,7 @@ class Effects:
         """The consensus with some steps switched: mostly those that help one function and harm the next."""
         means = self.means()
         chances = 0.5 * np.exp(-np.abs(means) / (0.15 * self.spreads()))
-        switched = (np.array([draw.random() for _ in self.names]) < chances for _ in range(count))
+        switched = (
+            np.array([draw.random() for _ in self.names]) < chances * (n + 4) / (count + 3) for n in range(count)
+        )
         return [self._where((means < _WORTHWHILE) ^ each) for each in switched]

@@ -23,9 +23,14 @@ _SEARCH = (3, 3)  # population and generations: twelve compiles
 _FINDS, _VARIANTS = 7, 16
 _FILE_TRIALS = 18
 _FILE_STARTS = (
-    "merge outline-9 inline-20", "merge outline-9", "merge outline-9 inline-30 inline-loads", "merge outline-5 inline-50",
-    "merge outline-9 inline-10 inline-calls-5", "merge outline-5 inline-15", "merge outline-9 inline-25 inline-calls-40",
-)  # fmt: skip
+    "merge outline-9 inline-20",
+    "merge outline-9",
+    "merge outline-9 inline-30 inline-loads",
+    "merge outline-5 inline-50",
+    "merge outline-9 inline-10 inline-calls-5",
+    "merge outline-5 inline-15",
+    "merge outline-9 inline-25 inline-calls-40",
+)
 _SAMPLE_BYTES = range(1000, 12_000)
 
 

@@ -41,6 +41,7 @@ _ARCHIVE = (
         )
     )
 )
+_JPEG_PARTS = "C_ARITH_CODING D_ARITH_CODING BMP GIF PPM TARGA"
 _XML_PARTS = "TREE OUTPUT PUSH READER PATTERN WRITER SAX1 VALID HTML C14N CATALOG XPATH XPTR XINCLUDE UNICODE REGEXP"
 _XML_VERSION = (
     "#include <libxml/xmlexports.h>\n"
@@ -109,9 +110,7 @@ _ALL = (
         {".": "j[cdmq]*.c rd*.c wr*.c transupp.c"},
         headers={
             "jconfig.h": real.PACKAGES["libjpeg-turbo"].headers["jconfig.h"]
-            + defines(
-                "C_ARITH_CODING_SUPPORTED D_ARITH_CODING_SUPPORTED BMP_SUPPORTED GIF_SUPPORTED PPM_SUPPORTED TARGA_SUPPORTED"
-            ),
+            + defines(" ".join(f"{part}_SUPPORTED" for part in _JPEG_PARTS.split())),
             "jconfigint.h": defines(
                 'INLINE=inline SIZEOF_SIZE_T=__SIZEOF_SIZE_T__ FALLTHROUGH=; THREAD_LOCAL=__thread BUILD="1"'
             ),

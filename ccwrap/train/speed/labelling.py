@@ -22,7 +22,8 @@ METHOD = (
     "A reading is the speed-up over plain clang in thread CPU time at a small, a moderate and a large size. Each "
     f"distinct object runs at four offsets in a cache line, for {_ROUNDS} rounds, paired with plain clang's at the "
     "same four, in one process; a speed-up is the geometric mean of the offsets' medians. Results are compared bit "
-    f"for bit at every size. Code 0 is the control. Codes above {WIN} at the two larger sizes are linked and read again."
+    f"for bit at every size. Code 0 is the control. Codes above {WIN} at the two larger sizes are linked and "
+    "read again."
 )
 
 

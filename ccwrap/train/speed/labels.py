@@ -42,7 +42,7 @@ def speedup(readings: Iterable[Reading]) -> float:
 
 @dataclass(frozen=True)
 class Label:
-    """Code 0 is plain clang's, so that its reading is the control. The others are the distinct codes of the portfolio."""
+    """Code 0 is plain clang's, so that its reading is the control. The others are the portfolio's distinct codes."""
 
     group: str  # a generator's family, or debian/PACKAGE
     seed: int
