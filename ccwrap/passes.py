@@ -17,6 +17,7 @@ SPELLINGS = {
     "early-cse": "early-cse<memssa>",
     "instcombine": "instcombine<no-verify-fixpoint>",
     "licm": "loop-mssa(licm<allowspeculation>)",
+    "loop-unroll-short": "loop-unroll<O3;no-partial;no-runtime;no-peeling;upperbound>",
     "unswitch": "loop-mssa(simple-loop-unswitch<nontrivial>)",
     "simplifycfg": "simplifycfg<switch-range-to-icmp;speculate-unpredictables>",
     "simplifycfg-merge": "simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-lookup;no-keep-loops;"

@@ -21,6 +21,8 @@ if [ "$1" = test ]; then
     need libtoolize libtool
     need ld.lld-19 lld-19
     need qemu-x86_64 qemu-user
+    need node nodejs
+    [ -d /usr/arm-linux-gnueabihf/include/c++/12 ] || missing="$missing libstdc++-12-dev-armhf-cross"
     [ -e /usr/include/csmith/csmith.h ] || missing="$missing libcsmith-dev"
     [ -d /usr/lib/llvm-19/lib/clang/19/lib ] || missing="$missing libclang-rt-19-dev"
 elif has clang-22 && ! has clang-19; then

@@ -160,6 +160,7 @@ class Planner:
             is_known = function.module.architecture in self.sequence_model.card.architectures
             sequence, gain = self.sequence_model.for_speed(function, request.major) if is_known else ((), 0.0)
             store.put(key, json.dumps([sequence, gain]).encode())
+        sequence = sequence if screen.may_get_sequence(function, sequence) else ()
         return permitted(request, function, FunctionPlan(passes=tuple(sequence)))[0], math.exp(gain)
 
     def _menu(self, request: Request, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:

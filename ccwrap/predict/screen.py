@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
+from ccwrap.program.blocks import SELECT_CONDITION
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.transform import legality
@@ -64,6 +66,11 @@ def has_conditions(function: Function, wanted: str) -> bool:
 def may_get_conditions(function: Function, wanted: str) -> bool:
     """Unasked, only saturating arithmetic gets branches. Elsewhere a select may be there to take constant time."""
     return has_conditions(function, wanted) and (wanted == "select" or bool(_SATURATION.search(function.text)))
+
+
+def may_get_sequence(function: Function, sequence: Sequence[str]) -> bool:
+    """For the same reason, a select is not unswitched unasked."""
+    return "unswitch" not in sequence or not any(function.flow.invariant_uses(SELECT_CONDITION))
 
 
 def dismissal(function: Function) -> str | None:

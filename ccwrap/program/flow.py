@@ -91,3 +91,13 @@ class ControlFlow:
                 blocks.add(block)
                 pending += self.predecessors[block]
         return Loop(header, latches, blocks)
+
+    def invariant_uses(self, pattern: re.Pattern[str]) -> list[int]:
+        """For each block, how often the value that the pattern captures is made outside the block's loop."""
+        made = {loop: "\n".join(self.blocks[block] for block in loop.blocks) for loop in self.loops}
+        return [
+            sum(f"  {name} = " not in made[self.loop_of[at]] for name in pattern.findall(text))
+            if at in self.loop_of
+            else 0
+            for at, text in enumerate(self.blocks)
+        ]

@@ -1,1 +1,1 @@
-"""Pass sequences that make a function faster than clang does: a mined portfolio, and its measured labels."""
+"""Pass sequences that make a function faster than clang does: a portfolio, and its measured labels."""

@@ -20,6 +20,7 @@ from ccwrap.measure.paired import OutputDiffers
 from ccwrap.measure.race import BASELINES, TIMEOUT, Race
 from ccwrap.measure.symbols import Symbols
 from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict import screen
 from ccwrap.train import isolation
 from ccwrap.train.compiled import Compiled
 from ccwrap.train.speed.labels import Passes
@@ -84,6 +85,8 @@ class Contest:
     def code(self, sequence: Passes) -> int | None:
         """None when the sequence is refused, or a tool fails on it."""
         plan, _ = legality.admitted(self._function, FunctionPlan(passes=sequence))
+        if not screen.may_get_sequence(self._function, sequence):
+            return None
         try:
             built = plan and apply(self._tools, self._module, Plan({_name(0): plan})).object
         except Fallback:

@@ -100,7 +100,7 @@ class Label:
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
-    return journal.read(path, VERSION, "python -m ccwrap.train.speed mine")
+    return journal.read(path, VERSION, "python -m ccwrap.train.speed")
 
 
 def start(path: Path, sequences: Sequence[Passes], how: dict[str, object]) -> None:

@@ -1,4 +1,4 @@
-"""The functions to measure: those of the loop model's labels, so that both share their IR and their split."""
+"""The functions to measure: those of the loop model's labels, so that both share their split."""
 
 from __future__ import annotations
 
@@ -20,13 +20,15 @@ def _in_turn(*queues: Iterable[Label]) -> Iterator[Label]:
 
 
 def unmeasured(seed: int) -> list[Label]:
-    """Any first part of the list is a third real, and spread evenly over the families and packages."""
+    """Any first part of the list is half real, and spread evenly over the families and packages."""
     found = loop_labels.read(Path(installation.MODELS, "labels", "loops.jsonl"))
     distinct = {each.hash: each for each in found if each.llvm == LLVM and each.nanoseconds}
     known = {group for fold in folds() for group in fold}
     groups: dict[str, list[Label]] = defaultdict(list)
     for each in random.Random(seed).sample(list(distinct.values()), len(distinct)):
         if each.family in known:
-            groups[each.family].append(Label(each.family, each.seed, each.name, each.llvm, each.flags, each.hash))
+            # Most builds use -O2, and most of the loop model's labels are at -O3.
+            flags = [flag.replace("-O3", "-O2") if len(groups[each.family]) % 4 else flag for flag in each.flags]
+            groups[each.family].append(Label(each.family, each.seed, each.name, each.llvm, flags, ""))
     real, generated = (_in_turn(*(g for g in groups.values() if g[0].real == kind)) for kind in (True, False))
-    return list(_in_turn(generated, generated, real))
+    return list(_in_turn(generated, real))
