@@ -18,7 +18,7 @@ WARNING = "int unused(void) { int x; return 0; }\n"
         ("-O1 -c kernel.c", "opt-level"),
         ("-O -c kernel.c", "opt-level"),
         ("-Og -c kernel.c", "opt-level"),
-        ("-O2 -Os -c kernel.c", "size-objective"),
+        ("-O2 -Os -flto -c kernel.c", "size-objective"),
         ("-O2 -fsanitize=address -c kernel.c", "instrumented"),
         ("-O2 --coverage -c kernel.c", "instrumented"),
         ("-O2 -E kernel.c -o -", "no-object"),

@@ -136,7 +136,7 @@ def test_bypasses_that_are_not_in_the_command(project, reason):
         "unsupported-version": {"CCWRAP_CC": old},
         "no-opt": {"CCWRAP_OPT": "opt-22"},
         "environment": {"CCC_OVERRIDE_OPTIONS": "# +-Wall"},
-        "size-objective": {"CCWRAP_OBJECTIVE": "size"},
+        "size-objective": {"CCWRAP_OBJECTIVE": "size", "CCWRAP_CANDIDATES": "0"},
     }[reason]
     assert project.compile("-O2", "kernel.c", **env) == project.plain("-O2", "kernel.c")
     assert project.stats()["bypassed"] == {reason: 1}

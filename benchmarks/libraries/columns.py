@@ -43,6 +43,8 @@ COLUMNS = {
     "opentuner": Column(),  # its flags differ by program
     "early": Column(CCWRAP, lock=Variant.EARLY),
     "native": Column(CCWRAP, _NATIVE, Variant.PLAIN, _NATIVE),
+    "Os-control": Column(flags="-Os", baseline_flags="-Os"),
+    "Os": Column(CCWRAP, "-Os", baseline_flags="-Os"),
 }
 
 

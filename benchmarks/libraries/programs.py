@@ -98,6 +98,11 @@ def _library(name: str) -> Path:
     return cached
 
 
+def sources(name: str) -> list[Path]:
+    """The library's, relative to a prepared project."""
+    return [Path(each).with_suffix(".c") for each in (_library(name) / "objects").read_text().split()]
+
+
 def prepare(name: str, folder: Path) -> Path:
     """Make `folder` a project in which `make -B` builds ./app, and return it."""
     recipe, library = RECIPES[name], _library(name)

@@ -41,6 +41,11 @@ def ranking(predicted: Sequence[float], count: int) -> list[int]:
     return ranked
 
 
+def best_fixed(changes: Array, count: int) -> tuple[int, ...]:
+    """The columns that a ranking has to beat: those whose least, summed over the rows, is least."""
+    return min(combinations(range(changes.shape[1]), count), key=lambda chosen: changes[:, chosen].min(1).sum())
+
+
 class Sketch(NamedTuple):
     """Its fields are the network's inputs."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -30,13 +29,13 @@ class Example(NamedTuple):
     sketch: Sketch
     family: int
     changes: Array  # bytes, by function and recipe; never above 0, since clang's own is a candidate
-    wholes: Array  # likewise, in one row, by file recipe
+    wholes: Array  # bytes, in one row, by file recipe
 
     @classmethod
     def of(cls, label: Label) -> Example:
         changes, wholes = np.array(label.changes, np.float32).T, np.array([label.wholes], np.float32) - label.plain
         family = steps.FAMILIES.index(label.subject.family)
-        return cls(label, label.sketch(), family, np.minimum(changes, 0), np.minimum(wholes, 0))
+        return cls(label, label.sketch(), family, np.minimum(changes, 0), wholes)
 
 
 def _loss(predicted: torch.Tensor, families: Sequence[int], changes: Array, sizes: Array, most: int) -> torch.Tensor:
@@ -73,17 +72,13 @@ def fit(examples: Sequence[Example], epochs: int, seed: int) -> Network:
     return network
 
 
-def best_fixed(changes: Array, count: int) -> tuple[int, ...]:
-    return min(itertools.combinations(range(changes.shape[1]), count), key=lambda c: changes[:, c].min(1).sum())
-
-
 def _savings(changes: Array, predicted: Array, trained_on: Array, total: int) -> dict[str, float]:
     """In percent of `total` bytes. The fixed choices are the best on the training files."""
     ranks = np.array([sketch.ranking(row.tolist(), changes.shape[1]) for row in predicted])
     kept = {"portfolio": changes}
     for count in 1, 2, 3:
         kept[f"top {count}"] = np.take_along_axis(changes, ranks[:, :count], 1)
-        kept[f"fixed {count}"] = changes[:, best_fixed(trained_on, count)]
+        kept[f"fixed {count}"] = changes[:, sketch.best_fixed(trained_on, count)]
     return {name: round(float(-100 * columns.min(1).sum() / total), 2) for name, columns in kept.items()}
 
 

@@ -60,14 +60,13 @@ def measure(label: Label, sequences: Sequence[Passes]) -> Label:
     )
 
 
-def retime(label: Label, index: int) -> float | None:
-    """A fresh reading of `label.ratios[index]`. Raises OutputDiffers if the sequence changes the result."""
+def retime(label: Label, index: int, count: int) -> list[tuple[float, float]]:
+    """Fresh readings of `label.ratios[index]`, each with its control. Raises OutputDiffers if the result changes."""
     contest = Contest(label.compiled())
-    code = contest.code(labels.portfolio()[index])
-    if not code:
-        return None if code is None else 1.0
+    code = contest.code(labels.portfolio()[index]) or 0
     timings = [(size, 2 * rounds + 1, seconds) for size, rounds, seconds in _timings(label, contest)]
-    return labels.speedup([contest.time([code], timings)[code]])
+    readings = (contest.time(sorted({0, code}), timings) for _ in range(count))
+    return [(labels.speedup([each[code]]), labels.speedup([each[0]])) for each in readings]
 
 
 def label_more(path: Path, seconds: float) -> None:

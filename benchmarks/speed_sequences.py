@@ -1,0 +1,35 @@
+"""Time anew the held-out functions that a build gives a pass sequence, and so no loop plan."""
+
+from __future__ import annotations
+
+import statistics
+
+from ccwrap import installation
+from ccwrap.measure.paired import Estimate
+from ccwrap.predict.planner import Planner
+from ccwrap.predict.request import Request
+from ccwrap.train.speed import labelling, labels
+
+_READINGS = 5  # each from a new link, with the code at four offsets
+
+
+def main() -> None:
+    planner, portfolio = Planner("", installation.MODELS), labels.portfolio()
+    held_out, speedups = [label for label in labels.read() if label.held_out], []
+    print("| Function | Flags | Sequence | Speed-up (95% interval) | Control |\n|---|---|---|---|---|")
+    for label in held_out:
+        function = label.ir()
+        alone = function.module.edited({name: "" for name in function.module.functions if name != function.name}, [])
+        plan = planner.decide(Request(label.llvm, True, True, 0, "", ""), alone)[function.name].plan
+        if plan.passes:
+            number = portfolio.index(plan.passes)
+            ours, control = zip(*labelling.retime(label, number, _READINGS), strict=True)
+            speedups.append((found := Estimate.of_few(ours)).speedup)
+            cell = f"{found.speedup:.3f} ({found.low:.2f} to {found.high:.2f}) | {statistics.geometric_mean(control):.3f}"
+            print(f"| {label.group} {label.name or label.seed} | {' '.join(label.flags)} | {number} | {cell} |", flush=True)
+    mean = statistics.geometric_mean(speedups or [1])
+    print(f"\n{len(speedups)} of {len(held_out)} planned: {mean:.3f}, and {mean ** (len(speedups) / len(held_out)):.4f} over all")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""What a plan for size may and may not change."""
+
+import re
+
+import pytest
+from sized import LIBRARY, forced, output, steering
+
+from benchmarks import cross, size_differential
+from ccwrap import installation, steps
+from ccwrap.driver.shrinking import Smallest
+from ccwrap.plan import SizePlan
+from ccwrap.predict import card
+
+EVERY_STEP = " ".join(steps.STEPS)
+PORTFOLIOS = card.read(installation.MODELS, card.NAME_OF_SEQUENCES).record["portfolios"]
+
+
+def test_no_steps_give_clangs_code_and_a_step_reaches_one_function(each_clang):
+    steered = steering(each_clang, LIBRARY + LIBRARY[LIBRARY.index("int blur") :].replace("blur", "twin").replace("scan", "a").replace("spread", "b"), "-ffunction-sections")
+    plain = each_clang.code(steered.plain.content)
+    assert each_clang.code(forced(steered).content) == plain
+    for recipe in "no-strength-reduction", "no-scheduler no-machine-licm", "schedule-by-registers", "no-licm no-gvn":
+        code = each_clang.code(steered.compile(SizePlan({"blur": tuple(recipe.split())})).content)
+        assert {name for name in plain if code[name] != plain[name]} == {"blur"}, recipe
+
+
+def test_the_shipped_portfolios_name_only_known_steps():
+    for family in steps.FAMILIES:
+        assert {name for recipe in PORTFOLIOS[family] for name in recipe.split()} <= set(steps.names(family))
+        assert {name for recipe in PORTFOLIOS[f"{family} files"] for name in recipe.split()} <= set(steps.FILE_STEPS)
+
+
+@pytest.mark.parametrize("machine", ["x86-64", "cortex-m4", "wasm32"])
+def test_merged_functions_keep_their_own_addresses(each_clang, machine):
+    body = "(int x) { for (int i = 0; i < x; i++) printf(\"%d\", i * x / 7); return x * x; }\n"
+    text = f"""int printf(const char *, ...);
+    int f{body} int g{body} static int h{body} static int k{body}
+    int (*volatile all[])(int) = {{f, g, h, k}};
+    int main(int argc, char **argv) {{
+        for (int i = 0; i < 16; i++) printf("%d %d ", all[i / 4] == all[i % 4], all[i % 4](argc + 1));
+        return 0;
+    }}"""
+    steered = steering(each_clang, text, machine=machine)
+    merged = forced(steered, file="merge")
+    assert merged.size.beats(steered.plain.size)
+    assert output(each_clang, merged.content, machine) == output(each_clang, steered.plain.content, machine)
+
+
+def test_exceptions_unwind_and_inline_functions_stay_defined(each_clang):
+    text = """#include <cstdio>
+    struct Guard { int n; ~Guard() { std::printf("undo %d\\n", n); } };
+    template <class T> T step(T x) { Guard g{int(x)}; if (x > 5) throw x; return x + 2; }
+    int walk(int n) { Guard g{-n}; for (int i = 0; i < n; i++) n += step(i) - step(i + 1) + 1; return n; }
+    int main(int argc, char **) { try { walk(argc + 20); } catch (int x) { std::printf("caught %d\\n", x); } }"""
+    steered = steering(each_clang, text, name="case.cpp")
+    made, printed = forced(steered, EVERY_STEP, "inline-75 merge"), []
+    assert made.content != steered.plain.content and made.exported >= steered.plain.exported
+    for each in steered.plain, made:
+        each_clang.ok(each_clang.clang, "--driver-mode=g++", each_clang.write("made.o", each.content))
+        frames = each_clang.ok(f"llvm-dwarfdump-{each_clang.major}", "--eh-frame", "made.o").count(" FDE ")
+        assert frames == len(each.functions)
+        printed.append(each_clang.ok("./a.out"))
+    assert printed[0] == printed[1] and "caught 6" in printed[0]
+
+
+def test_arm_keeps_its_frame_chain_and_outlines_only_what_never_unwinds(project):
+    calls = "".join(f"int f{n}(int *p) {{ return g(p[1] ^ p[7], p[2] * p[9], p[3] - p[5], p[4] | p[6]) + {n}; }}" for n in range(9))
+    for flags, outlines in ([], True), (["-funwind-tables"], False):
+        steered = steering(project, "int g(int, int, int, int);" + calls, *flags, machine="cortex-a7")
+        assert any("OUTLINED" in name for name in forced(steered, file="outline-5").functions) == outlines
+    steered = steering(project, LIBRARY, "-fno-omit-frame-pointer", "-ffunction-sections", machine="cortex-m4")
+    code = project.code(forced(steered, EVERY_STEP).content)
+    assert all(re.search(r"(add|mov)\s+r7, sp", code[name]) for name in ("blur", "scan", "spread"))
+
+
+def test_a_deep_chain_of_tail_calls_stays_flat(each_clang):
+    text = """int printf(const char *, ...);
+    long odd(long, long);
+    __attribute__((noinline)) long even(long n, long s) { if (n == 0) return s; return odd(n - 1, s + n); }
+    __attribute__((noinline)) long odd(long n, long s) { return n & 64 ? even(n - 1, s * 3 % 1001) : even(n - 1, s); }
+    int main(int argc, char **argv) { printf("%ld", even(10000000L * argc, 0)); }"""
+    steered = steering(each_clang, text)
+    assert output(each_clang, forced(steered, EVERY_STEP).content) == output(each_clang, steered.plain.content)
+
+
+def test_an_object_that_needs_another_symbol_is_not_kept(project):
+    text = """int sink(int);
+    inline int helper(int x) { return x * 3 + 1; }
+    int f(int x) { return sink(helper(x)); }"""
+    smallest = Smallest(steered := steering(project, text, "-Os"))
+    other = steering(project, text.replace("inline int helper(int x) { return x * 3 + 1; }", "int helper(int);").replace("sink(helper(x))", "helper(x)"))
+    assert other.plain.size.beats(steered.plain.size)
+    smallest.offer(SizePlan(), other.plain)
+    assert smallest.object is steered.plain
+
+
+def test_what_is_pinned(project):
+    text = """double sin(double); int table[4];
+    static double scale(double x) { return x + 1; }
+    static double wave(double x) { return sin(x); }
+    double uses_wave(double x) { return wave(scale(x)); }
+    double shares_scale(double x) { return scale(x); }
+    float fused(float a, float b) { return a * b + 1; }
+    int known(int x) { return __builtin_constant_p(x); }
+    __attribute__((section(".ram"))) int placed(int x) { return x; }
+    int assembled(int x) { __asm__("" : "+r"(x)); return x; }
+    double exact(double x) { return __builtin_fabs(x) / table[1]; }"""
+    steered = steering(project, text)
+    assert steered.front.functions.keys() - steered.pins.pinned.keys() == {"exact"}
+    assert steered.permitted("fused", ("no-gvn", "no-scheduler")) == ("no-scheduler",)
+    assert steered.permitted("assembled", ("frame-pointer",)) == ()
+    assert steered.permitted_for_file(("inline-75", "merge")) == ("merge",)
+    assert steering(project, LIBRARY, "-ffp-contract=fast").pins.frozen.keys() == {"spread"}
+
+
+def test_os_takes_no_work_into_a_loop(project):
+    steered, recipe = steering(project, LIBRARY, "-Os"), ("no-licm", "after-sink", "frame-pointer")
+    assert steered.permitted("blur", recipe) == ("after-sink",) and steered.permitted("note", recipe) == recipe
+
+
+@pytest.mark.parametrize("machine", cross.FLAGS)
+def test_a_sample_of_the_differential_run(machine):
+    for clang, kind, count in ("clang-19", "folding", 2), ("clang-22", "folding", 1), ("clang-22", "csmith", 1):
+        outcomes, uses = size_differential.compare(clang, machine, kind, count)
+        assert outcomes["same"] == count and not outcomes["different"] + outcomes["fallback"] and uses.total()
