@@ -12,7 +12,9 @@ _SAFE = ("({} + {}) * {}", "{} / ({} + {})", "{} - {} - {}", "({} > {} ? {} : 1.
 def _function(number: int, draw: random.Random) -> str:
     """It calls only those of its own group of three, so that some groups hold nothing delicate."""
     values = ["x", "y", f"table{number // 3}[n & 1]", *draw.sample(_NUMBERS, 2)]
-    values += [f"f{other}({draw.choice(values)}, {draw.choice(_NUMBERS)}, 2)" for other in range(number // 3 * 3, number)]
+    values += [
+        f"f{other}({draw.choice(values)}, {draw.choice(_NUMBERS)}, 2)" for other in range(number // 3 * 3, number)
+    ]
     lines = []
     for _ in range(draw.randint(1, 3)):
         shape = draw.choice(_DELICATE if draw.random() < 0.25 else _SAFE)
@@ -26,7 +28,9 @@ def _function(number: int, draw: random.Random) -> str:
 def generate(seed: int) -> str:
     draw, groups = random.Random(seed), range(4)
     lines = ["int printf(const char *, ...); double sin(double), exp(double), pow(double, double);"]
-    lines += ['static void show(double x) { printf("%a\\n", x == x ? x : 0); }'.replace("show", f"show{g}") for g in groups]
+    lines += [
+        'static void show(double x) { printf("%a\\n", x == x ? x : 0); }'.replace("show", f"show{g}") for g in groups
+    ]
     lines += [f"static double table{group}[2] = {{{', '.join(draw.sample(_NUMBERS, 2))}}};" for group in groups]
     lines += [_function(number, draw) for number in range(3 * len(groups))]
     for group in groups:

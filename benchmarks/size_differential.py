@@ -25,14 +25,19 @@ _FLOATING = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.fmuladd")
 
 
 def _plan(steering: Steering, draw: random.Random, uses: Counter[str]) -> SizePlan:
-    portfolios, names = card.read(installation.MODELS, card.NAME_OF_SEQUENCES).record["portfolios"], steps.names(steering.family)
+    portfolios, names = (
+        card.read(installation.MODELS, card.NAME_OF_SEQUENCES).record["portfolios"],
+        steps.names(steering.family),
+    )
     functions = {}
     for name in steering.units:
         recipes = portfolios[steering.family]
         number = draw.randrange(len(recipes) * 3 // 2)
         functions[name] = tuple(recipes[number].split() if number < len(recipes) else draw.sample(names, 20))
         kind = "floating point" if _FLOATING.search(steering.inlined.functions[name].text) else "integers"
-        uses[f"{kind}, recipe {number if number < len(recipes) else 'random'}"] += bool(steering.permitted(name, functions[name]))
+        uses[f"{kind}, recipe {number if number < len(recipes) else 'random'}"] += bool(
+            steering.permitted(name, functions[name])
+        )
     mined = draw.choice(portfolios[f"{steering.family} files"]).split()
     return steering.admitted(SizePlan(functions, tuple(draw.choice([mined, draw.sample(list(steps.FILE_STEPS), 5)]))))
 
@@ -96,7 +101,9 @@ def main() -> None:
         found = [compare(clang, machine, kind, options.count, first) for kind in options.kinds]
         outcomes, uses = (sum(part, Counter[str]()) for part in zip(*found, strict=True))
         rarest = min((count for name, count in uses.items() if name.startswith("floating")), default=0)
-        print(f"{clang} {machine}: {dict(outcomes)}; each recipe ran on at least {rarest} functions with floating point")
+        print(
+            f"{clang} {machine}: {dict(outcomes)}; each recipe ran on at least {rarest} functions with floating point"
+        )
         total += outcomes
     print(f"in all: {dict(total)}")
     sys.exit(bool(total["different"]))

@@ -59,7 +59,9 @@ def _fixed(files: Sequence[Remembering], rankings: Sequence[Ranking], portfolio:
     return [portfolio[number] for number in best_fixed(np.array(rows), 3)]
 
 
-def _fixed_for_files(files: Sequence[Remembering], plans: Sequence[SizePlan], portfolio: Sequence[Recipe]) -> list[Recipe]:
+def _fixed_for_files(
+    files: Sequence[Remembering], plans: Sequence[SizePlan], portfolio: Sequence[Recipe]
+) -> list[Recipe]:
     table = np.array([
         [min(0, each.compile(each.admitted(SizePlan(plan.functions, recipe))).size.fixed - each.plain.size.fixed) for recipe in portfolio]
         for each, plan in zip(files, plans, strict=True)

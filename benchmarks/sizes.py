@@ -18,7 +18,9 @@ def _sections(box: Sandbox, project: Path) -> Counter[str]:
     """As llvm-size counts them, and not as ccwrap does."""
     found: Counter[str] = Counter()
     tool = Path(box.toolchain.opt).resolve().with_name("llvm-size")
-    for name, size, *_ in (row for row in map(str.split, box.run(tool, "-A", project / "library.a").splitlines()) if len(row) == 3):
+    for name, size, *_ in (
+        row for row in map(str.split, box.run(tool, "-A", project / "library.a").splitlines()) if len(row) == 3
+    ):
         if name.startswith((".text", "CODE")):
             found["code"] += int(size)
         elif name.startswith((".rodata", ".srodata", "DATA", ".eh_frame", ".ARM.ex", ".gcc_except")):
@@ -56,7 +58,9 @@ def main() -> None:
     parser.add_argument("--machines", nargs="+", choices=MACHINES, default=list(MACHINES))
     parser.add_argument("--level", choices=("z", "s"), default="z")
     parser.add_argument("--candidates", default="", help="in place of the default")
-    parser.add_argument("--tune", type=float, default=0, metavar="BUILDS", help="a budget, in plain builds of each library")
+    parser.add_argument(
+        "--tune", type=float, default=0, metavar="BUILDS", help="a budget, in plain builds of each library"
+    )
     options = parser.parse_args()
     titles = [f"{kind}: smaller | code alone | build time" for kind in ("Untuned", "Tuned")[: 1 + bool(options.tune)]]
     print(f"| Library | Bytes under clang | {' | '.join(titles)} |\n|---|---|{'---|' * 3 * len(titles)}")

@@ -25,10 +25,17 @@ def main() -> None:
             number = portfolio.index(plan.passes)
             ours, control = zip(*labelling.retime(label, number, _READINGS), strict=True)
             speedups.append((found := Estimate.of_few(ours)).speedup)
-            cell = f"{found.speedup:.3f} ({found.low:.2f} to {found.high:.2f}) | {statistics.geometric_mean(control):.3f}"
-            print(f"| {label.group} {label.name or label.seed} | {' '.join(label.flags)} | {number} | {cell} |", flush=True)
+            cell = (
+                f"{found.speedup:.3f} ({found.low:.2f} to {found.high:.2f}) | {statistics.geometric_mean(control):.3f}"
+            )
+            print(
+                f"| {label.group} {label.name or label.seed} | {' '.join(label.flags)} | {number} | {cell} |",
+                flush=True,
+            )
     mean = statistics.geometric_mean(speedups or [1])
-    print(f"\n{len(speedups)} of {len(held_out)} planned: {mean:.3f}, and {mean ** (len(speedups) / len(held_out)):.4f} over all")
+    print(
+        f"\n{len(speedups)} of {len(held_out)} planned: {mean:.3f}, and {mean ** (len(speedups) / len(held_out)):.4f} over all"
+    )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,9 @@ def test_every_machine_gets_a_smaller_object_with_the_same_results(each_clang, m
 @pytest.mark.parametrize(("level", "env"), [("-Os", {}), ("-O2", {"CCWRAP_OBJECTIVE": "size"})])
 def test_the_other_ways_to_ask(project, level, env):
     project.write("library.c", LIBRARY), project.write("main.c", MAIN)
-    assert counted(project, project.compile(level, "library.c", **env)) < counted(project, project.plain(level, "library.c"))
+    assert counted(project, project.compile(level, "library.c", **env)) < counted(
+        project, project.plain(level, "library.c")
+    )
     printed = []
     for compiler in project.clang, CCWRAP:
         project.ok(compiler, level, "library.c", "main.c", **env)

@@ -28,6 +28,7 @@ TABLE = (
     (FRONT_END, "-Xclang:"),
     (PLAIN, """-D? -U? -I? -include? -imacros? -isystem? -iquote? -idirafter? -isysroot? -iprefix? -iwithprefix?
         -iwithprefixbefore? -include-pch: --sysroot: --sysroot=* -nostdinc -nostdinc++ -nostdlibinc -nobuiltininc
+        -stdlib++-isystem?
         -undef -std=* --std=* -stdlib=* -ansi -trigraphs -pthread -pipe -W* -w -pedantic -pedantic-errors
         -Qunused-arguments -m* -mthread-model: -meabi: -G? -target: --target=* --gcc-toolchain=*
         --gcc-install-dir=* -B? --param: --param=* -no-canonical-prefixes -integrated-as --no-default-config"""),

@@ -19,7 +19,7 @@ OUTPUTS = ("sizes", "files", "speeds")
 _CALLEE_SIZES = (4, 8, 14, 24, 48)
 _FACTS = (
     *steps.FAMILIES, "microcontroller", "llvm 22", "-Os", "speed", "avx2", "instructions", "parameters", "local",
-    "inline", "callers", "bytes", "density", "pinned", "timely", "fixed inlining",
+    "inline", "callers", "bytes", "density", "unwinding", "unwinding's share", "pinned", "timely", "fixed inlining",
     *(f"calls below {size}, {kind}" for size in _CALLEE_SIZES for kind in ("local", "global")),
 )  # fmt: skip
 FACTS = len(_FACTS)
@@ -81,7 +81,7 @@ def sketch(module: Module, major: int, level: str, measured: Mapping[str, Sequen
     callers = Counter(plain(symbol) for name in measured for symbol in module.functions[name].symbols)
     counts: list[Counter[int]] = []
     owners, edges, facts = [], [], []
-    for number, (name, (size, *limits)) in enumerate(measured.items()):
+    for number, (name, (size, unwinding, *limits)) in enumerate(measured.items()):
         function = module.functions[name]
         graph = blocks.graph(function)
         edges += [
@@ -93,7 +93,13 @@ def sketch(module: Module, major: int, level: str, measured: Mapping[str, Sequen
         own = ["avx2" in function.features, math.log1p(function.size) / 3]
         own += [math.log1p(function.header[: function.parameters_end].count(" %"))]
         context = [_is_local(function), "linkonce" in function.header, math.log(callers[name])]
-        context += [math.log1p(size) / 4, math.log1p(size / (function.size + 1)), *limits, *_calls(module, function)]
+        context += [math.log1p(size) / 4, math.log1p(size / (function.size + 1))]
+        context += [
+            min(unwinding, 160) / 24,
+            5 * unwinding / (size + unwinding + 1),
+            *limits,
+            *_calls(module, function),
+        ]
         facts.append([*shared, *own, *(context if level else [0] * len(context))])
     features = np.zeros((len(counts), len(blocks.FEATURES)), np.float32)
     for row, own_counts in zip(features, counts, strict=True):
@@ -113,4 +119,4 @@ def sketch(module: Module, major: int, level: str, measured: Mapping[str, Sequen
 
 
 def for_speed(function: Function, major: int) -> Sketch:
-    return sketch(function.module, major, "", {function.name: (0, 0, 0, 0)})
+    return sketch(function.module, major, "", {function.name: (0, 0, 0, 0, 0)})

@@ -110,15 +110,15 @@ class _Elf:
                     length = frames.get(at, 0) if frames else 8 if self.wide and info & 255 == _ABSOLUTE else 4
                     yield target.section, target.value + addend, length, bool(frames)
 
-    def by_function(self) -> dict[str, int]:
+    def by_function(self) -> dict[str, tuple[int, int]]:
         functions = [symbol for symbol in self.symbols if symbol.is_function and symbol.section]
-        starts = sorted({(symbol.section, symbol.value) for symbol in functions})
-        extra = dict.fromkeys(starts, 0)
+        starts = sorted({(0, 0), *((symbol.section, symbol.value) for symbol in functions)})
+        jumps, frames = dict.fromkeys(starts, 0), dict.fromkeys(starts, 0)
         for section, offset, length, unwinds in self._tables():
-            start = starts[bisect_right(starts, (section, offset)) - 1] if starts else (-1, 0)
+            start = starts[bisect_right(starts, (section, max(offset, 0))) - 1]
             if start[0] == section and (start[1] == offset) == unwinds:
-                extra[start] += length
-        return {symbol.name: symbol.size + extra[symbol.section, symbol.value] for symbol in functions}
+                (frames if unwinds else jumps)[start] += length
+        return {s.name: (s.size + jumps[s.section, s.value], frames[s.section, s.value]) for s in functions}
 
 
 class _Wasm:
@@ -202,8 +202,8 @@ class _Wasm:
                     found.append(_Symbol(name or imported[index], True, is_global, is_defined, index, size))
         return found
 
-    def by_function(self) -> dict[str, int]:
-        return {symbol.name: symbol.size for symbol in self.symbols if symbol.is_function and symbol.section}
+    def by_function(self) -> dict[str, tuple[int, int]]:
+        return {symbol.name: (symbol.size, 0) for symbol in self.symbols if symbol.is_function and symbol.section}
 
 
 def is_readable(content: bytes) -> bool:
@@ -217,9 +217,13 @@ class Object:
         self.size = self._reader.size()
 
     @cached_property
-    def functions(self) -> dict[str, int]:
-        """The bytes of each one's code, jump tables and unwind entries."""
+    def parts(self) -> dict[str, tuple[int, int]]:
+        """By function: the bytes of its code and jump tables, and those of its entry in .eh_frame."""
         return self._reader.by_function()
+
+    @cached_property
+    def functions(self) -> dict[str, int]:
+        return {name: sum(parts) for name, parts in self.parts.items()}
 
     @cached_property
     def exported(self) -> frozenset[str]:

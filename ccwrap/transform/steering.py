@@ -52,8 +52,8 @@ class Steering:
     @cached_property
     def measured(self) -> dict[str, list[int]]:
         """For the model: each unit's bytes under clang, and the limits on its steps."""
-        sizes, pinned, fixed = self.plain.functions, self.pins.pinned, bool(self.pins.fixes_inlining)
-        return {name: [sizes[name], name in pinned, self._is_timely(name), fixed] for name in self.units}
+        parts, pinned, fixed = self.plain.parts, self.pins.pinned, bool(self.pins.fixes_inlining)
+        return {name: [*parts[name], name in pinned, self._is_timely(name), fixed] for name in self.units}
 
     def as_under_clang(self, file: Recipe) -> list[str]:
         """The units that should come out as in clang's own object when only the file has steps."""

@@ -6,7 +6,7 @@ from random import Random
 from .builder import Builder
 from .driver_source import driver_source
 from .families import ORIGINAL, RECIPES
-from .framing import framed
+from .framing import framed, with_option
 from .kernel_source import KernelSource
 from .sizing import choose_runs
 from .syntax import flatten
@@ -38,12 +38,16 @@ class Program:
     language: str = "c"  # or "c++"
 
 
-def generate(family: str, seed: int) -> Program:
-    """Builds a program of `family`. The same arguments give the same program in every process."""
+def generate(family: str, seed: int, optional: bool = False) -> Program:
+    """Builds a program of `family`. The same arguments give the same program in every process.
+
+    With `optional`, its loops test an argument that never changes.
+    """
     if family not in RECIPES:
         raise ValueError(f"unknown family {family!r}; expected one of {', '.join(FAMILIES)}")
     builder = Builder(Random(f"{family}:{seed}"), revised=family not in ORIGINAL or seed >= _FIRST_REVISED_SEED)
     body = framed(builder, flatten(RECIPES[family](builder)))
+    body = with_option(builder, body) if optional else body
     declare_increments(builder)
     moderate, large = choose_runs(builder, body)
     kernel = KernelSource(builder, body)

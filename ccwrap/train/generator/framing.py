@@ -1,7 +1,12 @@
 """Surrounds a family's nests with what applications put there: helpers, a frame loop and other modes."""
 
+import re
+from dataclasses import replace
+
 from .builder import Array, Builder, Parameter
-from .syntax import Axis, Code, Helper, Loop, Node, accesses, block, flatten, loop, nest, texts, when
+from .syntax import Axis, Code, Helper, Line, Loop, Node, accesses, block, flatten, loop, nest, otherwise, texts, when
+
+_ASSIGNMENT = re.compile(r"([A-Z]\d?\[[^;=+]*\](?:\.\w+)?|[a-z]\w*) [-+]?= [^;]*;")
 
 
 def _outlined(body: tuple[Node, ...]) -> tuple[Node, ...]:
@@ -35,6 +40,33 @@ def _with_modes(b: Builder, body: tuple[Node, ...]) -> tuple[Node, ...]:
         block(f"else if (variant == {place})", code, runs=runs) if place else when("variant == 0", code, runs=runs)
         for place, (code, runs) in enumerate(branches)
     )
+
+
+def _optional(b: Builder, line: Line, target: str) -> Code:
+    ways: list[Code] = [
+        when("option == 0", line, runs="1"),
+        [when("option == 0", line, runs="1"), otherwise(f"{target} = 1;", runs="0")],
+        [line, when("option != 0", f"{target} = {target} / 3;", runs="0")],
+    ]
+    return b.pick(*ways)
+
+
+def with_option(b: Builder, body: tuple[Node, ...]) -> tuple[Node, ...]:
+    """Each innermost loop tests an argument that the driver leaves at 0, and so computes what it did before."""
+
+    def visit(node: Node) -> Node:
+        if isinstance(node, Line):
+            return node
+        parts: list[Code] = list(map(visit, node.body))
+        if isinstance(node, Loop) and all(isinstance(each, Line) for each in node.body):
+            last = node.body[-1]
+            if isinstance(last, Line) and (match := _ASSIGNMENT.fullmatch(last.text)):
+                parts[-1] = _optional(b, last, match[1])
+        return replace(node, body=flatten(parts))
+
+    if (changed := tuple(map(visit, body))) != body:
+        b.coefficients.append(Parameter("option", "int", "0"))
+    return changed
 
 
 def framed(b: Builder, body: tuple[Node, ...]) -> tuple[Node, ...]:

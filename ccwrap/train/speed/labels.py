@@ -15,6 +15,8 @@ from ccwrap.predict import card
 from ccwrap.program.module import Function
 from ccwrap.train import corpus, journal
 from ccwrap.train.compiled import Compiled
+from ccwrap.train.generator import generate
+from ccwrap.train.subject import Subject
 
 VERSION = 1
 PATH = Path(installation.MODELS, "labels", "speed_sequences.jsonl")
@@ -56,10 +58,11 @@ class Label:
     sizes: list[int] = field(default_factory=list)  # bytes, by code
     changed: list[int] = field(default_factory=list)  # the sequences that crashed or gave another result
     failure: str = ""  # why nothing was measured
+    optional: bool = False  # the generator was asked for loops that test an argument
 
     @property
     def key(self) -> tuple[object, ...]:
-        return self.group, self.seed, self.name, self.llvm, *self.flags
+        return self.group, self.seed, self.name, self.llvm, self.optional, *self.flags
 
     @property
     def real(self) -> bool:
@@ -90,6 +93,8 @@ class Label:
 
     def compiled(self) -> Compiled:
         clang = _clang(self.llvm)
+        if self.optional:
+            return Compiled(Subject.of(generate(self.group, self.seed, True), WORK), clang, self.flags, WORK)
         return Compiled(corpus.subject(self.group, self.seed, self.name, WORK), clang, self.flags, WORK)
 
     def ir(self) -> Function:
@@ -124,5 +129,9 @@ def read(path: Path = PATH) -> list[Label]:
 
 
 def append(path: Path, label: Label) -> None:
-    row = {each.name: value for each in fields(label) if (value := getattr(label, each.name)) not in ("", [])}
+    row = {
+        each.name: value
+        for each in fields(label)
+        if (value := getattr(label, each.name)) not in ("", []) and value is not False
+    }
     journal.append(path, row)

@@ -13,6 +13,7 @@ from ccwrap.train import labels as loop_labels
 from ccwrap.train.speed.labels import Label, folds
 
 LLVM = 19
+_FIRST_OPTIONAL = 3000
 
 
 def _in_turn(*queues: Iterable[Label]) -> Iterator[Label]:
@@ -20,7 +21,7 @@ def _in_turn(*queues: Iterable[Label]) -> Iterator[Label]:
 
 
 def unmeasured(seed: int) -> list[Label]:
-    """Any first part of the list is half real, and spread evenly over the families and packages."""
+    """Any first part of the list is a third real, and spread evenly over the families and packages."""
     found = loop_labels.read(Path(installation.MODELS, "labels", "loops.jsonl"))
     distinct = {each.hash: each for each in found if each.llvm == LLVM and each.nanoseconds}
     known = {group for fold in folds() for group in fold}
@@ -31,4 +32,11 @@ def unmeasured(seed: int) -> list[Label]:
             flags = [flag.replace("-O3", "-O2") if len(groups[each.family]) % 4 else flag for flag in each.flags]
             groups[each.family].append(Label(each.family, each.seed, each.name, each.llvm, flags, ""))
     real, generated = (_in_turn(*(g for g in groups.values() if g[0].real == kind)) for kind in (True, False))
-    return list(_in_turn(generated, real))
+    families = [name for name, members in groups.items() if not members[0].real]
+    # The generator seldom puts a test that never changes inside a loop, as applications do with their options.
+    optional = (
+        Label(family, number, "", LLVM, ["-O2", "-fPIC"], "", optional=True)
+        for number in range(_FIRST_OPTIONAL, _FIRST_OPTIONAL + 12)
+        for family in families
+    )
+    return list(_in_turn(generated, real, optional))
