@@ -62,10 +62,11 @@ def _fixed(files: Sequence[Remembering], rankings: Sequence[Ranking], portfolio:
 def _fixed_for_files(
     files: Sequence[Remembering], plans: Sequence[SizePlan], portfolio: Sequence[Recipe]
 ) -> list[Recipe]:
-    table = np.array([
-        [min(0, each.compile(each.admitted(SizePlan(plan.functions, recipe))).size.fixed - each.plain.size.fixed) for recipe in portfolio]
-        for each, plan in zip(files, plans, strict=True)
-    ])  # fmt: skip
+    def change(each: Remembering, plan: SizePlan) -> int:
+        return min(0, each.compile(each.admitted(plan)).size.fixed - each.plain.size.fixed)
+
+    pairs = zip(files, plans, strict=True)
+    table = np.array([[change(each, SizePlan(plan.functions, file)) for file in portfolio] for each, plan in pairs])
     return [portfolio[number] for number in sorted(best_fixed(table, 3), key=lambda number: table[:, number].sum())]
 
 

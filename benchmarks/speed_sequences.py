@@ -32,10 +32,8 @@ def main() -> None:
                 f"| {label.group} {label.name or label.seed} | {' '.join(label.flags)} | {number} | {cell} |",
                 flush=True,
             )
-    mean = statistics.geometric_mean(speedups or [1])
-    print(
-        f"\n{len(speedups)} of {len(held_out)} planned: {mean:.3f}, and {mean ** (len(speedups) / len(held_out)):.4f} over all"
-    )
+    mean, share = statistics.geometric_mean(speedups or [1]), len(speedups) / len(held_out)
+    print(f"\n{len(speedups)} of {len(held_out)} planned: {mean:.3f}, and {mean**share:.4f} over all")
 
 
 if __name__ == "__main__":

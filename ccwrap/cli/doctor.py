@@ -75,6 +75,7 @@ class Checks:
 
     def model(self) -> str:
         card = (self.planner.model_with_ast if self.settings.ast else self.planner.model).card
+        _ = self.planner.sequence_model
         if (target := self.toolchain.architecture) not in card.architectures:
             raise Loss(f"it has no measurements for {target}, and makes no speed plans until `ccwrap calibrate` is run")
         return f"{self.settings.models}, measured on {' and '.join(card.cpus) or 'x86-64'}"
@@ -96,7 +97,8 @@ class Checks:
 
     def lock(self) -> str:
         path = config.find_upward(LOCK_NAME)
-        return f"{path}, entries: {len(lock.read(path).entries)}" if path else "none"
+        locked = path and lock.read(path)
+        return f"{path}, entries: {len(locked.entries) + len(locked.files)}" if locked else "none"
 
 
 def run(options: argparse.Namespace) -> int:

@@ -14,13 +14,12 @@ from ccwrap.config import Settings
 from ccwrap.driver import shrinking
 from ccwrap.driver.context import Context
 from ccwrap.errors import Fallback, UserError
-from ccwrap.lock import Entry, FileEntry, Lock
+from ccwrap.lock import FileEntry
 from ccwrap.measure.paired import Estimate
 from ccwrap.measure.symbols import code_size
-from ccwrap.plan import Plan, SizePlan
+from ccwrap.plan import SizePlan
 from ccwrap.predict.planner import Planner
-from ccwrap.program.objects import Object, is_readable
-from ccwrap.transform.apply import apply
+from ccwrap.program.objects import is_readable
 from ccwrap.tune import file_search, locking
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.confirmation import Verdict
@@ -28,6 +27,7 @@ from ccwrap.tune.history import SizeHistory
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.progress import Progress
 from ccwrap.tune.runs import Runner
+from ccwrap.tune.sized_file import SizedFile
 from ccwrap.tune.tuning import Outcome
 from ccwrap.tune.workload import Workload
 from ccwrap.tune.workspace import Workspace
@@ -53,66 +53,6 @@ def compiles(workload: Workload, settings: Settings, build: Build) -> list[Compi
     ]
 
 
-class _File:
-    """One compile, what the build makes of it today, and the best plan found."""
-
-    def __init__(self, owner: Compile, settings: Settings, planner: Planner, locked: Lock) -> None:
-        self.owner, self._settings, self._planner = owner, settings, planner
-        job, version, module = owner.job, owner.toolchain.version, owner.read()
-        self.hash = module.hash
-        self.key = files.digest(owner.source, self.hash, version)[:16]
-        found = (locked.find(owner.source, name, each.hash, version, True) for name, each in module.functions.items())
-        self.governing: list[Entry | FileEntry] = [
-            entry for entry in found if entry and not entry.staleness(module.functions[entry.name].hash, version)
-        ]
-        self.governing += filter(None, [locked.find_file(owner.source, self.hash, version)])
-        self._request = Context(settings, owner.toolchain, True).request("")
-        self._request.lock, self._request.source = locked.path if self.governing else "", owner.source
-        timeout = settings.timeout + len(module.text) / 1e5
-        self._argv, self._timeout = [*job.options, "-o", job.output, *job.input], timeout
-        self.ranking = shrinking.Ranking({}, [])
-        self.best: SizePlan | None = None
-        self.bytes = self.present_bytes = 0
-        self.rounds = self.idle = 0
-        self.seconds = 0.0  # for one compile
-
-    def round(self) -> file_search.Round:
-        owner = self.owner
-        contents = (path.read_bytes() for path in (owner.front, owner.ir, owner.object))
-        front, inlined, plain = contents
-        return file_search.Round(
-            self._argv, owner.toolchain.version, front, inlined, plain, self._timeout, self.ranking
-        )
-
-    def present(self) -> bytes:
-        """The object of today's build. It also asks the model, and starts from a plan that was tuned before."""
-        steering, request = self.round().steering(self.owner.toolchain), self._request
-        request.level, request.measured = steering.level, steering.measured
-        module, answer = steering.inlined, self._planner.for_size(request, steering.inlined)
-        if answer["origin"] == "functions":
-            plans = {name: each.plan for name, each in self._planner.decide(request, module).items() if each.plan}
-            content = apply(steering.tools, module, Plan(plans)).object or steering.plain.content
-        else:
-            content = shrinking.by_answer(steering, answer, self._settings.candidates).object.content
-        if steering.units:
-            ranked = self._planner.sequence_model.rank(module, request.major, steering.level, steering.measured)
-            self.ranking = shrinking.Ranking.from_data(ranked)
-        self.present_bytes = Object(content).size.fixed
-        if answer["origin"] == "lock":
-            self.best, self.bytes = SizePlan.from_data(answer), self.present_bytes
-        return content
-
-    def refusal(self) -> str:
-        if self.owner.other_lock or not self.owner.source:
-            return f"{self.owner.other_lock} governs it" if self.owner.source else "it lies outside the tree"
-        return next((f"the entry at line {e.line} was written by hand" for e in self.governing if not e.hash), "")
-
-    def take(self, plan: SizePlan, size: int, seconds: float) -> None:
-        self.rounds, self.idle, self.seconds = self.rounds + 1, self.idle + 1, seconds
-        if self.best is None or size < self.bytes:
-            self.best, self.bytes, self.idle = plan, size, 0
-
-
 class Sizing:
     def __init__(
         self, workload: Workload, settings: Settings, space: Workspace, progress: Progress, owners: list[Compile]
@@ -124,13 +64,13 @@ class Sizing:
         self.runners = [Runner(workload, space.build, command, space.scratch) for command in commands]
         self.linker = Linker(space.build.toolchain.clang, space.scratch)
         planner, locked = Planner(settings.dir, settings.models), locking.read(space.build.tree.root / config.LOCK_NAME)
-        every = [_File(owner, settings, planner, locked) for owner in owners]
+        every = [SizedFile(owner, settings, planner, locked) for owner in owners]
         progress.show("building as today")
         try:
             self.present = {each: self._stored(each.present()) for each in every}
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
-        for each in filter(_File.refusal, every):
+        for each in filter(SizedFile.refusal, every):
             progress.say(f"{each.owner.source or each.owner.file_name}  left alone: {each.refusal()}")
         searched = (each for each in every if each.ranking.functions and not each.refusal())
         self.files = sorted(searched, key=lambda each: -each.present_bytes)
@@ -174,7 +114,7 @@ class Sizing:
                     self.counts["measured"] += spent
                     owed -= count
 
-    def _linked(self, objects: Mapping[_File, Path], name: str) -> dict[str, Path]:
+    def _linked(self, objects: Mapping[SizedFile, Path], name: str) -> dict[str, Path]:
         build, replaced = self.space.build, {each.owner.object.name: path for each, path in objects.items()}
         binaries = [binary for binary, link in build.binaries.items() if replaced.keys() & link.objects]
         linked = {binary: self.space.scratch / f"{name}-{index}" for index, binary in enumerate(binaries)}
@@ -183,12 +123,12 @@ class Sizing:
             self.linker.link(build.binaries[binary], replaced, None, output)
         return linked
 
-    def _bytes(self, objects: Mapping[_File, Path]) -> int:
+    def _bytes(self, objects: Mapping[SizedFile, Path]) -> int:
         """Of the programs, or of the objects where the build links none."""
         paths = self._linked(objects, "sized").values() or objects.values()
         return sum(code_size(self.space.build.toolchain, path) for path in paths)
 
-    def _fault(self, objects: Mapping[_File, Path]) -> str:
+    def _fault(self, objects: Mapping[SizedFile, Path]) -> str:
         linked = self._linked({**self.present, **objects}, "candidate")
         for runner in self.runners:
             runner.install(linked)
@@ -196,7 +136,7 @@ class Sizing:
                 return ": ".join(fault)
         return ""
 
-    def _winners(self) -> dict[_File, Path]:
+    def _winners(self) -> dict[SizedFile, Path]:
         """Made again here, and run together. After a fault, each is added in turn."""
         made = {}
         for each in self.files:
@@ -208,7 +148,7 @@ class Sizing:
             return made
         if fault := self._fault({}):
             raise UserError(f"relinked with today's plans, the baseline is not right: {fault}; set candidates to 0")
-        kept: dict[_File, Path] = {}
+        kept: dict[SizedFile, Path] = {}
         for each, path in made.items():
             if fault := self._fault({**kept, each: path}):
                 self.progress.say(f"{each.owner.source}  rejected: {fault}")
@@ -216,7 +156,7 @@ class Sizing:
                 kept[each] = path
         return kept
 
-    def _write(self, winners: list[_File]) -> list[FileEntry]:
+    def _write(self, winners: list[SizedFile]) -> list[FileEntry]:
         """A file's entry takes the place of its present and its stale ones."""
         entries = [
             FileEntry(e.owner.source, e.hash, e.best or SizePlan(), 0, e.owner.toolchain.version) for e in winners

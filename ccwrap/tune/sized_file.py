@@ -1,0 +1,75 @@
+"""One compile of a build for size, while tune searches it."""
+
+from __future__ import annotations
+
+from ccwrap import files
+from ccwrap.config import Settings
+from ccwrap.driver import shrinking
+from ccwrap.driver.context import Context
+from ccwrap.lock import Entry, FileEntry, Lock
+from ccwrap.plan import Plan, SizePlan
+from ccwrap.predict.planner import Planner
+from ccwrap.program.objects import Object
+from ccwrap.transform.apply import apply
+from ccwrap.tune import file_search
+from ccwrap.tune.build import Compile
+
+
+class SizedFile:
+    """What the build makes of it today, and the best plan found."""
+
+    def __init__(self, owner: Compile, settings: Settings, planner: Planner, locked: Lock) -> None:
+        self.owner, self._settings, self._planner = owner, settings, planner
+        job, version, module = owner.job, owner.toolchain.version, owner.read()
+        self.hash = module.hash
+        self.key = files.digest(owner.source, self.hash, version)[:16]
+        found = (locked.find(owner.source, name, each.hash, version, True) for name, each in module.functions.items())
+        self.governing: list[Entry | FileEntry] = [
+            entry for entry in found if entry and not entry.staleness(module.functions[entry.name].hash, version)
+        ]
+        self.governing += filter(None, [locked.find_file(owner.source, self.hash, version)])
+        self._request = Context(settings, owner.toolchain, True).request("")
+        self._request.lock, self._request.source = locked.path if self.governing else "", owner.source
+        timeout = settings.timeout + len(module.text) / 1e5
+        self._argv, self._timeout = [*job.options, "-o", job.output, *job.input], timeout
+        self.ranking = shrinking.Ranking({}, [])
+        self.best: SizePlan | None = None
+        self.bytes = self.present_bytes = 0
+        self.rounds = self.idle = 0
+        self.seconds = 0.0  # for one compile
+
+    def round(self) -> file_search.Round:
+        owner = self.owner
+        contents = (path.read_bytes() for path in (owner.front, owner.ir, owner.object))
+        front, inlined, plain = contents
+        return file_search.Round(
+            self._argv, owner.toolchain.version, front, inlined, plain, self._timeout, self.ranking
+        )
+
+    def present(self) -> bytes:
+        """The object of today's build. It also asks the model, and starts from a plan that was tuned before."""
+        steering, request = self.round().steering(self.owner.toolchain), self._request
+        request.level, request.measured = steering.level, steering.measured
+        module, answer = steering.inlined, self._planner.for_size(request, steering.inlined)
+        if answer["origin"] == "functions":
+            plans = {name: each.plan for name, each in self._planner.decide(request, module).items() if each.plan}
+            content = apply(steering.tools, module, Plan(plans)).object or steering.plain.content
+        else:
+            content = shrinking.by_answer(steering, answer, self._settings.candidates).object.content
+        if steering.units:
+            ranked = self._planner.sequence_model.rank(module, request.major, steering.level, steering.measured)
+            self.ranking = shrinking.Ranking.from_data(ranked)
+        self.present_bytes = Object(content).size.fixed
+        if answer["origin"] == "lock":
+            self.best, self.bytes = SizePlan.from_data(answer), self.present_bytes
+        return content
+
+    def refusal(self) -> str:
+        if self.owner.other_lock or not self.owner.source:
+            return f"{self.owner.other_lock} governs it" if self.owner.source else "it lies outside the tree"
+        return next((f"the entry at line {e.line} was written by hand" for e in self.governing if not e.hash), "")
+
+    def take(self, plan: SizePlan, size: int, seconds: float) -> None:
+        self.rounds, self.idle, self.seconds = self.rounds + 1, self.idle + 1, seconds
+        if self.best is None or size < self.bytes:
+            self.best, self.bytes, self.idle = plan, size, 0
