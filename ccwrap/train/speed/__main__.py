@@ -18,7 +18,7 @@ def main() -> None:
     options = parser.parse_args()
     try:
         if not options.file.exists():
-            how = {"method": labelling.METHOD, "machine": astuple(machine.this())}
+            how: dict[str, object] = {"method": labelling.METHOD, "machine": astuple(machine.this())}
             labels.start(options.file, portfolio.SEQUENCES, how)
         labelling.label_more(options.file, 60 * options.minutes)
     except UserError as error:
