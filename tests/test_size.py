@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 from project import CCWRAP, PLAIN
@@ -75,6 +76,11 @@ def test_the_cache_the_server_and_debug_information_change_no_code(each_clang):
     with_debug = project.compile("-g", *flags)
     assert project.code(with_debug) == project.code(first)
     project.ok(f"llvm-dwarfdump-{project.major}", "--verify", project.write("debug.o", with_debug))
+
+
+def test_a_compile_for_size_leaves_the_heavy_libraries_to_the_server(project):
+    code = "import sys, ccwrap.driver.shrinking; print(*sys.modules)"
+    assert not {"llvmlite", "numpy", "onnxruntime"} & set(project.ok(sys.executable, "-c", code).split())
 
 
 def test_without_the_plugin_the_file_still_gets_its_steps(project):

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 
 from ccwrap.program.module import Function
-from ccwrap.program.reader import Value
+from ccwrap.program.values import Value
 from ccwrap.transform.unrolling import Kept
 
 # Calls whose result is fully defined, so that folding them gives the same bits.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
-from ccwrap.program.reader import Value
+from ccwrap.program.values import Value
 
 # LLVM unrolls and peels up to 300 instructions, or four times that where most of them would fold.
 _HUGE = 2000
