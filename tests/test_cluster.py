@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from project import CCWRAP, wait_until
-from tuned import RUN, history_lines, set_up
+from sized import LIBRARY
+from tuned import RUN, history_lines, set_up, tune
 
 from ccwrap.train import labels
 
@@ -77,3 +78,10 @@ def test_labelling(project, dask):
 def test_a_bad_address_is_named(project):
     done = set_up(project).run(CCWRAP, "tune", "--scheduler", "nonsense://x")
     assert done.returncode == 1 and b"cannot reach a Dask scheduler at nonsense://x" in done.stderr
+
+
+def test_files_are_searched_for_size_on_the_workers(project, dask):
+    project.write("library.c", LIBRARY)
+    build = "$CC -Oz --target=thumbv7em-none-eabihf -c library.c"
+    result = tune(project, "--build", build, "--run", "true", "--trials", "50", "--scheduler", dask[0])
+    assert result["estimates"]["gain"]["speedup"] > 1 and [each["file"] for each in result["files"]] == ["library.c"]

@@ -15,7 +15,7 @@ from ccwrap.program.objects import Object
 def counted(project, content):
     """Code, constants and unwind tables, by LLVM's own tool."""
     rows = project.ok(f"llvm-size-{project.major}", "-A", project.write("counted.o", content))
-    return sum(map(int, re.findall(r"^(?:\.text|\.s?rodata|\.eh_frame|\.ARM\.ex|CODE|DATA)\S* +(\d+)", rows, re.M)))
+    return sum(map(int, re.findall(r"^(?:\.text|\.s?rodata|\.eh_frame|\.ARM\.ex|CODE|DATA\b)\S* +(\d+)", rows, re.M)))
 
 
 @pytest.mark.parametrize("machine", cross.FLAGS)
@@ -53,11 +53,11 @@ def test_what_cannot_be_made_smaller_is_clangs_own_object(project):
 
 def test_candidates_trade_compiles_for_bytes(project):
     project.write("library.c", LIBRARY)
-    reports = {}
+    reports, flags = {}, ["-Oz", *cross.FLAGS["cortex-m4"], "library.c"]
     for count in 1, 2, 8:
-        text = project.ok(CCWRAP, "explain", "--json", "--", "-Oz", "-c", "library.c", CCWRAP_CANDIDATES=count)
+        text = project.ok(CCWRAP, "explain", "--json", "--", "-c", *flags, CCWRAP_CANDIDATES=count)
         (reports[count],) = json.loads(text)["files"]
-        built = project.compile("-Oz", "library.c", CCWRAP_CANDIDATES=count)
+        built = project.compile(*flags, CCWRAP_CANDIDATES=count)
         assert reports[count]["bytes"][1] == counted(project, built)
     assert reports[1]["compiles"] == 1 and reports[2]["compiles"] <= 3 and reports[8]["compiles"] >= 8
     assert reports[8]["bytes"][1] < reports[1]["bytes"][1]

@@ -215,7 +215,8 @@ def test_size(project, level):
         project.ok("make", "-B", f"CFLAGS={level}", CC=compiler)
         sizes.append((sum(map(int, project.ok("size", "app").splitlines()[1].split()[:2])), project.ok("./app")))
     assert result["objective"] == "size" and sizes[0][1] == sizes[1][1]
-    assert result["estimates"]["gain"]["speedup"] == pytest.approx(sizes[0][0] / sizes[1][0])
+    estimates = result["estimates"]
+    assert estimates.get("over_clang", estimates["gain"])["speedup"] == pytest.approx(sizes[0][0] / sizes[1][0])
     assert sizes[1][0] < sizes[0][0]
 
 

@@ -62,7 +62,7 @@ def read(file: Path) -> tuple[dict[str, Any], list[Label]]:
     return header, [Label(**{**row, "subject": Subject(*row["subject"])}) for row in rows]
 
 
-def _measure(subject: Subject, steering: Steering, header: dict[str, Any]) -> Label:
+def measure(subject: Subject, steering: Steering, header: dict[str, Any]) -> Label:
     def costs(plan: SizePlan) -> list[int]:
         return list(map(round, steering.costs(steering.compile(plan, WITHOUT_OUTLINING)).values()))
 
@@ -78,6 +78,6 @@ def label_more(file: Path, subjects: list[Subject]) -> None:
     header, done = read(file)
     measured = {label.subject for label in done}
     for subject, steering in mining.compiled(subject for subject in subjects if subject not in measured):
-        label = _measure(subject, steering, header)
+        label = measure(subject, steering, header)
         label.sketch(steering)
         journal.append(file, {**asdict(label), "subject": list(asdict(subject).values())})
