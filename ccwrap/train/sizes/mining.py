@@ -106,11 +106,12 @@ def file_bytes(steering: Steering, recipe: Recipe, file: Recipe) -> int:
 
 
 def _file_recipes(sample: Sequence[Steering], recipe: Recipe) -> list[Recipe]:
+    """All of them merge. Few files gain by that, too few for a sample to show, but those gain much and none loses."""
     names, table = tuple(steps.FILE_STEPS), {}
     known: dict[tuple[int, Recipe], int] = {}
 
     def total(point: problem.Point) -> problem.Costs:
-        asked = [each.permitted_for_file(tuple(names[number] for number in point)) for each in sample]
+        asked = [each.permitted_for_file(("merge", *(names[number] for number in point))) for each in sample]
         for key in enumerate(asked):
             known[key] = known.get(key) or file_bytes(sample[key[0]], recipe, key[1])
         table[max(asked, key=len)] = row = [known[key] for key in enumerate(asked)]
