@@ -62,7 +62,7 @@ def _outcome(box: Sandbox, machine: str, kind: str, seed: int, uses: Counter[str
     except (RuntimeError, subprocess.TimeoutExpired):  # it needs more of a C library, or never ends
         return "skipped"
     made = steering.compile(_plan(steering, draw, uses))
-    if expected[0] or not expected[1] or made.content == steering.plain.content or not steering.links_alike(made):
+    if expected[0] or not expected[1] or made.content == steering.plain.content or not steering.can_stand_in(made):
         return "skipped"
     built.write_bytes(made.content)
     return "same" if cross.run(box.clang, machine, built, *others) == expected else "different"

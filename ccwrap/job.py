@@ -24,11 +24,11 @@ _LOOKS = ("-fcolor-diagnostics", "-fmessage-length=")
 _DUMPS = ("-print-before=", "-print-after=", "-ir-dump-directory=")
 
 
-def dump_arguments(folder: str, thin_lto: bool = False) -> list[str]:
+def dump_arguments(folder: str, thin_lto: bool = False, front_end: bool = True) -> list[str]:
     """Make a compile write its front end's IR and its IR after inlining. The object is unchanged."""
     after = "canonicalize-aliases" if thin_lto else "recompute-globalsaa"
     options = ["-print-before=annotation2metadata", f"-print-after={after}", f"-ir-dump-directory={folder}"]
-    return [word for option in options for word in ("-mllvm", option)]
+    return [word for option in options[not front_end :] for word in ("-mllvm", option)]
 
 
 def through_driver(arguments: list[str]) -> list[str]:

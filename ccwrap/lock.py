@@ -127,6 +127,8 @@ def _relative(path: str) -> str:
 def _file_entry(given: object, line: int) -> FileEntry:
     table = _checked(given, "file", _FILE_SELECTORS, _FILE_KEYS)
     plan = SizePlan.from_data(table)
+    if os.path.isabs(table["name"]):
+        raise PlanError(f"name must be relative to the lock file, not {table['name']!r}")
     return FileEntry(_relative(table["name"]), table.get("hash", ""), plan, line, table.get("compiler", ""))
 
 
@@ -173,7 +175,9 @@ def read(path: str) -> Lock:
         data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path}: {error}") from None
-    if (version := data.pop("version", VERSION)) != VERSION:
+    if isinstance(version := data.pop("version", VERSION), str):
+        raise UserError(f"{path}: version must be a number, without quotes: version = {VERSION}")
+    if version != VERSION:
         raise UserError(f"{path}: this ccwrap reads version {VERSION}, not {version!r}; upgrade ccwrap")
     for key in data.keys() - {"function", "file"}:
         raise UserError(f"{path}: {unknown('key', key, ('version', 'function', 'file'))}")

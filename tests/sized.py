@@ -58,7 +58,7 @@ int main(int argc, char **argv) {
 
 
 def steering(project, text, *flags, machine="x86-64", name="case.c"):
-    flags = ["-Oz", "-w", *cross.FLAGS[machine], *flags]
+    flags = ["-Oz", *cross.FLAGS[machine], *flags]
     return Unit(toolchain.find(project.clang, False, ""), project.write(name, text), flags).steering()
 
 

@@ -98,6 +98,9 @@ def test_a_lock_entry_for_a_file_is_its_only_candidate(project):
     flags = "-Oz", "-ffunction-sections", "library.c"
     ours, plain = project.code(project.compile(*flags)), project.code(project.plain(*flags))
     assert {name for name in ours if ours[name] != plain[name]} == {"blur"}
+    for rest, note in ('functions = { blurr = "no-licm" }', "blur?"), ('hash = "0"', "line 1 is stale"):
+        project.write("ccwrap.lock", f'[[file]]\nname = "library.c"\n{rest}')
+        assert note in project.ok(CCWRAP, "explain", "--", "-c", *flags).replace("'", "").replace('"', "")
     project.write("ccwrap.lock", '[[file]]\nname = "library.c"\n')
     assert project.compile(*flags) == project.plain(*flags)
 
@@ -109,6 +112,8 @@ def test_a_lock_entry_for_a_file_is_its_only_candidate(project):
         ('[[file]]\nname = "a.c"\n[file.functions]\nf = "no-lcm"', "no-licm"),
         ('[[file]]\nname = "a.c"\nfunctions = 3', "functions must be a table"),
         ('[[file]]\nsteps = ["merge"]', "no name"),
+        ('[[file]]\nname = "/a.c"', "relative to the lock file"),
+        ('version = "1"', "without quotes"),
         ('[file]\nname = "a.c"', "double brackets"),
         ('[[file]]\nname = "a.c"\n[[file]]\nname = "a.c"', "already has an entry at line 1"),
     ],

@@ -56,6 +56,7 @@ def _sized(source: str, smallest: shrinking.Smallest) -> tuple[list[Row], list[R
             | {"bytes": [steering.plain.functions[name], smallest.object.functions.get(name, 0)]}
         )
     reasons = [
+        *smallest.notes,
         not steering.family and f"there are no plans for size on {steering.front.architecture}",
         not steering.has_plugin and "steps for functions need the pass plugin; run `ccwrap doctor`",
         pins.fixes_inlining and f"clang's inlining is kept: {pins.fixes_inlining}",

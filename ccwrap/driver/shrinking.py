@@ -36,6 +36,7 @@ class Smallest:
         self.steering = steering
         self.plan, self.object, self.origin = SizePlan(), steering.plain, ""
         self.compiles = 0
+        self.notes: list[str] = []  # about the lock file
         self._tried: list[SizePlan] = [SizePlan()] if steering.level in ("s", "z") else []
         self._parts: dict[str, tuple[float, Recipe]] = {}
 
@@ -48,7 +49,7 @@ class Smallest:
     def offer(self, plan: SizePlan, made: Object) -> None:
         self.compiles += 1
         self._tried.append(plan)
-        if made.size.beats(self.object.size) and self.steering.links_alike(made):
+        if made.size.beats(self.object.size) and self.steering.can_stand_in(made):
             self.plan, self.object = plan, made
 
     def attempt(self, plan: SizePlan, with_parts: bool = False) -> None:
@@ -83,7 +84,7 @@ def by_answer(steering: Steering, answer: Mapping[str, Any], candidates: int) ->
         smallest = Smallest(steering)
     if answer["origin"] == "lock":
         smallest.attempt(SizePlan.from_data(answer))
-    smallest.origin = answer["origin"]
+    smallest.origin, smallest.notes = answer["origin"], answer["notes"]
     return smallest
 
 

@@ -21,6 +21,7 @@ from ccwrap.predict.decision import Decision as Decision
 from ccwrap.predict.menu import Menu, Offer, plan_for
 from ccwrap.predict.request import Request
 from ccwrap.program.module import Function, Module, decode
+from ccwrap.spelling import unknown
 from ccwrap.transform import legality, padding
 
 if TYPE_CHECKING:
@@ -85,13 +86,19 @@ class Planner:
             entry = locked.find(request.source, name, digest, request.compiler, True)
             if entry and not entry.staleness(digest, request.compiler):
                 return {"origin": "functions"}
-        if any(entry.file == request.source for entry in locked.files):
-            whole = locked.find_file(request.source, module.hash, request.compiler)
-            if whole:
-                return {"origin": "lock", **whole.plan.to_data()}
+        own = [entry for entry in locked.files if entry.file == request.source]
+        if whole := own and locked.find_file(request.source, module.hash, request.compiler):
+            strangers = (name for name in whole.plan.functions if name not in module.functions)
+            notes = [
+                f"line {whole.line} of the lock file: {unknown('function', n, module.functions)}" for n in strangers
+            ]
+            return {"origin": "lock", "notes": notes, **whole.plan.to_data()}
+        stale = ((entry.line, entry.staleness(module.hash, request.compiler)) for entry in own)
+        notes = [f"the lock file's entry at line {line} is stale: {why}" for line, why in stale]
         if not (request.measured and steps.family(module.architecture)):
-            return {"origin": ""}
-        return {"origin": "model", **self.sequence_model.rank(module, request.major, request.level, request.measured)}
+            return {"origin": "", "notes": notes}
+        ranked = self.sequence_model.rank(module, request.major, request.level, request.measured)
+        return {"origin": "model", "notes": notes, **ranked}
 
     def decide(self, request: Request, module: Module, trees: Trees | None = None) -> dict[str, Decision]:
         """`decision.settle` makes these final. With `trees`, the model that also reads the AST is asked."""

@@ -18,8 +18,11 @@ _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
 _REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
 _LOCAL = re.compile(r"(define )?(internal|private) ")
 _FLOATING = re.compile(r"\b(half|bfloat|float|double|x86_fp80|fp128)\b")
-_ASKS_OPTIMISER = ("llvm.is.constant", "llvm.objectsize", "llvm.frameaddress", "llvm.returnaddress")
+_ASKS_STACK = ("llvm.frameaddress", "llvm.returnaddress", "llvm.addressofreturnaddress", "llvm.eh.dwarf.cfa")
+_ASKS_OPTIMISER = ("llvm.is.constant", "llvm.objectsize", *_ASKS_STACK)
 _ASSEMBLY = re.compile(r" asm (?:\w+ )*\"")
+_ENTRY = re.compile(r'"(interrupt|cmse_nonsecure_entry|no_caller_saved_registers|patchable-function[\w-]*)"')
+_CONVENTION = re.compile(r" (x86_intrcc|preserve_\w+cc|swift\w*cc) ")
 _LOOSE = re.compile(
     r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) "
 )
@@ -29,6 +32,8 @@ def _frozen(function: Function) -> str:
     """Why not even the code generator may be steered."""
     if marked := next(filter(function.has, ("optnone", "naked", "strictfp", "hot")), ""):
         return f"it is marked {marked}"
+    if _ENTRY.search(function.attributes) or _CONVENTION.search(function.header.partition("@")[0]):
+        return "it has its own way of being entered"
     if " asm " in function.text and _ASSEMBLY.search(function.text):
         return "it holds assembly"
     if _LOOSE.search(function.text):
@@ -40,16 +45,24 @@ def _frozen(function: Function) -> str:
     return ""
 
 
+def references(module: Module) -> dict[str, list[str]]:
+    """What each function and variable names."""
+    uses = {name: sorted(map(plain, each.symbols - {name})) for name, each in module.functions.items()}
+    for name, rest in _VARIABLE.findall(module.head):
+        if not name.startswith("llvm."):
+            uses[plain(name)] = [plain(used) for used in _REFERENCE.findall(rest) if used]
+    return uses
+
+
 class Pins:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.uses = {name: sorted(map(plain, each.symbols - {name})) for name, each in module.functions.items()}
+        self.uses = references(module)
         # What becomes of these depends on all their users.
         self._shared = {name for name, each in module.functions.items() if _LOCAL.match(each.header)}
         for name, rest in _VARIABLE.findall(module.head):
-            if not name.startswith("llvm."):
-                self.uses[plain(name)] = [plain(used) for used in _REFERENCE.findall(rest) if used]
-                self._shared |= {plain(name)} if _LOCAL.match(rest) and name not in module.constants else set()
+            if _LOCAL.match(rest) and name not in module.constants:
+                self._shared.add(plain(name))
         self.users: dict[str, list[str]] = defaultdict(list)
         for user, used in self.uses.items():
             for name in used:
@@ -99,3 +112,12 @@ class Pins:
             if any(used in self.pinned for used in self._spread(dict.fromkeys(self.uses[name], ""), self.uses)):
                 return why
         return ""
+
+    @cached_property
+    def distinct(self) -> frozenset[str]:
+        """The functions that a merge must not turn into a stub, which may be a call with a frame of its own."""
+        functions = self.module.functions
+        own = [name for name in self.users if name.startswith(_ASKS_STACK)]
+        own += [name for name, why in self.frozen.items() if not why.startswith(("its floating", "x87", "a pragma"))]
+        own += [name for name, each in functions.items() if "musttail call " in each.text]
+        return frozenset(functions.keys() & self._spread(dict.fromkeys(own, ""), self.users))

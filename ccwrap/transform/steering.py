@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from ccwrap import files, steps
+from ccwrap import files, job, steps
+from ccwrap.errors import Fallback
 from ccwrap.plan import SizePlan
-from ccwrap.program.module import Module, encode
+from ccwrap.program.module import Module, decode, encode
 from ccwrap.program.objects import Object
 from ccwrap.steps import Recipe
 from ccwrap.transform.pinning import Pins
+from ccwrap.transform.reliance import Reliance
 from ccwrap.transform.tools import Tools
 
-# Arm's run-time library defines all of these if it defines any.
-_ARM_HELPERS = ("__aeabi_mem", "__aeabi_unwind_cpp_pr")
+_BOUND_HERE = re.compile(r" (dso_local|internal|private|hidden|protected|linkonce_odr|weak_odr) ")
+_FRAME_LIMIT = ("-Wno-everything", "-Werror=frame-larger-than")
 
 
-def _kinds(needed: frozenset[str]) -> set[str]:
-    return {next((start for start in _ARM_HELPERS if name.startswith(start)), name) for name in needed}
+class Candidate(Object):
+    def __init__(self, content: bytes, inlined: bytes) -> None:
+        super().__init__(content)
+        self.inlined = inlined
 
 
 class Steering:
@@ -76,12 +81,19 @@ class Steering:
             and (step.gentle or not is_timely)
         )
 
+    @cached_property
+    def _may_merge_all(self) -> bool:
+        """Only the plugin can keep a function out of a merge, or apart from one that the dynamic linker replaces."""
+        headers = (each.header.partition("@")[0] for each in self.front.functions.values())
+        return not self.pins.distinct and all(_BOUND_HERE.search(header) for header in headers)
+
     def permitted_for_file(self, recipe: Recipe) -> Recipe:
         kept: dict[str, str] = {}
         for name in recipe:
             fixed = name.startswith("inline") and self.pins.fixes_inlining
             futile = name.startswith("outline") and (self.level == "s" or self.family not in ("arm", "riscv"))
-            if not (fixed or futile):
+            unsafe = name == "merge" and not self.has_plugin and not self._may_merge_all
+            if not (fixed or futile or unsafe):
                 kept.setdefault(steps.FILE_STEPS[name].partition("=")[0], name)
         return tuple(sorted(kept.values()))
 
@@ -96,6 +108,7 @@ class Steering:
             orders = [order for each in recipe for order in steps.STEPS[each].orders]
             if self.level not in ("s", "z") and name not in self.pins.pinned and name not in self.pins.frozen:
                 orders += ["add=optsize", "add=minsize"]
+            orders += ["distinct="] * (name in self.pins.distinct)
             lines += ["\t".join([name, *orders])] if orders else []
         return encode("\n".join(line for line in lines if "\n" not in line))
 
@@ -111,23 +124,50 @@ class Steering:
         own = any(word.startswith("-enable-machine-outliner") for word in self.tools.job.options)
         if any(name.startswith("outline") for name in recipe) and not own and self._may_start_outlining:
             options.append("-enable-machine-outliner")
-        return [
-            *(word for option in options for word in ("-mllvm", option)),
-            *["-fmerge-functions"] * ("merge" in recipe),
-        ]
+        merging = ["-mllvm", "-ccwrap-merge"] if self.has_plugin else ["-fmerge-functions"]
+        return [*(word for option in options for word in ("-mllvm", option)), *merging * ("merge" in recipe)]
 
     def compile(self, plan: SizePlan, extra: Sequence[str] = ()) -> Object:
+        """A candidate with a frame over the limit of -Wframe-larger-than gives way to clang's object."""
         options = [*self._options(self.permitted_for_file(plan.file)), *extra]
         with files.Scratch() as scratch:
             if self.has_plugin:
                 plugin = self.tools.plugin.path()
                 files.publish(scratch / "steps", self._orders(plan))
                 options += ["-load", plugin, f"-fpass-plugin={plugin}", "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
-            return Object(self.tools.compile(encode(self.front.text), options))
+            options += job.dump_arguments(scratch.path, front_end=False)
+            try:
+                limited = '"warn-stack-size"' in self.front.text
+                content = self.tools.compile(encode(self.front.text), options, _FRAME_LIMIT if limited else ())
+            except Fallback as failure:
+                if "stack frame size" in failure.detail:
+                    return self.plain
+                raise
+            return Candidate(content, files.read(job.find_dump(scratch.path, front_end=False)))
 
-    def links_alike(self, made: Object) -> bool:
-        """It defines all that clang's object does and needs no more, so every link that worked still does."""
-        return made.exported >= self.plain.exported and _kinds(made.needed) <= _kinds(self.plain.needed)
+    @cached_property
+    def _reliance(self) -> tuple[Reliance, Mapping[str, frozenset[str]]]:
+        own = Reliance(self.inlined)
+        return own, own.needs(self.plain.needed)
+
+    def can_stand_in(self, made: Object) -> bool:
+        """It defines all that clang's object does, no part of it needs more, and it loses no tail call that counts."""
+        if not (made.exported >= self.plain.exported and made.needed <= self.plain.needed):
+            return False
+        if not isinstance(made, Candidate):
+            return True
+        (own, needs), other = self._reliance, Reliance(Module(decode(made.inlined)))
+        if self._is_divided:
+            now = other.needs(made.needed)
+            if any(not now[name] <= needs[name] for name in self.plain.exported & now.keys() & needs.keys()):
+                return False
+        return own.keeps_tail_calls(other)
+
+    @property
+    def _is_divided(self) -> bool:
+        """Whether a linker can drop a part of the object."""
+        apart = "-ffunction-sections" in self.tools.job.options or ' section "' in self.front.text
+        return apart or self.family == "wasm"
 
     def costs(self, made: Object) -> Mapping[str, float]:
         """Bytes by unit. A function that has appeared is charged to a caller, and one that is gone credited to all."""

@@ -89,9 +89,10 @@ class Tools:
     def opt_to_bitcode(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
         return self._opt(module, passes, options)
 
-    def compile(self, ir: bytes, options: Sequence[str]) -> bytes:
+    def compile(self, ir: bytes, options: Sequence[str], warnings: Sequence[str] = ()) -> bytes:
+        argv = [*self.job.back_end(), *options, *(warnings or [_QUIET])]
         with files.Scratch() as scratch:  # not through standard output, to which assembly can print
-            self.run("codegen", [*self.job.back_end(), *options, _QUIET, "-o", scratch / "object", "-x", "ir", "-"], ir)
+            self.run("codegen", [*argv, "-o", scratch / "object", "-x", "ir", "-"], ir)
             return files.read(scratch / "object")
 
     def generate(self, ir: bytes) -> bytes:

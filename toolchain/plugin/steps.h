@@ -6,6 +6,7 @@
 //   add                     an attribute, from the start
 //   remove                  an attribute, for the code generator alone
 //   keep                    an inline function or variable is defined even if no use of it is left
+//   distinct                -ccwrap-merge leaves it alone
 //   odds                    N: the code generator is told that a loop is left N times as often as it goes round,
 //                           and that other branches are even, so that it favours no block at the cost of another
 #pragma once
@@ -19,11 +20,15 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Transforms/IPO/ConstantMerge.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/IPO/MergeFunctions.h"
 
 namespace ccwrap {
 using namespace llvm;
 
 inline cl::opt<std::string> StepsFile("ccwrap-steps", cl::Hidden);
+inline cl::opt<bool> Merge("ccwrap-merge", cl::Hidden);
 
 class Steps : public OptPassGate {
 public:
@@ -157,6 +162,31 @@ struct LastSteps : PassInfoMixin<LastSteps> {
   }
 };
 
+// LLVM would make one function jump to another that the dynamic linker can replace. Told that both are weak, it
+// gives them a private body instead.
+struct CarefulMerge : PassInfoMixin<CarefulMerge> {
+  Steps &All;
+  explicit CarefulMerge(Steps &All) : All(All) {}
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    SmallVector<std::string> Replaceable;
+    for (Function &F : M) {
+      if (is_contained(All.of(F.getName()), std::pair(StringRef("distinct"), StringRef())))
+        F.addFnAttr("ccwrap-distinct", F.getName());
+      if (F.isDeclaration() || F.isDSOLocal() || !F.hasExternalLinkage()) continue;
+      F.setLinkage(GlobalValue::WeakAnyLinkage);
+      Replaceable.push_back(F.getName().str());
+    }
+    MergeFunctionsPass().run(M, Analyses);
+    for (const std::string &Name : Replaceable) M.getNamedValue(Name)->setLinkage(GlobalValue::ExternalLinkage);
+    for (Function &F : M)
+      if (!F.hasName()) { // so that a backtrace has a name for it
+        F.setLinkage(GlobalValue::InternalLinkage);
+        F.setName("ccwrap.merged");
+      }
+    return PreservedAnalyses::none();
+  }
+};
+
 inline void steer(PassBuilder &Builder) {
   if (StepsFile.empty()) return;
   Steps &All = *new Steps(Builder); // the code generator uses it after the builder has gone
@@ -175,6 +205,10 @@ inline void steer(PassBuilder &Builder) {
   Builder.registerOptimizerLastEPCallback([&All](ModulePassManager &Passes, auto...) {
     Passes.addPass(createModuleToFunctionPassAdaptor(AddedPasses(All, "after")));
     Passes.addPass(LastSteps(All));
+    if (!Merge) return;
+    Passes.addPass(GlobalDCEPass());
+    Passes.addPass(ConstantMergePass());
+    Passes.addPass(CarefulMerge(All));
   });
 }
 

@@ -102,7 +102,7 @@ def everywhere(steering: Steering, recipe: Recipe, file: Recipe = ()) -> SizePla
 def file_bytes(steering: Steering, recipe: Recipe, file: Recipe) -> int:
     """Clang's own where the object could not be kept."""
     made = steering.compile(everywhere(steering, recipe, file))
-    return (made if steering.links_alike(made) else steering.plain).size.fixed
+    return (made if steering.can_stand_in(made) else steering.plain).size.fixed
 
 
 def _file_recipes(sample: Sequence[Steering], recipe: Recipe) -> list[Recipe]:
