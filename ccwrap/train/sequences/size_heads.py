@@ -38,17 +38,48 @@ class Example(NamedTuple):
         return cls(label, label.sketch(), family, np.minimum(changes, 0), wholes)
 
 
-def _loss(predicted: torch.Tensor, families: Sequence[int], changes: Array, sizes: Array, most: int) -> torch.Tensor:
-    """Only differences between subsets decide a ranking, so each row's mean counts for little."""
-    target = torch.from_numpy(np.maximum(100 * _least(changes) / sizes[:, None], -25).astype(np.float32))
-    error = predicted[torch.arange(len(families)), torch.tensor(families)] - target
-    weights = torch.from_numpy(np.minimum(sizes, most) / most)
-    return (weights * (error - 0.8 * error.mean(1, keepdim=True)).square().mean(1)).sum() / _FILES_A_BATCH
+class _Rows(NamedTuple):
+    """One head's targets for some files."""
+
+    families: torch.Tensor
+    percents: torch.Tensor  # by subset
+    weights: torch.Tensor
+
+    @classmethod
+    def of(cls, families: Sequence[int], changes: Array, sizes: Array, most: int) -> _Rows:
+        percents = np.maximum(100 * _least(changes) / sizes[:, None], -25)
+        weights = np.minimum(sizes, most) / most
+        return cls(torch.tensor(families), torch.from_numpy(percents).float(), torch.from_numpy(weights).float())
+
+    def loss(self, predicted: torch.Tensor) -> torch.Tensor:
+        """Only differences between subsets decide a ranking, so each row's mean counts for little."""
+        error = predicted[torch.arange(len(self.families)), self.families] - self.percents
+        return (self.weights * (error - 0.8 * error.mean(1, keepdim=True)).square().mean(1)).sum() / _FILES_A_BATCH
+
+    def start(self, layer: torch.nn.Module) -> None:
+        """Make an output layer predict each family's mean, which is the best fixed order. It learns from there."""
+        assert isinstance(layer, torch.nn.Linear)
+        weights = (self.families == torch.arange(len(steps.FAMILIES))[:, None]) * self.weights
+        with torch.no_grad():
+            layer.weight.zero_()
+            layer.bias.copy_((weights @ self.percents / weights.sum(1, keepdim=True).clamp(min=1e-6)).flatten())
+
+
+def _targets(examples: Sequence[Example]) -> tuple[_Rows, _Rows]:
+    own = np.maximum(np.concatenate([each.label.own for each in examples]), 8)
+    families = [each.family for each in examples for _ in each.label.own]
+    plain, wholes = np.array([e.label.plain for e in examples]), np.concatenate([e.wholes for e in examples])
+    return (
+        _Rows.of(families, np.concatenate([each.changes for each in examples]), own, _MOST_WEIGHT),
+        _Rows.of([each.family for each in examples], wholes, plain, _MOST_FILE_WEIGHT),
+    )
 
 
 def fit(examples: Sequence[Example], epochs: int, seed: int) -> Network:
     torch.manual_seed(seed)
     network, draw = Network(), random.Random(seed)
+    for rows, layer in zip(_targets(examples), (network.sizes[-1], network.files), strict=True):
+        rows.start(layer)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     starts = range(0, len(examples), _FILES_A_BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -58,11 +89,8 @@ def fit(examples: Sequence[Example], epochs: int, seed: int) -> Network:
         order = draw.sample(examples, len(examples))
         for part in (order[start : start + _FILES_A_BATCH] for start in starts):
             by_function, by_file = network.for_size(batch([each.sketch for each in part]))
-            own = np.maximum(np.concatenate([each.label.own for each in part]), 8)
-            families = [each.family for each in part for _ in each.label.own]
-            loss = _loss(by_function, families, np.concatenate([each.changes for each in part]), own, _MOST_WEIGHT)
-            plain, wholes = np.array([each.label.plain for each in part]), np.concatenate([e.wholes for e in part])
-            loss = loss + 4 * _loss(by_file, [each.family for each in part], wholes, plain, _MOST_FILE_WEIGHT)
+            of_functions, of_files = _targets(part)
+            loss = of_functions.loss(by_function) + 4 * of_files.loss(by_file)
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
