@@ -1,4 +1,4 @@
-"""Link an object for any machine that has plans for size, and run it: natively, under qemu or under node."""
+"""Link an object for any machine that has plans for size or for its pipeliner, and run it: natively, under qemu or under node."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from ccwrap.train.sizes.machines import MACHINES
 
 # The RISC-V one gets a floating-point unit, since no library of soft floats is at hand for it.
 FLAGS = {**MACHINES, "riscv32": (*MACHINES["riscv32"], "-march=rv32imafdc", "-mabi=ilp32d")}
+HEXAGON = ("--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-ffreestanding")
 _RUNTIME = Path(__file__).with_name("cross_runtime.c")
 _ARM_LIBRARY = "/usr/lib/gcc-cross/arm-linux-gnueabihf/12/libgcc.a"
 _NODE = """
@@ -22,7 +23,7 @@ def run(clang: str, machine: str, built: Path, *others: Path, timeout: float = 3
     """The status and output of a `main(argc, argv)`. Raises RuntimeError if it does not link."""
     program, runtime = str(built.with_name("program")), built.with_name(f"runtime-{machine}.o")
     if machine != "x86-64" and not runtime.exists():
-        flags = ["-O1", "-w", "-ffreestanding", "-fomit-frame-pointer", *FLAGS[machine]]
+        flags = ["-O1", "-w", "-ffreestanding", "-fomit-frame-pointer", *FLAGS.get(machine, HEXAGON)]
         processes.check([clang, *flags, "-c", str(_RUNTIME), "-o", str(runtime)], 60)
     objects = [str(path) for path in (built, *others)]
     inputs = [*objects, str(runtime), "-o", program]
@@ -30,8 +31,8 @@ def run(clang: str, machine: str, built: Path, *others: Path, timeout: float = 3
         link, runner = [clang, *objects, "-lm", "-o", program], []
     elif machine == "wasm32":
         link, runner = ["wasm-ld-19", "-zstack-size=8388608", *inputs], ["node", "-e", _NODE]
-    elif machine == "riscv32":
-        link, runner = ["ld.lld-19", *inputs], ["qemu-riscv32"]
+    elif machine in ("riscv32", "hexagon"):
+        link, runner = ["ld.lld-19", *inputs], [f"qemu-{machine}"]
     else:
         link, runner = ["ld.lld-19", *inputs, _ARM_LIBRARY], ["qemu-arm"]
     processes.check(link, 60)

@@ -13,12 +13,15 @@ static void kernel(long number, long a, long b, long c) {
 #if defined __riscv
     register long n __asm__("a7") = number, x __asm__("a0") = a, y __asm__("a1") = b, z __asm__("a2") = c;
     __asm__ volatile("ecall" : "+r"(x) : "r"(n), "r"(y), "r"(z) : "memory");
+#elif defined __hexagon__
+    register long n __asm__("r6") = number, x __asm__("r0") = a, y __asm__("r1") = b, z __asm__("r2") = c;
+    __asm__ volatile("trap0(#1)" : "+r"(x) : "r"(n), "r"(y), "r"(z) : "memory");
 #else
     register long n __asm__("r7") = number, x __asm__("r0") = a, y __asm__("r1") = b, z __asm__("r2") = c;
     __asm__ volatile("svc 0" : "+r"(x) : "r"(n), "r"(y), "r"(z) : "memory");
 #endif
 }
-#if defined __riscv
+#if defined __riscv || defined __hexagon__
 enum { WRITE = 64, EXIT = 93 };
 #else
 enum { WRITE = 4, EXIT = 1 };
@@ -69,7 +72,7 @@ double sin(double x) { return x + 1; }
 double exp(double x) { return x + 2; }
 double pow(double x, double y) { return x + y; }
 
-#if defined __riscv
+#if defined __riscv || defined __hexagon__
 static uint64_t divide(uint64_t a, uint64_t b, int wants_rest) {
     uint64_t quotient = 0, rest = 0;
     for (int bit = 63; bit >= 0; bit--) {
@@ -87,6 +90,17 @@ int64_t __moddi3(int64_t a, int64_t b) { return (a < 0 ? -1 : 1) * divide(magnit
 uint64_t __ashldi3(uint64_t a, int count) { return a << count; }
 uint64_t __lshrdi3(uint64_t a, int count) { return a >> count; }
 int64_t __ashrdi3(int64_t a, int count) { return a >> count; }
+#endif
+#if defined __hexagon__
+unsigned __hexagon_udivsi3(unsigned a, unsigned b) { return divide(a, b, 0); }
+unsigned __hexagon_umodsi3(unsigned a, unsigned b) { return divide(a, b, 1); }
+int __hexagon_divsi3(int a, int b) { return __divdi3(a, b); }
+int __hexagon_modsi3(int a, int b) { return __moddi3(a, b); }
+uint64_t __hexagon_udivdi3(uint64_t a, uint64_t b) { return divide(a, b, 0); }
+uint64_t __hexagon_umoddi3(uint64_t a, uint64_t b) { return divide(a, b, 1); }
+int64_t __hexagon_divdi3(int64_t a, int64_t b) { return __divdi3(a, b); }
+int64_t __hexagon_moddi3(int64_t a, int64_t b) { return __moddi3(a, b); }
+void __hexagon_memcpy_likely_aligned_min32bytes_mult8bytes(void *to, void *from, size_t count) { memmove(to, from, count); }
 #elif defined __arm__
 #define HELPERS(n)                                                                         \
     void __aeabi_memcpy##n(void *to, void *from, size_t count) { memmove(to, from, count); }  \

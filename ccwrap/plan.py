@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ccwrap import passes, steps
@@ -16,6 +16,13 @@ ALIGNMENTS = (16, 32, 64, 128)
 CLONES = ("avx2", "avx2-alone")  # with the second, the plan's other keys apply to the AVX2 copy alone
 CONDITIONS = ("branch", "select")
 MAX_PADDING = 64
+MAX_II = 27  # LLVM pipelines no longer kernel
+_FACTORS: dict[str, range | tuple[int, ...]] = {
+    "unroll": range(1, 33),
+    "interleave": _POWERS[:5],
+    "width": _POWERS,
+    "ii": range(MAX_II + 1),
+}
 _LOOP_NUMBERS = range(100_000)
 
 
@@ -69,17 +76,21 @@ class Hint:
     unroll: int | None = None
     interleave: int | None = None
     width: int | None = None
+    ii: int | None = None  # cycles between the starts of unrolled iterations; 0 turns software pipelining off
+    separate: bool = False  # the factors are for a copy, which runs when a check finds that its arrays do not overlap
 
     def __post_init__(self) -> None:
-        for name, allowed in ("unroll", range(1, 33)), ("interleave", _POWERS[:5]), ("width", _POWERS):
+        if type(self.separate) is not bool:
+            raise PlanError(f"separate must be true or false, not {self.separate!r}")
+        for name, allowed in _FACTORS.items():
             if getattr(self, name) is not None:
                 _check(name, getattr(self, name), allowed)
 
     def to_data(self) -> dict[str, int]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name, value in asdict(self).items() if value is not None and value is not False}
 
     def __str__(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in self.to_data().items())
+        return ", ".join(name if value is True else f"{name} {value}" for name, value in self.to_data().items())
 
 
 @dataclass(frozen=True)
@@ -169,6 +180,15 @@ class FunctionPlan:
         parts += [f"passes {' '.join(self.passes)}"] if self.passes else []
         return "; ".join(parts) or "no plan"
 
+    @property
+    def separated(self) -> list[int]:
+        return [number for number, hint in self.loops.items() if hint.separate]
+
+    def with_hints(self, numbers: Collection[int], **factors: Any) -> FunctionPlan:
+        """With these factors changed in these loops' hints."""
+        hints = {n: replace(hint, **factors) if n in numbers else hint for n, hint in self.loops.items()}
+        return replace(self, loops={number: hint for number, hint in hints.items() if hint != Hint()})
+
     def to_data(self) -> dict[str, Any]:
         data = {
             "tile": self.tiling and list(self.tiling.sizes),
@@ -192,7 +212,7 @@ class FunctionPlan:
         nests = _numbers(data.get("nests", []))
         for nest in nests:
             _check("nests", nest, _LOOP_NUMBERS)
-        hints = _by_loop(data, "loops", ("unroll", "interleave", "width"))
+        hints = _by_loop(data, "loops", (*_FACTORS, "separate"))
         jams = _by_loop(data, "jams", ("factor", "vector"))
         return cls(
             tiling,

@@ -195,6 +195,9 @@ def permitted(request: Request, function: Function, plan: FunctionPlan) -> tuple
     if (plan.jams or plan.clone or plan.pad or plan.reassociate or plan.conditions) and not request.can_jam:
         plan = replace(plan, jams={}, clone="", pad=0, reassociate=False, conditions="")
         reasons.append("jams, clone, pad, reassociate and conditions need the pass plugin; run `ccwrap doctor`")
+    if plan.separated and not request.can_jam:
+        plan = plan.with_hints(plan.separated, separate=False)
+        reasons.append("separate needs the pass plugin; run `ccwrap doctor`")
     if plan.clone and not request.clones:
         plan = replace(plan, clone="")
         reasons.append("clones are turned off")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from ccwrap import files
 from ccwrap.plan import FunctionPlan, Hint, Plan, Tiling
-from ccwrap.program.module import Module, encode
-from ccwrap.transform import alignment, clone, hints, jam, legality, mask, padding, polly, requests
+from ccwrap.program.module import Module, decode, encode
+from ccwrap.transform import alignment, clone, hints, jam, legality, mask, padding, pipelining, polly, requests
 from ccwrap.transform.tools import Tools
 
 
@@ -17,6 +18,7 @@ class Applied:
     plan: Plan  # without what Polly and the plugin declined
     declined: dict[str, list[str]]  # by function, what was left out and why
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
+    schedules: Mapping[str, list[pipelining.Schedule]] = field(default_factory=dict)  # read only if an II was asked
 
 
 class _Work:
@@ -67,6 +69,16 @@ class _Work:
                 plans[name] = plan
         if plans:
             self.module = hints.attach(self.module, Plan(plans))
+        if any(map(pipelining.is_asked, plans.values())) and pipelining.switch(self.module.architecture):
+            self._pipeline_no_others(plans)
+
+    def _pipeline_no_others(self, plans: Mapping[str, FunctionPlan]) -> None:
+        asked = {(name, n) for name, plan in plans.items() for n, hint in plan.loops.items() if hint.ii is not None}
+        others = {
+            name: {loop.number: [hints.NO_PIPELINE] for loop in each.flow.loops if (name, loop.number) not in asked}
+            for name, each in self.module.functions.items()
+        }
+        self.module = hints.mark(self.module, others)
 
     def ask_plugin(self, *keys: str, among: Collection[str] | None = None) -> None:
         """One run of opt serves all of these keys."""
@@ -105,9 +117,34 @@ class _Work:
             self.functions[name] = replace(self.functions[name], jams=kept)
             self.declined[name] += [f"loop {n}: {asked[n]}: {why[n]}" for n in asked if n not in kept]
 
+    def separate(self) -> None:
+        if names := self.having("separated"):
+            self.module, answers = jam.jam(self.tools, self.module, names, "separate")
+        for name in names:
+            why = {loop: answers[name].get(loop, "the loop is gone") for loop in self.functions[name].separated}
+            refused = [loop for loop in why if why[loop] != jam.DONE]
+            self.functions[name] = self.functions[name].with_hints(refused, separate=False)
+            self.declined[name] += [f"loop {loop}: separate: {why[loop]}" for loop in refused]
+
 
 def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
     """Each function's plan must be one that `legality.admitted` lets through."""
+    applied = attempt(tools, module, plan)
+    asked = applied.plan.functions.items()
+    unmet = {name: loops for name, each in asked if (loops := pipelining.unmet(each, applied.schedules.get(name, [])))}
+    if not unmet:
+        return applied
+    rest = {name: each.with_hints(unmet.get(name, []), ii=None) for name, each in plan.functions.items()}
+    applied = apply(tools, module, Plan({name: each for name, each in rest.items() if each}))
+    for name, loops in unmet.items():
+        asked_of = plan.functions[name].loops
+        why = "the linker makes the code" if tools.job.lto else "the pipeliner finds no such schedule"
+        applied.declined.setdefault(name, []).extend(f"loop {n}: ii {asked_of[n].ii}: {why}" for n in loops)
+    return applied
+
+
+def attempt(tools: Tools, module: Module, plan: Plan, is_trial: bool = False) -> Applied:
+    """As `apply`, but a loop whose II cannot be met is left without pipelining. A trial always reads the schedules."""
     work = _Work(tools, module, plan)
     for name in work.having("clone"):
         work.decline(name, "clone", clone.build_refusal(tools, module.functions[name]))
@@ -115,15 +152,20 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
         work.decline(name, "conditions", "the linker's optimiser would undo it")
     work.clone_first()
     work.hint()
-    if work.having("tiling") or work.having("jams"):
+    if work.having("tiling") or work.having("jams") or work.having("separated"):
         work.ask_plugin("pad")  # first, since their run-time checks compare addresses
         work.tile()
         work.jam()
+        work.separate()
         work.ask_plugin("reassociate", "clone")
     else:
         work.ask_plugin("pad", "reassociate", "clone")
     done, declined = work.applied()
-    return Applied(done, declined, finish(tools, work.module, done) if done else b"")
+    if not is_trial and not any(map(pipelining.is_asked, done.functions.values())):
+        return Applied(done, declined, finish(tools, work.module, done) if done else b"")
+    with files.Scratch() as scratch:
+        content = finish(tools, work.module, done, pipelining.options(module, scratch / "records"))
+        return Applied(done, declined, content, pipelining.achieved(decode(files.read(scratch / "records"))))
 
 
 def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
@@ -136,7 +178,7 @@ def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
     return plans
 
 
-def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
+def finish(tools: Tools, module: Module, plan: Plan, generating: Sequence[str] = ()) -> bytes:
     """Run the rest of clang's pipeline, and generate the object."""
     pipeline = tools.pipeline
     plans = _by_code(plan)
@@ -148,13 +190,13 @@ def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
     for name, function_plan in sorted(plan.functions.items()):
         by_passes[function_plan.passes].append(name)
     if not by_passes:
-        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest))
+        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest), generating)
     steered = {name: each.conditions for name, each in plans.items() if each.conditions}
     module = requests.attach(module, {name: [requests.attribute("conditions", how)] for name, how in steered.items()})
     last = ",ccwrap-balance" * any(each.reassociate for each in plans.values()) + ",ccwrap-conditions" * bool(steered)
     options = [hints.KEEP_ORDER, *([requests.loading(tools)] if last else [])]
     if not (tools.job.lto or any(by_passes) or any(module.functions[name].has_loop_pragma for name in others)):
-        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest + last, options))
+        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest + last, options), generating)
     # The user's pragmas, and the linker's optimiser, must run without KEEP_ORDER. So the planned
     # functions are finished first, and the hints that they did not use up are withdrawn.
     for sequence, names in by_passes.items():
@@ -162,4 +204,4 @@ def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
         module = mask.restore(tools.opt(mask.only(module, names), passes + last, options))
     module = hints.withdraw(module, plan)
     module = mask.restore(tools.opt(mask.only(module, others), pipeline.rest))
-    return tools.generate(encode(module.text))
+    return tools.generate(encode(module.text), generating)

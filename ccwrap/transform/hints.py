@@ -1,4 +1,4 @@
-"""Attach unroll, interleave and width hints, and requests to jam, to loops as metadata."""
+"""Attach unroll, interleave, width and II hints, and requests to jam, to loops as metadata."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from ccwrap.program.module import Module
 # Without this, a width hint lets the vectoriser reorder floating-point sums. It also overrides the
 # user's own pragmas, so it must never reach a function that has one.
 KEEP_ORDER = "-hints-allow-reordering=false"
+NO_PIPELINE = '!{!"llvm.loop.pipeline.disable", i1 true}'
 LOOP_NODE = re.compile(r", !llvm\.loop !(\d+)")
 
 
@@ -26,13 +27,26 @@ def _properties(hint: Hint) -> list[str]:
         found.append(f'!{{!"llvm.loop.interleave.count", i32 {hint.interleave}}}')
     if hint.width:
         found.append(f'!{{!"llvm.loop.vectorize.width", i32 {hint.width}}}')
-    return found
+    return found + ([] if hint.ii is None else _interval(hint.ii))
+
+
+def _interval(ii: int) -> list[str]:
+    """The II is for the unrolled loop. Its remainder loop gets whatever suits that."""
+    asked = f'!{{!"llvm.loop.pipeline.initiationinterval", i32 {ii}}}' if ii else NO_PIPELINE
+    rolled = '!{!"llvm.loop.unroll.disable"}'
+    return [
+        asked,
+        f'!{{!"llvm.loop.unroll.followup_unrolled", {rolled}, {asked}}}',
+        f'!{{!"llvm.loop.unroll.followup_remainder", {rolled}}}',
+    ]
 
 
 def attach(module: Module, plan: Plan) -> Module:
     wanted = {}
     for name, function_plan in plan.functions.items():
         wanted[name] = {number: _properties(hint) for number, hint in function_plan.loops.items()}
+        for number in function_plan.separated:
+            wanted[name][number].append(f'!{{!"ccwrap.separate", i32 {number}}}')
         for number, jam in function_plan.jams.items():
             request = f'!{{!"ccwrap.jam", i32 {number}, i32 {jam.factor}, i1 {int(jam.vector)}}}'
             wanted[name].setdefault(number, []).append(request)

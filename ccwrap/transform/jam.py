@@ -9,19 +9,22 @@ from ccwrap.program.module import Module, decode
 from ccwrap.transform import hints, mask, requests
 from ccwrap.transform.tools import Tools
 
-_ANSWER = re.compile(r'"ccwrap\.jam\.(\d+)"="([^"]*)"')
 DONE = "done"
 Question = tuple[str, int, bool]  # a function, a loop, and whether the lanes are vectors
 
 
-def jam(tools: Tools, module: Module, names: list[str]) -> tuple[Module, dict[str, dict[int, str]]]:
-    """The new module, and for each function's marked loops DONE or the reason for refusing."""
-    passes = f"function(ccwrap-jam,verify,{tools.pipeline.clean_up})"
+def jam(tools: Tools, module: Module, names: list[str], key: str = "jam") -> tuple[Module, dict[str, dict[int, str]]]:
+    """The new module, and for each function's marked loops DONE or the reason for refusing.
+
+    The key "separate" runs that pass, which is asked and answers alike.
+    """
+    answer = re.compile(rf'"ccwrap\.{key}\.(\d+)"="([^"]*)"')
+    passes = f"function(ccwrap-{key},verify,{tools.pipeline.clean_up})"
     options = [requests.loading(tools)]
     answers: dict[str, dict[int, str]] = {}
 
     def succeeded(jammed: Module, name: str) -> bool:
-        answers[name] = {int(loop): text for loop, text in _ANSWER.findall(jammed.functions[name].attributes)}
+        answers[name] = {int(loop): text for loop, text in answer.findall(jammed.functions[name].attributes)}
         return DONE in answers[name].values()
 
     def run(visible: list[str]) -> Module:

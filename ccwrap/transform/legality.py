@@ -8,7 +8,7 @@ from dataclasses import replace
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function
-from ccwrap.transform import clone, padding
+from ccwrap.transform import clone, padding, pipelining
 
 # Budgets count work, so that a decision is the same on a slow machine and a fast one.
 MAX_FUNCTION_SIZE = 5000  # instructions
@@ -95,7 +95,8 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
         if loops[number].children:
             return f"loop {number} is not an innermost loop"
         # LLVM 22 can leave out the check that such a subscript does not wrap, and read past its range.
-        if max(hint.width or 1, hint.interleave or 1) > 1 and _has_wrapping_subscript(function, number):
+        is_checked = hint.separate or max(hint.width or 1, hint.interleave or 1) > 1
+        if is_checked and _has_wrapping_subscript(function, number):
             return f"loop {number} has a subscript that wraps around, which LLVM may vectorise wrongly"
         if loop_size(function, number) * (hint.unroll or 1) * (hint.interleave or 1) > MAX_UNROLLED_SIZE:
             return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
@@ -106,6 +107,9 @@ def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
             return f"loop {number} is jammed, and so cannot share a nest with another jam or a tiling"
         if loop_size(function, number) * jam.factor > MAX_UNROLLED_SIZE:
             return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
+    changed = [*nests, *(loops[number] for number in plan.jams)]
+    if shared := [number for number in plan.separated if any(outer in loops[number].nest for outer in changed)]:
+        return f"loop {shared[0]} is in a nest that is tiled or jammed, and so cannot be separate"
     if plan.tiling and not nests:
         return "it has no nested loops to tile"
     if flat := [nest.number for nest in nests if not nest.children]:
@@ -162,6 +166,9 @@ def _key_refusal(function: Function, key: str) -> str | None:
 def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
     """The part of the plan that may be given to `apply`, and the reasons against the rest."""
     reasons = []
+    if pipelining.is_asked(plan) and pipelining.switch(architecture := function.module.architecture) is None:
+        plan = plan.with_hints(plan.loops, ii=None)
+        reasons.append(f"ii: LLVM has no software pipeliner for {architecture}")
     if plan.tiling or plan.loops or plan.jams:
         reason = function_refusal(function) or plan_refusal(function, plan)
         if reason := reason or _rounding_refusal(function, loop_plan=True):

@@ -205,13 +205,15 @@ def refusal(function: Function, instructions: list[Value], kept: Kept | None = N
         return None
     constants = _closure(function, instructions, kept, None)
     nonzero = _closure(function, instructions, kept, constants)
-    fuses = bool(function.features & {"fma", "fma4"})
+    is_hexagon = function.module.architecture == "hexagon" and not any("hvx" in name for name in function.features)
+    fuses = is_hexagon or bool(function.features & {"fma", "fma4"})
     compares = any(_EITHER_ZERO.match(call.callee) for call in calls)
     negative_zeros = _negative_zeros(instructions, fuses) if compares else set()
     for call in calls:
         name, arguments = call.callee, call.operands[:-1]
         if name.startswith("llvm.fmuladd"):
-            if function.module.architecture != "x86_64":
+            # Hexagon's scalar unit fuses every one of single precision.
+            if function.module.architecture != "x86_64" and not (is_hexagon and name.endswith(".f32")):
                 return "on this target a multiply-add is fused or not according to the plan"
             # Folding fuses all three operands, and rounds a product of two constants by itself.
             known = all(argument in nonzero for argument in (arguments[:2] if fuses else arguments))

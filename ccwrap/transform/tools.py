@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from collections.abc import Sequence
 from functools import cached_property
@@ -95,5 +96,13 @@ class Tools:
             self.run("codegen", [*argv, "-o", scratch / "object", "-x", "ir", "-"], ir)
             return files.read(scratch / "object")
 
-    def generate(self, ir: bytes) -> bytes:
-        return self.compile(ir, ["-disable-llvm-passes"])
+    def generate(self, ir: bytes, options: Sequence[str] = ()) -> bytes:
+        return self.compile(ir, ["-disable-llvm-passes", *options])
+
+    def disassemble(self, content: bytes) -> str:
+        """With the llvm-objdump that comes with opt."""
+        tool = os.path.join(os.path.dirname(os.path.realpath(self.toolchain.opt)), "llvm-objdump")
+        cpu = self.job.options[self.job.options.index("-target-cpu") + 1]  # it rejects packets that older ones would
+        with files.Scratch() as scratch:
+            files.write(scratch / "object", content)
+            return decode(self.run("codegen", [tool, "-dr", "--no-show-raw-insn", f"--mcpu={cpu}", scratch / "object"]))

@@ -11,6 +11,7 @@
 #include "jam.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "pad.h"
+#include "separate.h"
 #include "steps.h"
 #include "sums.h"
 #include "survey.h"
@@ -19,8 +20,9 @@ extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo
   return {LLVM_PLUGIN_API_VERSION, "ccwrap", "1", [](llvm::PassBuilder &Builder) {
             ccwrap::steer(Builder);
             Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::FunctionPassManager &Passes, auto) {
-              if (Name == "ccwrap-jam") Passes.addPass(ccwrap::JamPass());
-              return Name == "ccwrap-jam";
+              if (Name == "ccwrap-jam") return Passes.addPass(ccwrap::JamPass()), true;
+              if (Name == "ccwrap-separate") return Passes.addPass(ccwrap::SeparatePass()), true;
+              return false;
             });
             Builder.registerPipelineParsingCallback([](llvm::StringRef Name, llvm::ModulePassManager &Passes, auto) {
               if (Name == "ccwrap-pad") return Passes.addPass(ccwrap::PadPass()), true;

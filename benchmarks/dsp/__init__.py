@@ -1,0 +1,1 @@
+"""DSP kernels for Hexagon, run under qemu."""

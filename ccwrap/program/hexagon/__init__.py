@@ -1,0 +1,1 @@
+"""Estimate a Hexagon function's cycles from its emitted packets."""

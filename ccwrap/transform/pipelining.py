@@ -1,0 +1,50 @@
+"""Switch on the machine pipeliner where a plan names an II, and read back what it achieved."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ccwrap.plan import FunctionPlan
+from ccwrap.program.module import Module
+
+# Hexagon pipelines every loop that it can. The others pipeline none unless they are told to.
+_SWITCHES = {"hexagon": "", "aarch64": "-aarch64-enable-pipeliner", "powerpc": "-ppc-enable-pipeliner"}
+_RECORD = re.compile(r"^Function: +['\"]?(.*?)['\"]?\n(?:[ \w].*\n)*?  - II: +'(\d+)'\n.*\n  - \w+: +'(\d+)", re.M)
+
+
+class Schedule(NamedTuple):
+    ii: int
+    overlaps: bool  # if its iterations do not, the pipeliner leaves the loop as it was
+
+
+def switch(architecture: str) -> str | None:
+    """None for a processor without a pipeliner."""
+    return next((option for start, option in _SWITCHES.items() if architecture.startswith(start)), None)
+
+
+def is_asked(plan: FunctionPlan) -> bool:
+    return any(hint.ii is not None for hint in plan.loops.values())
+
+
+def options(module: Module, records: str) -> list[str]:
+    """For the code generator, which then writes the pipeliner's remarks to the file `records`."""
+    option = switch(module.architecture)
+    return [*(["-mllvm", option] if option else []), "-opt-record-file", records, "-opt-record-passes", "pipeliner"]
+
+
+def achieved(records: str) -> dict[str, list[Schedule]]:
+    """By function, in no order."""
+    found = defaultdict(list)
+    for name, ii, stages in _RECORD.findall(records):
+        found[name].append(Schedule(int(ii), stages != "0"))
+    return found
+
+
+def unmet(plan: FunctionPlan, schedules: Sequence[Schedule]) -> list[int]:
+    """The remarks do not name the loop, so loops that ask for one II stand or fall together."""
+    met = Counter(each.ii for each in schedules if each.overlaps)
+    missing = Counter(hint.ii for hint in plan.loops.values() if hint.ii) - met
+    return [number for number, hint in plan.loops.items() if hint.ii in missing]

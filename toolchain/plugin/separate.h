@@ -1,0 +1,64 @@
+// Gives a marked innermost loop a copy in which its arrays are known not to overlap, behind a check that they do not.
+// The copy keeps the loop's hints. Where they overlap, the loop runs as clang would have made it.
+#pragma once
+
+#include "llvm/Analysis/LoopAccessAnalysis.h"
+#include "llvm/Transforms/Utils/LoopVersioning.h"
+#include "versions.h"
+
+namespace ccwrap {
+
+struct SeparatePass : PassInfoMixin<SeparatePass> {
+  static constexpr unsigned MostChecks = 16;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    SmallVector<std::pair<BasicBlock *, uint64_t>> Marked;
+    for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+      if (MDNode *Request = findOptionMDForLoop(L, "ccwrap.separate"))
+        Marked.push_back({L->getHeader(), mdconst::extract<ConstantInt>(Request->getOperand(1))->getZExtValue()});
+    for (auto [Header, Number] : Marked) {
+      Refusal Why = separate(Site::at(Header, FAM), FAM);
+      F.addFnAttr(("ccwrap.separate." + Twine(Number)).str(), Why ? Why : "done");
+    }
+    return PreservedAnalyses::none();
+  }
+
+  static Refusal separate(Site S, FunctionAnalysisManager &FAM) {
+    if (!S.L.isLoopSimplifyForm() || !S.L.isRotatedForm() || !S.L.getExitingBlock() || !S.L.getExitBlock() ||
+        !S.L.isSafeToClone())
+      return "the loop has more than one way out";
+    const LoopAccessInfo &Accesses = FAM.getResult<LoopAccessAnalysis>(S.F).getInfo(S.L);
+    auto &Checks = Accesses.getRuntimePointerChecking()->getChecks();
+    if (Accesses.hasConvergentOp() || Checks.empty()) return "it has no arrays that a check could tell apart";
+    if (Checks.size() > MostChecks) return "it has too many arrays to check";
+    LoopVersioning Versions(Accesses, Checks, &S.L, &S.LI, &S.DT, &S.SE);
+    Versions.versionLoop();
+    Versions.annotateLoopWithNoAlias();
+    declareScopes(S.L);
+    Versions.getNonVersionedLoop()->setLoopID(makePostTransformationMetadata(
+        S.F.getContext(), S.L.getLoopID(),
+        {"ccwrap.", "llvm.loop.unroll.", "llvm.loop.vectorize.", "llvm.loop.interleave.", "llvm.loop.pipeline.init"},
+        {}));
+    return nullptr;
+  }
+
+  // The check holds for one run of the loop. So a copy that unrolling an outer loop makes needs scopes of its own.
+  static void declareScopes(Loop &L) {
+    IRBuilder<> B(L.getLoopPreheader()->getTerminator());
+    SmallPtrSet<Metadata *, 8> Seen;
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block)
+        if (MDNode *Scopes = I.getMetadata(LLVMContext::MD_alias_scope))
+          for (Metadata *Scope : Scopes->operands())
+            if (isOurs(cast<MDNode>(Scope)) && Seen.insert(Scope).second)
+              B.CreateNoAliasScopeDeclaration(MDNode::get(B.getContext(), Scope));
+  }
+
+  static bool isOurs(MDNode *Scope) {
+    auto *Domain = cast<MDNode>(Scope->getOperand(1));
+    auto *Name = dyn_cast<MDString>(Domain->getOperand(Domain->getNumOperands() - 1));
+    return Name && Name->getString() == "LVerDomain";
+  }
+};
+
+} // namespace ccwrap
