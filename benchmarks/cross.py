@@ -1,4 +1,4 @@
-"""Link an object for any machine that has plans for size or for its pipeliner, and run it: natively, under qemu or under node."""
+"""Link an object for one of these machines, or for Hexagon, and run it: natively, under qemu or under node."""
 
 from __future__ import annotations
 

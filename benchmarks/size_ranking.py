@@ -51,10 +51,11 @@ def _fixed(files: Sequence[Remembering], rankings: Sequence[Ranking], portfolio:
     """From the compiles of the whole portfolio, in which every function has had every recipe."""
     rows = []
     for each, ranking in zip(files, rankings, strict=True):
-        trials = [{name: ranked[rank] for name, ranked in ranking.functions.items()} for rank in range(len(portfolio))]
+        trials = [ranking.at(rank, each.twins) for rank in range(len(portfolio))]
         costs = [each.costs(each.compile(each.admitted(SizePlan(trial, ranking.file[0])))) for trial in trials]
         plain = each.costs(each.plain)
-        for name, ranked in ranking.functions.items():
+        for name in ranking.functions:
+            ranked = ranking.functions[each.twins.get(name, name)]
             rows.append([min(0, costs[ranked.index(recipe)][name] - plain[name]) for recipe in portfolio])
     return [portfolio[number] for number in best_fixed(np.array(rows), 3)]
 

@@ -16,7 +16,7 @@ _OBJECTIVES = ("auto", "speed", "size", "energy")
 MOST_CANDIDATES = 8
 TUNE_KEYS = (
     "build", "run", "confirm", "outputs", "filter", "tolerance", "absolute_tolerance", "objective", "meter", "budget",
-    "overlap",
+    "overlap", "clock",
 )  # fmt: skip
 DEFAULTS = {
     "enable": "",

@@ -66,7 +66,7 @@ def _planned(unit: Unit, draw: Random) -> tuple[Plan, bytes]:
     """Each loop gets a shape, and an II that is near the pipeliner's own."""
     plans = {}
     for name, function in unit.module.functions.items():
-        offers = {loop.number: shapes.offered(function, loop, True) for loop in shapes.loops(function)}
+        offers = {n: shapes.offered(function, (n,), True) for group in shapes.groups(function) for n in group}
         hints = {loop: shapes.SHAPES[draw.choice(own[1:] + own[7:])] for loop, own in offers.items() if own[1:]}
         plans |= {name: FunctionPlan(loops=hints)} if hints else {}
     for name, (outcome,) in trials.try_out(unit.tools, unit.module, {name: [p] for name, p in plans.items()}).items():

@@ -18,12 +18,11 @@ from ccwrap.driver.context import Context
 from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import BYPASS_REASONS, UserError
-from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict.decision import settle
+from ccwrap.plan import FunctionPlan
+from ccwrap.predict.decision import carry_out
 from ccwrap.predict.planner import Planner
 from ccwrap.predict.trees import Trees
 from ccwrap.program.module import Function, encode
-from ccwrap.transform.apply import apply
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,8 +80,7 @@ def _explained(context: Context, command: Command, source: str) -> tuple[list[Ro
             return _sized(source, smallest)
     trees = Trees(context.toolchain, unit.tools.job, settings.timeout) if settings.ast else None
     hoped = Planner(settings.dir, settings.models).decide(context.request(source), unit.module, trees)
-    decisions = settle(unit.tools, unit.module, hoped)
-    applied = apply(unit.tools, unit.module, Plan({name: d.plan for name, d in decisions.items() if d.plan}))
+    decisions, applied = carry_out(unit.tools, unit.module, hoped, unit.plain)
     rows = [
         _row(
             source,
@@ -91,6 +89,8 @@ def _explained(context: Context, command: Command, source: str) -> tuple[list[Ro
             origin=decision.origin,
             predicted_speedup=None if applied.declined.get(name) else decision.gain,
             reasons=[*filter(None, [decision.reason]), *applied.declined.get(name, [])],
+            estimated=decision.is_checked,
+            intervals=sorted(each.ii for each in applied.schedules.get(name, []) if each.overlaps),
         )
         for name, decision in decisions.items()
     ]
@@ -119,10 +119,12 @@ def _print(functions: list[dict[str, Any]]) -> None:
     for function in functions:
         if function["loops"] or function["origin"]:
             plan, gain = FunctionPlan.from_data(function["plan"]), function["predicted_speedup"]
-            predicted = f", predicted {gain:.2f}x" if gain else ""
+            predicted = f", {'estimated' if function['estimated'] else 'predicted'} {gain:.2f}x" if gain else ""
             origin = f" (from the {function['origin']}{predicted})" if plan else ""
             print(f"{function['file']}: {function['name']}: {plan}{origin}")
             print(f"    hash {function['hash']}, loops {_tree(function['loops']) or 'none'}")
+            if function["intervals"]:
+                print(f"    pipelined at II {', '.join(map(str, function['intervals']))}, remainder loops included")
             for reason in function["reasons"]:
                 print(f"    {reason}")
     if quiet := sum(not function["loops"] for function in functions):

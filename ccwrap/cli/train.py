@@ -14,7 +14,7 @@ from ccwrap.errors import UserError
 from ccwrap.predict import card
 
 _NAMES = (card.NAME, card.NAME_WITH_AST)
-_SEQUENCES = card.NAME_OF_SEQUENCES
+_SEQUENCES, _SCHEDULES = card.NAME_OF_SEQUENCES, card.NAME_OF_SCHEDULES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sequence-labels", type=Path, default=shipped.parent, metavar="FOLDER", help="default: the shipped"
     )
-    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES), default=_NAMES)
+    parser.add_argument(
+        "--schedule-labels",
+        type=Path,
+        default=shipped.with_name("schedules.jsonl"),
+        metavar="FILE",
+        help="default: the shipped",
+    )
+    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES), default=_NAMES)
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
     )
@@ -42,6 +49,7 @@ def run(options: argparse.Namespace) -> int:
         raise UserError(f"{taken[0]} is not a folder")
     train.require_extra("train")
     from ccwrap.train import dataset, labels, training
+    from ccwrap.train.schedules import training as schedules
     from ccwrap.train.sequences import training as sequences
 
     found = [label for path in options.labels for label in labels.read(path)]
@@ -49,6 +57,8 @@ def run(options: argparse.Namespace) -> int:
     for name in options.models:
         if name == _SEQUENCES:
             record = sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)
+        elif name == _SCHEDULES:
+            record = schedules.train(options.schedule_labels, options.output, options.epochs or schedules.EPOCHS)
         else:
             examples = dataset.examples(found, options.work, training.MODELS[name][0].graphs)
             record = training.train(examples, options.output, options.epochs or training.EPOCHS, name)

@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     table.add_argument("--absolute-tolerance", metavar="ERROR")
     table.add_argument("--objective", help="time, size or energy")
     table.add_argument("--meter", metavar="COMMAND", help="prints the joules used so far")
+    table.add_argument("--clock", metavar="REGEX", help="finds the time that the run prints, as one on a board does")
     table.add_argument("--budget", metavar="SECONDS", help="600 by default; 90s and 10m are understood")
     table.add_argument("--overlap", action=argparse.BooleanOptionalAction, help="let two runs go on at once")
     parser.add_argument("--estimate-energy", action="store_true", help="tune for energy as estimated from times")

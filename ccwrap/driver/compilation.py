@@ -83,7 +83,7 @@ class Compilation:
         # A large file or a busy machine slows our steps as it slowed clang's.
         timeout = self.context.settings.timeout + 4 * (time.monotonic() - start)
         shrunk = self._shrink(source, plain, timeout) if self.context.for_size else None
-        planned, is_cacheable = self._plan(source, timeout) if shrunk is None else (shrunk, True)
+        planned, is_cacheable = self._plan(source, plain, timeout) if shrunk is None else (shrunk, True)
         if planned:
             files.publish(source.output, planned)
         self.unfinished = []
@@ -123,7 +123,7 @@ class Compilation:
         )
         return smallest.object.content
 
-    def _plan(self, source: Source, timeout: float) -> tuple[bytes, bool]:
+    def _plan(self, source: Source, plain: bytes, timeout: float) -> tuple[bytes, bool]:
         """The planned object, or nothing when clang's own stands; and whether the IR alone decided that."""
         context = self.context
         ir = _read_ir(job.find_dump(source.folder, front_end=False))
@@ -148,7 +148,7 @@ class Compilation:
         if plans:
             from ccwrap.driver import planned
 
-            content, done = planned.build(context.toolchain, source.job, ir, plans, timeout, context.can_jam)
+            content, done = planned.build(context.toolchain, source.job, ir, plans, timeout, context.can_jam, plain)
         self._count("planned_functions", len(done))
         self._count("abstained_functions", ir.count(b"\ndefine ") - len(done))
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]

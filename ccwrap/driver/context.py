@@ -38,6 +38,7 @@ class Context:
             self.settings.clones,
             self.settings.reassociate,
             self.for_size,
+            candidates=self.settings.candidates,
         )
 
     def identity(self, source: str) -> str:
@@ -49,5 +50,5 @@ class Context:
             raise UserError(f"{request.lock}: {error.strerror}") from None
         plugin = self.plugin.identity if self.can_jam else ""
         switches = str((request.clones, request.reassociate, request.for_size, self.settings.ast))
-        switches += str(self.settings.candidates) * self.for_size
+        switches += str(request.candidates)
         return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source, switches)

@@ -28,6 +28,9 @@ class Ranking(NamedTuple):
         functions = {name: [portfolio[number] for number in ranks] for name, ranks in data["functions"].items()}
         return cls(functions, [tuple(recipe.split()) for recipe in data["file"]])
 
+    def at(self, rank: int, twins: Mapping[str, str]) -> dict[str, Recipe]:
+        return {name: self.functions[twins.get(name, name)][rank] for name in self.functions}
+
 
 class Smallest:
     """The best whole object so far, and each function's best recipe in any compile."""
@@ -41,7 +44,7 @@ class Smallest:
         self._parts: dict[str, tuple[float, Recipe]] = {}
 
     def note_parts(self, plan: SizePlan, made: Object, names: Sequence[str] | None = None) -> None:
-        costs = self.steering.costs(made)
+        costs = self.steering.shared_costs(made)
         for name in costs if names is None else names:
             if name not in self._parts or costs[name] < self._parts[name][0]:
                 self._parts[name] = costs[name], plan.functions.get(name, ())
@@ -67,8 +70,7 @@ def by_ranking(steering: Steering, ranking: Ranking, candidates: int) -> Smalles
     smallest = Smallest(steering)
     first, *others = dict.fromkeys(map(steering.permitted_for_file, ranking.file))
     for rank in range(candidates):
-        plan = SizePlan({name: ranked[rank] for name, ranked in ranking.functions.items()}, first)
-        smallest.attempt(plan, with_parts=True)
+        smallest.attempt(SizePlan(ranking.at(rank, steering.twins), first), with_parts=True)
     if candidates > 1:
         smallest.note_parts(SizePlan(), steering.plain, steering.as_under_clang(first))
         for file in [first, *others][: candidates if candidates > 2 else 1]:

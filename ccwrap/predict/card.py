@@ -7,13 +7,14 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ccwrap import files
+from ccwrap import files, installation
 from ccwrap.errors import Fallback
 
 VERSION = 2
 NAME = "loops"
 NAME_WITH_AST = "loops_ast"
 NAME_OF_SEQUENCES = "sequences"
+NAME_OF_SCHEDULES = "schedules"
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ def refusal(path: str, cause: object) -> Fallback:
     return Fallback(
         "model", f"{path}: {cause}; reinstall ccwrap, or make the model again with `ccwrap train` or `calibrate`"
     )
+
+
+def home(folder: str, name: str) -> str:
+    """A folder of calibrated loop models has no others, and gets the shipped ones."""
+    return folder if os.path.exists(os.path.join(folder, f"{name}.json")) else installation.MODELS
 
 
 def read(folder: str, name: str = NAME) -> Card:

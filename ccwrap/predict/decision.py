@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from ccwrap.plan import FunctionPlan
+from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict import scheduling
 from ccwrap.predict.menu import Menu
-from ccwrap.program.module import Module
+from ccwrap.predict.scheduling import Forecast
+from ccwrap.program.module import Function, Module
 from ccwrap.transform import clone, jam
+from ccwrap.transform.apply import Applied, apply
 from ccwrap.transform.tools import Tools
 
 MAX_TILED_NESTS = 12  # per file and by the model, since each takes Polly up to a second or two
+MAX_TRIAL_SIZE = 8000  # instructions in the functions of a file, each counted once for every loop that is tried
 NO_GAIN = "the model predicts no safe gain"
 
 
@@ -23,21 +29,58 @@ class Decision:
     gain: float | None = None  # the speed-up that the model predicts
     reason: str = ""  # why there is no plan, or only a part of one
     menu: Menu | None = None  # while it has one, the plan is only the best that may be possible
+    forecasts: Sequence[Forecast] = ()  # for Hexagon, whose plan is found by trials
+    is_checked: bool = False  # the plan stands only if its code is estimated to be no slower than clang's
 
     def to_data(self) -> dict[str, Any]:
-        return self.plan.to_data() | ({"menu": self.menu.to_data()} if self.menu else {})
+        rest = {"menu": self.menu and self.menu.to_data(), "forecasts": self.forecasts, "checked": self.is_checked}
+        return self.plan.to_data() | {key: value for key, value in rest.items() if value}
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Decision:
-        menu = data.pop("menu", None)
-        return cls(FunctionPlan.from_data(data), menu=menu and Menu.from_data(menu))
+        menu, is_checked = data.pop("menu", None), data.pop("checked", False)
+        forecasts = [Forecast(tuple(group), *rest) for group, *rest in data.pop("forecasts", ())]
+        plan = FunctionPlan.from_data(data)
+        return cls(plan, menu=menu and Menu.from_data(menu), forecasts=forecasts, is_checked=is_checked)
+
+
+def _affordable(module: Module, decisions: Mapping[str, Decision]) -> dict[str, list[Forecast]]:
+    """Each trial is a copy of its function. Every function's most promising loop goes before any one's second."""
+    found: dict[str, list[Forecast]] = {name: [] for name, decision in decisions.items() if decision.forecasts}
+    queue = [(rank, name, each) for name in found for rank, each in enumerate(decisions[name].forecasts)]
+    left = MAX_TRIAL_SIZE
+    for _, name, forecast in sorted(queue, key=lambda entry: entry[0]):
+        if (size := module.functions[name].size) <= left:
+            found[name].append(forecast)
+            left -= size
+    return found
+
+
+def _scheduled(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
+    forecasts = _affordable(module, decisions)
+    if not forecasts or tools.job.lto:
+        return dict.fromkeys(forecasts, Decision(reason="under -flto the linker makes the code, so none can be tried"))
+    from ccwrap.transform import trials
+
+    tables, found = scheduling.tried(partial(trials.try_out, tools, module), forecasts), {}
+    for name, own in forecasts.items():
+        plan, gain = scheduling.best(tables, name)
+        if plan:
+            found[name] = Decision(plan, decisions[name].origin, math.exp(gain), is_checked=True)
+        elif own:
+            plain = tables[name, own[0].group][0, 0].estimate
+            reason = scheduling.NO_GAIN if any(plain.costs) else f"its cycles cannot be estimated: {plain.failure}"
+            found[name] = Decision(origin=decisions[name].origin, reason=reason)
+        else:
+            found[name] = Decision(reason="the file has more loops than a compile has time to try")
+    return found
 
 
 def settle(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
     """Ask the plugin which jams are legal, and take the best of each menu that can be carried out."""
     menus = {name: decision.menu for name, decision in decisions.items() if decision.menu}
     answers = jam.survey(tools, module, {(name, *kind) for name, menu in menus.items() for kind in menu.jams})
-    settled, tiled = dict(decisions), 0
+    settled, tiled = dict(decisions) | _scheduled(tools, module, decisions), 0
     for name, menu in menus.items():
         hoped = decisions[name].plan
         if hoped.reassociate:  # two copies would add in two orders, and the result depend on the processor
@@ -57,3 +100,32 @@ def settle(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> d
         final = replace(plan, reassociate=hoped.reassociate)
         settled[name] = Decision(final, decisions[name].origin, gain if plan else None, reason)
     return settled
+
+
+def _slower(tools: Tools, functions: Sequence[Function], ours: bytes, plain: bytes) -> dict[str, str]:
+    """Those that are not known to be as fast as in clang's object, each with a reason."""
+    from ccwrap.transform import trials
+
+    after, before = (trials.of_object(tools, functions, content) for content in (ours, plain))
+    return {
+        name: f"its cycles cannot be estimated: {failure}"
+        if (failure := after[name].failure or before[name].failure)
+        else "the plan's schedule is estimated to be slower than clang's"
+        for name in after
+        if not after[name].is_no_worse(before[name])
+    }
+
+
+def carry_out(
+    tools: Tools, module: Module, hoped: Mapping[str, Decision], plain: bytes
+) -> tuple[dict[str, Decision], Applied]:
+    """Settle the decisions, apply them, and take back those that fail their check. `plain` is clang's object."""
+    decisions = settle(tools, module, hoped)
+    while True:
+        applied = apply(tools, module, Plan({name: each.plan for name, each in decisions.items() if each.plan}))
+        checked = [module.functions[name] for name in applied.plan.functions if decisions[name].is_checked]
+        if tools.job.lto or not (slower := checked and _slower(tools, checked, applied.object, plain)):
+            return decisions, applied
+        for name, why in slower.items():
+            reasons = filter(None, [decisions[name].reason, *applied.declined.get(name, []), why])
+            decisions[name] = Decision(origin=decisions[name].origin, reason="; ".join(reasons))

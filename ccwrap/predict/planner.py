@@ -14,7 +14,7 @@ from ccwrap import files, installation, lock, steps
 from ccwrap.cache.store import Store
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
-from ccwrap.predict import card, choices, screen, target
+from ccwrap.predict import card, choices, screen, shapes, target
 from ccwrap.predict.decision import MAX_TILED_NESTS as MAX_TILED_NESTS
 from ccwrap.predict.decision import NO_GAIN
 from ccwrap.predict.decision import Decision as Decision
@@ -22,10 +22,11 @@ from ccwrap.predict.menu import Menu, Offer, plan_for
 from ccwrap.predict.request import Request
 from ccwrap.program.module import Function, Module, decode
 from ccwrap.spelling import unknown
-from ccwrap.transform import legality, padding
+from ccwrap.transform import legality, padding, pipelining
 
 if TYPE_CHECKING:
     from ccwrap.predict.model import Model
+    from ccwrap.predict.schedules import ScheduleModel
     from ccwrap.predict.sequences import SequenceModel
     from ccwrap.program.syntax import SyntaxGraph
 
@@ -62,6 +63,13 @@ class Planner:
 
         return SequenceModel(self.models)
 
+    @cached_property
+    def schedule_model(self) -> ScheduleModel:
+        installation.limit_threads()
+        from ccwrap.predict.schedules import ScheduleModel
+
+        return ScheduleModel(self.models)
+
     def _architectures(self, name: str) -> list[str]:
         if name not in self._cards:
             self._cards[name] = card.read(self.models, name)
@@ -75,7 +83,9 @@ class Planner:
         if request.measured is not None:
             return json.dumps(self.for_size(request, Module(decode(ir)))).encode()
         decisions = self.decide(request, Module(decode(ir)), trees)
-        plans = {name: decision.to_data() for name, decision in decisions.items() if decision.plan}
+        plans = {
+            name: decision.to_data() for name, decision in decisions.items() if decision.plan or decision.forecasts
+        }
         return json.dumps(plans).encode() if plans else b""
 
     def for_size(self, request: Request, module: Module) -> dict[str, Any]:
@@ -126,6 +136,8 @@ class Planner:
         if reason := screen.dismissal(function) or legality.function_refusal(function):
             return Decision(reason=reason)
         architecture = function.module.architecture
+        if architecture == "hexagon":
+            return self._scheduled(request, function, trees(function) if trees else None)
         if architecture not in self._architectures(card.NAME_WITH_AST if trees else card.NAME):
             return Decision(reason=f"the model has no measurements for {architecture}; run `ccwrap calibrate` on one")
         menu, origin = self._menu(request, function, trees(function) if trees else None)
@@ -154,6 +166,15 @@ class Planner:
             return Decision(plan, origin, gain, menu=narrowed)
         plan, gain = self._sequence(request, function)
         return Decision(plan, origin, gain) if plan else Decision(origin=origin, reason=next(iter(refusals), NO_GAIN))
+
+    def _scheduled(self, request: Request, function: Function, tree: SyntaxGraph | None) -> Decision:
+        groups = shapes.groups(function)
+        offered = {group: own for group in groups if (own := shapes.offered(function, group, request.can_jam))}
+        if not (offered and request.candidates):
+            refusals = permitted(request, function, shapes.plan(sum(groups, ()), 1) or FunctionPlan())[1]
+            return Decision(reason=next(iter(refusals), "`candidates` is 0" if groups else "no inner loop computes"))
+        found = self.schedule_model.forecasts(function, request.major, tree, offered, 2 * request.candidates)
+        return Decision(origin="model", reason="" if found else NO_GAIN, forecasts=found, is_checked=True)
 
     def _sequence(self, request: Request, function: Function) -> tuple[FunctionPlan, float]:
         """For a function without a loop plan, since the two were never measured together."""
@@ -210,7 +231,10 @@ def permitted(request: Request, function: Function, plan: FunctionPlan) -> tuple
 
 def _locked(request: Request, function: Function, entry: lock.Entry) -> Decision:
     plan, reasons = permitted(request, function, entry.plan)
-    return Decision(plan, "lock", reason="; ".join(reasons) if entry.plan else "the lock file leaves it alone")
+    reason = "; ".join(reasons) if entry.plan else "the lock file leaves it alone"
+    # What tune has measured needs no estimate.
+    is_checked = function.module.architecture == "hexagon" and pipelining.is_asked(plan) and not entry.objective
+    return Decision(plan, "lock", reason=reason, is_checked=is_checked)
 
 
 def _reassociated(request: Request, function: Function, decision: Decision) -> Decision:

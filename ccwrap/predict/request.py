@@ -27,6 +27,7 @@ class Request:
         for_size: bool = False,
         level: str = "",
         measured: dict[str, list[int]] | None = None,
+        candidates: int = 2,
     ) -> None:
         self.major = major
         self.can_tile = can_tile
@@ -40,6 +41,7 @@ class Request:
         self.for_size = for_size
         self.level = level  # with these two, it asks for the whole file's candidates for size
         self.measured = measured
+        self.candidates = candidates
 
     def encode(self, ir: bytes) -> bytes:
         return ascii(vars(self)).encode() + b"\0" + ir

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ccwrap import installation, steps
+from ccwrap import steps
 from ccwrap.predict import card, sketch
 from ccwrap.predict.model import session
 from ccwrap.predict.sketch import Array, Sketch
@@ -21,9 +21,7 @@ def confident(speeds: Array, caution: float, threshold: float) -> int | None:
 
 class SequenceModel:
     def __init__(self, folder: str) -> None:
-        """A folder of calibrated loop models has none of its own, and gets the shipped one."""
-        if not os.path.exists(os.path.join(folder, f"{card.NAME_OF_SEQUENCES}.json")):
-            folder = installation.MODELS
+        folder = card.home(folder, card.NAME_OF_SEQUENCES)
         self.card = card.read(folder, card.NAME_OF_SEQUENCES)
         self._session = session(os.path.join(folder, f"{card.NAME_OF_SEQUENCES}.onnx"), self.card, sketch.SCHEMA)
         self.portfolios: dict[str, list[str]] = self.card.record["portfolios"]

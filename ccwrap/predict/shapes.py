@@ -2,41 +2,45 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 
 from ccwrap.plan import MAX_II, FunctionPlan, Hint
 from ccwrap.predict import screen
-from ccwrap.program.flow import Loop
-from ccwrap.program.module import Function
+from ccwrap.program.module import Function, operations
 from ccwrap.transform import legality
 
 SHAPES = tuple(Hint(unroll, separate=separate) for separate in (False, True) for unroll in (None, 1, 2, 3, 4, 8, 16))
 # An II is exact, and only a few are worth having. So it is named by its distance from the pipeliner's own.
 INTERVALS = ("own", "off", -1, 1, 2)
 _MOST_UNROLLED = 200  # instructions
+Group = tuple[int, ...]  # of loops
 
 
-def loops(function: Function) -> list[Loop]:
-    return [loop for loop in function.flow.loops if not loop.children and screen.is_computation(function, loop)]
+def groups(function: Function) -> list[Group]:
+    """Its innermost loops that compute. Those with the same operations, as unrolling leaves them, get one choice."""
+    flow, found = function.flow, defaultdict(list)
+    for loop in flow.loops:
+        if not loop.children and screen.is_computation(function, loop):
+            found[operations("".join(flow.blocks[block] for block in sorted(loop.blocks)))].append(loop.number)
+    return list(map(tuple, found.values()))
 
 
-def offered(function: Function, loop: Loop, can_separate: bool) -> list[int]:
+def offered(function: Function, group: Group, can_separate: bool) -> list[int]:
     """The numbers of the shapes that are worth a trial, and legal."""
-    text, size = (
-        "".join(function.flow.blocks[block] for block in loop.blocks),
-        legality.loop_size(function, loop.number),
-    )
+    flow, size = function.flow, legality.loop_size(function, group[0])
+    text = "".join(flow.blocks[block] for block in flow.loops[group[0]].blocks)
     can_separate &= "  store " in text and text.count("  store ") + text.count(" = load ") > 1
     return [
         number
         for number, shape in enumerate(SHAPES)
         if (can_separate or not shape.separate)
         and (shape.unroll or 1) * size <= max(_MOST_UNROLLED, size)
-        and not legality.admitted(function, FunctionPlan(loops={loop.number: shape}))[1]
+        and not legality.admitted(function, FunctionPlan(loops=dict.fromkeys(group, shape)))[1]
     ]
 
 
-def plan(loop: int, shape: int, interval: int = 0, own: int = 0) -> FunctionPlan | None:
+def plan(group: Group, shape: int, interval: int = 0, own: int = 0) -> FunctionPlan | None:
     """`own` is the II that the pipeliner found for the shape. None where that leaves no such choice."""
     hint, distance = SHAPES[shape], INTERVALS[interval]
     if interval:
@@ -44,4 +48,4 @@ def plan(loop: int, shape: int, interval: int = 0, own: int = 0) -> FunctionPlan
         if not own or (distance != "off" and not 1 <= ii <= MAX_II):
             return None
         hint = replace(hint, ii=ii)
-    return FunctionPlan(loops={loop: hint} if hint != Hint() else {})
+    return FunctionPlan(loops=dict.fromkeys(group, hint) if hint != Hint() else {})

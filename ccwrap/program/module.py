@@ -20,6 +20,7 @@ _DEBUG = re.compile(r"^ +#dbg_.*\n|^ +(?:tail )?call void @llvm\.experimental\.n
 _ATTACHMENTS = re.compile(r", ![\w.]+ !\d+(?:, ![\w.]+ !\d+)*$", re.M)
 _CALL_GROUP = re.compile(r"\) #\d+")
 _PREDECESSORS = re.compile(r": +; preds = .*")
+_OPERATION = re.compile(r"^  (?:%\S+ = )?(\w+)", re.M)
 _GLOBAL = re.compile(rf"@({NAME})")
 _LABEL_OWNER = re.compile(r"blockaddress\(@ccwrap\.\d+")
 _TYPE = re.compile(r'%(?:"[^"]*"|[a-zA-Z_][-\w.$]*)')
@@ -36,6 +37,11 @@ def encode(text: str) -> bytes:
 def unescaped(text: str) -> str:
     """The contents of a string in the IR."""
     return decode(re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), encode(text)))
+
+
+def operations(text: str) -> tuple[str, ...]:
+    """The first word of each instruction."""
+    return tuple(_OPERATION.findall(text))
 
 
 def plain(name: str) -> str:

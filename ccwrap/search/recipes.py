@@ -33,8 +33,9 @@ def trials(
     names = steps.names(steering.family)
     searches = Lockstep({name: sequence_search(names, own, f"{seed} {name}", *size) for name, own in starts.items()})
     while points := searches.points:
-        plan = SizePlan({name: tuple(names[number] for number in point) for name, point in points.items()}, file)
+        own = {name: points.get(steering.twins.get(name, name), point) for name, point in points.items()}
+        plan = SizePlan({name: tuple(names[number] for number in point) for name, point in own.items()}, file)
         plan = steering.admitted(plan)
         made = steering.compile(plan, extra)
         yield plan, made
-        searches.tell(steering.costs(made))
+        searches.tell(steering.shared_costs(made))

@@ -7,7 +7,8 @@ counts in proportion to the instructions that it ran, times what the network thi
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -17,7 +18,7 @@ from ccwrap.predict.arrays import Inputs, Vocabulary
 from ccwrap.predict.choices import SIZES
 from ccwrap.train import batches, embeddings
 from ccwrap.train.dataset import Example
-from ccwrap.train.network import Design, Network
+from ccwrap.train.network import Design, Network, Trunk
 
 BATCH = 32
 RATE = 4e-3
@@ -25,6 +26,7 @@ DECAY = 0.1
 PERCENTILE = 0.1
 _WORST_GAIN = -1.5  # how much worse than this a plan is does not matter
 _USUAL_NANOSECONDS = 0.1  # per instruction of the IR
+Loss = Callable[[Any, Mapping[str, Tensor]], Tensor]  # of a network and a batch
 
 
 def _totals(values: Tensor, places: Tensor, rows: int) -> Tensor:
@@ -74,7 +76,9 @@ def _loss(network: Network, batch: Mapping[str, Tensor]) -> Tensor:
     return _mean(errors + torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above), weights) + 0.06 * sum(lesser)
 
 
-def improve(network: Network, tables: Sequence[Inputs], epochs: int, seed: int, rate: float = RATE) -> None:
+def improve(
+    network: Trunk, tables: Sequence[Inputs], epochs: int, seed: int, rate: float = RATE, loss: Loss = _loss
+) -> None:
     draw = random.Random(seed)
     network.train()
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=DECAY, fused=True)
@@ -84,7 +88,7 @@ def improve(network: Network, tables: Sequence[Inputs], epochs: int, seed: int, 
         order = draw.sample(tables, len(tables))
         for start in starts:
             optimiser.zero_grad()
-            torch.autograd.backward(_loss(network, batches.joined(order[start : start + BATCH])))
+            torch.autograd.backward(loss(network, batches.joined(order[start : start + BATCH])))
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
             schedule.step()

@@ -32,16 +32,11 @@ class Design:
     layers: tuple[str, ...] = ("relational", "gated", "gated")
 
 
-def _head(outputs: int) -> nn.Module:
+def head(outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(TRUNK_WIDTH, HEAD_WIDTH), nn.SiLU(), nn.Linear(HEAD_WIDTH, outputs))
 
 
-class Network(nn.Module):
-    """Its outputs are `arrays.OUTPUTS`. For the first four, see `pricing.Forecast`.
-
-    The other two give a loop's time: the logarithms of how many instructions it runs, and of what each costs.
-    """
-
+class Trunk(nn.Module):
     def __init__(self, design: Design, tokens: Mapping[str, int]) -> None:
         super().__init__()
         self.has_ir = "ir" in design.graphs
@@ -60,18 +55,33 @@ class Network(nn.Module):
             nn.Linear(TRUNK_WIDTH, TRUNK_WIDTH),
             nn.SiLU(),
         )
-        self.heads = nn.ModuleDict({name: _head(len(options) * _PER_OPTION) for name, options in DECISIONS.items()})
-        self.time = _head(2)
 
-    def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
+    def shared(self, given: Mapping[str, Tensor]) -> Tensor:
+        """A vector for each loop."""
         loops = nn.functional.dropout(given["loops"], DROPOUT, self.training)
         features = torch.cat([loops, given["target"]], 1) if self.has_ir else given["target"]
         parts = [features]
         for name, encoder in self.encoders.items():
             view = {key.partition("_")[2]: value for key, value in given.items() if key.startswith(f"{name}_")}
             parts.append(encoder(view, self.of_loop(features) if self.of_loop and name == "ir" else None))
-        shared = self.trunk(torch.cat(parts, 1))
-        each = torch.cat([head(shared) for head in self.heads.values()], 1).view(-1, len(choices.OPTIONS), _PER_OPTION)
+        vectors: Tensor = self.trunk(torch.cat(parts, 1))
+        return vectors
+
+
+class Network(Trunk):
+    """Its outputs are `arrays.OUTPUTS`. For the first four, see `pricing.Forecast`.
+
+    The other two give a loop's time: the logarithms of how many instructions it runs, and of what each costs.
+    """
+
+    def __init__(self, design: Design, tokens: Mapping[str, int]) -> None:
+        super().__init__(design, tokens)
+        self.heads = nn.ModuleDict({name: head(len(options) * _PER_OPTION) for name, options in DECISIONS.items()})
+        self.time = head(2)
+
+    def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
+        shared = self.shared(given)
+        each = torch.cat([own(shared) for own in self.heads.values()], 1).view(-1, len(choices.OPTIONS), _PER_OPTION)
         plain, cloning, spread, chance, code = each.split([_SIZES, _SIZES, 2 * _SIZES, 1, 1], 2)
         cloned = plain * _CHANGES[:, 0] + cloning + cloning[:, :1] * _KEEPS_SHAPE
         gain = torch.stack([plain, cloned], 2) * _CHANGES

@@ -18,7 +18,7 @@ class Applied:
     plan: Plan  # without what Polly and the plugin declined
     declined: dict[str, list[str]]  # by function, what was left out and why
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
-    schedules: Mapping[str, list[pipelining.Schedule]] = field(default_factory=dict)  # read only if an II was asked
+    schedules: Mapping[str, list[pipelining.Schedule]] = field(default_factory=dict)  # on Hexagon, or with an II
 
 
 class _Work:
@@ -161,7 +161,8 @@ def attempt(tools: Tools, module: Module, plan: Plan, is_trial: bool = False) ->
     else:
         work.ask_plugin("pad", "reassociate", "clone")
     done, declined = work.applied()
-    if not is_trial and not any(map(pipelining.is_asked, done.functions.values())):
+    is_asked = any(map(pipelining.is_asked, done.functions.values()))
+    if not (is_trial or is_asked or (done and module.architecture == "hexagon")):
         return Applied(done, declined, finish(tools, work.module, done) if done else b"")
     with files.Scratch() as scratch:
         content = finish(tools, work.module, done, pipelining.options(module, scratch / "records"))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from ccwrap import files, job, steps
 from ccwrap.errors import Fallback
 from ccwrap.plan import SizePlan
-from ccwrap.program.module import Module, decode, encode
+from ccwrap.program.module import Module, decode, encode, operations
 from ccwrap.program.objects import Object
 from ccwrap.steps import Recipe
 from ccwrap.transform.pinning import Pins
@@ -49,6 +50,18 @@ class Steering:
                     pending.append(used)
         return owners
 
+    @cached_property
+    def twins(self) -> dict[str, str]:
+        """For each unit that may merge with others, the first of them. They merge only under one recipe."""
+        by_size, found = defaultdict(list), {}
+        for name in self.units:
+            by_size[self.plain.parts[name][0], self.inlined.functions[name].size].append(name)
+        for names in (names for names in by_size.values() if len(names) > 1):
+            shapes = {name: operations(self.inlined.functions[name].text) for name in names}
+            firsts, counts = {shape: name for name, shape in reversed(shapes.items())}, Counter(shapes.values())
+            found |= {name: firsts[shape] for name, shape in shapes.items() if counts[shape] > 1}
+        return found
+
     def _is_timely(self, name: str) -> bool:
         """Whether its speed still matters much."""
         function = self.inlined.functions.get(self._owners.get(name, name))
@@ -65,9 +78,8 @@ class Steering:
         if self.level not in ("s", "z"):
             return []
         inlines = any(name.startswith("inline") for name in file)
-        return [
-            name for name in self.units if not inlines or self.front.functions.keys().isdisjoint(self.pins.uses[name])
-        ]
+        alone = (name for name in self.units if name not in self.twins)
+        return [name for name in alone if not inlines or self.front.functions.keys().isdisjoint(self.pins.uses[name])]
 
     def permitted(self, name: str, recipe: Recipe) -> Recipe:
         if name in self.pins.frozen or not self.has_plugin:
@@ -181,3 +193,10 @@ class Steering:
             for caller in callers:
                 costs[caller] -= before[name] / len(callers)
         return costs
+
+    def shared_costs(self, made: Object) -> Mapping[str, float]:
+        """As `costs`, but twins get their sum, since it is chance which of them keeps the body."""
+        costs, sums = self.costs(made), Counter[str]()
+        for name, first in self.twins.items():
+            sums[first] += round(costs[name])
+        return {name: sums[self.twins[name]] if name in self.twins else cost for name, cost in costs.items()}

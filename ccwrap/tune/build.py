@@ -106,6 +106,13 @@ class Build:
             raise UserError(f"the build `{command}`, run in a copy of the tree, {done.ending}\n{done.tail}".rstrip())
 
     @property
+    def is_cross(self) -> bool:
+        """Whether it makes programs for another kind of processor than this one."""
+        jobs = (each.job.options for binary in self.binaries for each in self.linked_into(binary))
+        here = (os.uname().machine, *["i386", "i686"] * (os.uname().machine == "x86_64"))
+        return any(not options[options.index("-triple") + 1].startswith(here) for options in jobs)
+
+    @property
     def toolchain(self) -> Toolchain:
         """One of those that it used, for the steps that any will do for."""
         return next(iter(self.compiles.values())).toolchain

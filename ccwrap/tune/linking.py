@@ -59,8 +59,9 @@ class Link:
 
 
 class Linker:
-    def __init__(self, clang: str, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, clang: str, folder: Path, can_shift: bool = True) -> None:
+        """The padding that shifts code is made for this machine."""
+        self.folder, self.can_shift = folder, can_shift
 
         @cache
         def padding(size: int) -> str:
@@ -84,7 +85,7 @@ class Linker:
         An archive is never rewritten. A replacement goes before it, so the linker has no use for the
         member. The order of the inputs is kept, since it decides the order of static constructors.
         """
-        draw = random.Random(layout)
+        draw, layout = random.Random(layout), layout if self.can_shift else None
         argv: list[str] = []
         whole = False
         placed: set[str] = set()  # an archive may be named twice

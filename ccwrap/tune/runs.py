@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import math
 import os
+import re
 import shutil
 import statistics
 from collections.abc import Iterable, Mapping
@@ -140,8 +143,20 @@ class Runner:
         difference = self.workload.check.difference(self.expected, run.outputs)
         return ("wrong output", f"from `{self.command}`, {difference}") if difference else None
 
+    def _printed_time(self, execution: Execution) -> float:
+        """The sum, if it prints several."""
+        lines = (execution.stdout + b"\n" + execution.stderr).decode(errors="replace").splitlines()
+        found = [match[1] or "" for line in lines if (match := re.search(self.workload.clock, line))]
+        with contextlib.suppress(ValueError):
+            if 0 < (total := sum(int(text, 16) if text.startswith("0x") else float(text) for text in found)) < math.inf:
+                return total
+        what = f"{', '.join(found[:3])}, which is no time above 0," if found else "nothing"
+        raise UserError(f"the clock {self.workload.clock!r} finds {what} in what `{self.command}` prints")
+
     def cost(self, run: Run) -> float:
         """No plan changes how long a serial program waits, and other work disturbs its CPU time far less."""
+        if self.workload.clock:
+            return self._printed_time(run.execution)
         if run.joules is None:
             by_cpu = self.is_serial and run.execution.cpu_seconds
             return run.execution.cpu_seconds + self._waits if by_cpu else run.execution.seconds

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ccwrap import passes
 from ccwrap.plan import FunctionPlan, Hint, Jam
+from ccwrap.predict import scheduling, shapes
 from ccwrap.search import mining, swarm
 from ccwrap.search.problem import Archive, Point, Search, Sequences
 from ccwrap.tune.guesses import Guesses
@@ -153,8 +154,29 @@ class Strategy:
 
         yield from self._follow(mining.search(_SEQUENCES, starts, seed, _POPULATION, _GENERATIONS), plan_at)
 
+    def _schedules(self) -> Steps:
+        """For Hexagon: every shape and II of one loop after another, a few at a time and the best by estimate first."""
+        yield from self._try([FunctionPlan()] if self.present else [])
+        function, can_separate = self.function, self.variants.can_separate(self.number)
+        offered = {
+            (function.name, group): shapes.offered(function, group, can_separate) for group in shapes.groups(function)
+        }
+        tables = scheduling.sweep(
+            self.variants.try_out(self.number), {site: own for site, own in offered.items() if own}
+        )
+        queues = [
+            [scheduling.plan_of(group, table, choice) for choice, _ in scheduling.ranked(table)]
+            for (_, group), table in tables.items()
+        ]
+        for start in range(0, max(map(len, queues), default=0), _POPULATION):
+            for queue in queues:
+                yield from self._on_best(filter(None, queue[start : start + _POPULATION]))
+
     def steps(self, seed: int) -> Steps:
         """Ends when two rounds in a row find nothing new to try."""
+        if self.function.module.architecture == "hexagon" and not self.for_size:
+            yield from self._schedules()
+            return
         space = yield from self._open()
         if not self.for_size:
             yield from self._sweep(space)

@@ -12,6 +12,8 @@ from pathlib import Path
 from ccwrap.errors import UserError
 from ccwrap.measure.sampling import Sampler
 from ccwrap.measure.symbols import Symbol, Symbols
+from ccwrap.predict import shapes
+from ccwrap.transform import legality
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.runs import Runner
@@ -134,6 +136,19 @@ def largest(build: Build) -> list[Target]:
             tally.add(binary, symbol, symbol.size)
             total += symbol.size
     return tally.largest(total or 1, _MOST_LARGE, 0)
+
+
+def with_loops(build: Build) -> list[Target]:
+    """For a program that runs elsewhere, and cannot be sampled. Shares are guessed from loops' sizes and depths."""
+    tally = _Tally(build)
+    for binary in sorted(build.binaries):
+        for symbol in tally.symbols(binary).functions:
+            tally.add(binary, symbol, 1)
+    for (owner, name), target in tally.found.items():
+        function = owner.module.functions[name]
+        inner = [function.flow.loops[number] for group in shapes.groups(function) for number in group]
+        target.share = sum(legality.loop_size(function, loop.number) * 4 ** len(loop.nest) for loop in inner)
+    return tally.largest(sum(each.share for each in tally.found.values()) or 1, _MOST_HOT, 1e-9)
 
 
 def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> list[Target]:

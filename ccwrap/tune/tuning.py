@@ -73,7 +73,7 @@ class Tuning:
             path.unlink(missing_ok=True)
         self.history = History(path)
 
-        linker = Linker(build.toolchain.clang, space.scratch)
+        linker = Linker(build.toolchain.clang, space.scratch, not build.is_cross)
         if not self.history.targets:
             self._profile(runner, linker)
         variants = Variants(build, self.history.targets, settings, linker, build.tree.root / config.LOCK_NAME)
@@ -94,6 +94,8 @@ class Tuning:
         self.progress.show("finding the largest functions" if self.for_size else "finding the hot functions")
         if self.for_size:
             chosen = targets.largest(build)
+        elif build.is_cross:
+            chosen = targets.with_loops(build)
         else:
             chosen = targets.hottest(build, runner, linker, min(30, self.workload.budget / 30))
             counting.weigh_loops(build, runner, linker, chosen)

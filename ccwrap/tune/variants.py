@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ccwrap import files
@@ -12,17 +13,21 @@ from ccwrap.config import Settings
 from ccwrap.driver.context import Context
 from ccwrap.measure.symbols import code_size
 from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict.decision import settle
+from ccwrap.predict.decision import carry_out, settle
 from ccwrap.predict.planner import Planner, permitted
 from ccwrap.predict.request import Request
+from ccwrap.predict.scheduling import TryOut
 from ccwrap.predict.trees import Trees
 from ccwrap.program.module import Function
+from ccwrap.transform import trials
 from ccwrap.transform.apply import apply
 from ccwrap.transform.tools import Tools
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.targets import Target
 from ccwrap.tune.trial import Candidate
+
+_SWEEP_TIMEOUT = 600
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class Variants:
             self._tools[owner] = tools = Tools(owner.toolchain, owner.job, timeout, settings.plugin)
             trees = Trees(owner.toolchain, owner.job, timeout, owner.folder) if settings.ast else None
             decisions = settle(tools, owner.module, self.planner.decide(request, owner.module, trees))
+            if any(decision.is_checked for decision in decisions.values()):
+                decisions, _ = carry_out(tools, owner.module, decisions, owner.object.read_bytes())
             self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
 
     def function(self, number: int) -> Function:
@@ -61,6 +68,14 @@ class Variants:
     def permitted(self, number: int, plan: FunctionPlan) -> FunctionPlan:
         """What an ordinary build would keep of this plan, were it in the lock file."""
         return permitted(self._requests[self.owners[number]], self.function(number), plan)[0]
+
+    def can_separate(self, number: int) -> bool:
+        return self._requests[self.owners[number]].can_jam
+
+    def try_out(self, number: int) -> TryOut:
+        owner = self.owners[number]
+        patient = Tools(owner.toolchain, owner.job, _SWEEP_TIMEOUT, self._tools[owner].with_plugin)
+        return partial(trials.try_out, patient, owner.module)
 
     def _object(self, owner: Compile, plans: Mapping[str, FunctionPlan]) -> tuple[Path, Plan]:
         plan = Plan({name: each for name, each in plans.items() if each})

@@ -56,7 +56,7 @@ def _bench(project: Project, folder: Path) -> Bench:
     workload = project.workload
     runner = Runner(workload, build, workload.run, folder)
     second = Runner(workload, build, workload.confirm, folder) if workload.confirm else None
-    linker = Linker(build.toolchain.clang, folder)
+    linker = Linker(build.toolchain.clang, folder, not build.is_cross)
     return Bench(Variants(build, project.targets, settings, linker, tree.root / config.LOCK_NAME), runner, second)
 
 

@@ -31,6 +31,7 @@ class Workload:
     meter: str
     budget: float  # seconds
     overlap: bool  # whether two runs may go on at once
+    clock: str = ""  # a regular expression that finds, in the output, the time that the run measured itself
 
     @property
     def lock(self) -> Path:
@@ -88,6 +89,18 @@ def _filters(table: _Table) -> tuple[str, ...]:
     return table.texts("filter")
 
 
+def _clock(table: _Table, objective: str) -> str:
+    pattern, origin = table.text("clock"), table.given.get("clock", ("", ""))[1]
+    try:
+        if pattern and re.compile(pattern).groups != 1:
+            raise re.error("it needs one group, as in 'cycles: (\\d+)'")
+    except re.error as error:
+        raise UserError(f"{origin}: {pattern!r} is no usable expression: {error}") from None
+    if pattern and objective == "energy":
+        raise UserError(f"{origin} measures time; for energy, give a meter")
+    return pattern
+
+
 def _outputs(table: _Table, root: Path) -> tuple[str, ...]:
     names = tuple(os.path.relpath(root / name, root) for name in table.texts("outputs"))
     for name in names:
@@ -110,8 +123,9 @@ def read(options: Mapping[str, object], objective: str, estimate_energy: bool, n
         raise UserError(f"{table.given['objective'][1]}: {unknown('value', objective, OBJECTIVES)}")
     if estimate_energy and objective not in ("auto", "energy"):
         raise UserError(f"--estimate-energy needs the objective energy, not {objective}")
+    clock = _clock(table, "energy" if estimate_energy else objective)
     check = Check(
-        _filters(table),
+        (*_filters(table), *filter(None, [clock])),
         table.number("tolerance", 0, {"": 1, "%": 0.01}, 1, "a relative error below 1, such as 1e-6"),
         table.number("absolute_tolerance", 0, {"": 1}, math.inf, "a number such as 1e-12"),
     )
@@ -125,5 +139,6 @@ def read(options: Mapping[str, object], objective: str, estimate_energy: bool, n
         "estimated energy" if estimate_energy else {"speed": "time"}.get(objective, objective),
         table.text("meter"),
         table.number("budget", 600, _UNITS, 1e9, "a time above 0, such as 600, '90s' or '10m'"),
-        table.switch("overlap"),
+        table.switch("overlap") and not clock,
+        clock,
     )

@@ -131,6 +131,7 @@ struct FirstSteps : PassInfoMixin<FirstSteps> {
       for (auto [Key, Text] : All.of(F.getName())) {
         auto [Name, Value] = Text.split('=');
         if (Key == "add" && Value.empty()) F.addFnAttr(Attribute::getAttrKindFromName(Name));
+        if (Key == "add" && !Value.empty() && !F.hasFnAttribute(Name)) F.addFnAttr("ccwrap-added", Name);
         if (Key == "add" && !Value.empty()) F.addFnAttr(Name, Value);
       }
     return PreservedAnalyses::none();
@@ -178,11 +179,13 @@ struct CarefulMerge : PassInfoMixin<CarefulMerge> {
     }
     MergeFunctionsPass().run(M, Analyses);
     for (const std::string &Name : Replaceable) M.getNamedValue(Name)->setLinkage(GlobalValue::ExternalLinkage);
-    for (Function &F : M)
-      if (!F.hasName()) { // so that a backtrace has a name for it
-        F.setLinkage(GlobalValue::InternalLinkage);
-        F.setName("ccwrap.merged");
-      }
+    for (Function &F : M) {
+      if (F.hasFnAttribute("ccwrap-added") && F.getInstructionCount() <= 2) // a stub is best without a frame pointer
+        F.removeFnAttr(F.getFnAttribute("ccwrap-added").getValueAsString());
+      if (F.hasName()) continue;
+      F.setLinkage(GlobalValue::InternalLinkage); // so that a backtrace has a name for it
+      F.setName("ccwrap.merged");
+    }
     return PreservedAnalyses::none();
   }
 };

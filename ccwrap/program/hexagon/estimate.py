@@ -14,7 +14,7 @@ from ccwrap.program.hexagon.walk import Code, Cost
 from ccwrap.program.module import Function
 
 # A trip count that is no constant is not known. So the integer arguments get each of these series in turn, as a first
-# value and a step, and whatever is loaded gets the first. Then the last call is made again, with all arrays in one place.
+# value and a step, and whatever is loaded gets the first. The last call is made again with all arrays in one place.
 LENGTHS = ((16, 8), (45, -6), (256, -32))
 _DEEP_LENGTH = (64, -8)  # in place of the last, where a third loop must be followed round by round
 OVERLAP_TOLL = 1.15  # what a check that fails may cost

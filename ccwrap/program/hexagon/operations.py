@@ -112,6 +112,9 @@ def expression(text: str, is_wide: bool = False) -> Expression:
     if text.startswith("#"):
         number = int(text.lstrip("#"), 0)
         return lambda r: number
+    if text.startswith(("+", "-")):
+        unsigned, sign = expression(text[1:], is_wide), int(f"{text[0]}1")
+        return lambda r: sign * unsigned(r)
     if text.startswith(("!", "~")):
         inner = expression(text[1:], is_wide)
         return (lambda r: ~inner(r) & 1) if text[0] == "!" else (lambda r: ~inner(r))

@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
 from ccwrap import installation, toolchain
 from ccwrap.errors import Fallback
-from ccwrap.plan import FunctionPlan
-from ccwrap.predict import shapes
+from ccwrap.predict import scheduling, shapes
 from ccwrap.predict.shapes import INTERVALS, SHAPES
 from ccwrap.program.hexagon.estimate import Estimate
 from ccwrap.program.hexagon.walk import Cost
-from ccwrap.program.module import Function
 from ccwrap.train import journal
 from ccwrap.train.compiled import Compiled
 from ccwrap.train.schedules import generator
 from ccwrap.train.subject import Subject
 from ccwrap.transform import trials
-from ccwrap.transform.tools import Tools
 
 VERSION = 1
 PATH = Path(installation.MODELS, "labels", "schedules.jsonl")
@@ -67,53 +64,26 @@ def compiled(seed: int) -> Compiled:
     return Compiled(Subject("", seed, "", source, (), "", "", (0, 0)), clang, [*TARGET, level, f"-mv{cpu}", "-w"], WORK)
 
 
-def sweep(
-    tools: Tools, loops: list[tuple[Function, int]], best: int = len(SHAPES)
-) -> list[dict[tuple[int, int], trials.Outcome]]:
-    """For loops of one module: every shape, and then every interval on clang's own shape and the `best`."""
-    found: list[dict[tuple[int, int], trials.Outcome]] = [{} for _ in loops]
-
-    def run(choices: list[list[tuple[int, int, int]]]) -> None:
-        wanted, order = {function.name: list[FunctionPlan]() for function, _ in loops}, []
-        for (function, loop), own, table in zip(loops, choices, found, strict=True):
-            for choice in own:
-                if (plan := shapes.plan(loop, *choice)) is not None:
-                    order.append((table, choice[:2], function.name, len(wanted[function.name])))
-                    wanted[function.name].append(plan)
-        outcomes = trials.try_out(tools, loops[0][0].module, wanted)
-        for table, key, name, number in order:
-            table[key] = outcomes[name][number]
-
-    def intervals(table: dict[tuple[int, int], trials.Outcome]) -> list[tuple[int, int, int]]:
-        plain = table[0, 0]
-        met = [shape for (shape, _), outcome in table.items() if shape and outcome.is_met]
-        chosen = [0, *sorted(met, key=lambda shape: -table[shape, 0].estimate.gain(plain.estimate))[:best]]
-        return [(s, i, table[s, 0].interval(plain)) for s in chosen for i in range(1, len(INTERVALS))]
-
-    run([[(shape, 0, 0) for shape in shapes.offered(each, each.flow.loops[n], True)] for each, n in loops])
-    run(list(map(intervals, found)))
-    return found
-
-
 def measure(seed: int) -> Iterator[Label]:
     """A function is left out unless inlining and unrolling left it one loop that could be planned."""
-    file, generated, loops = compiled(seed), generator.generate(seed), {}
+    file, generated, sites = compiled(seed), generator.generate(seed), {}
     for family in generated:
         function = file.module.functions[generator.name_of(family)]
-        own = shapes.loops(function)
-        if len(own) == 1 and shapes.offered(function, own[0], True):
-            loops[family] = function, own[0].number
+        groups = shapes.groups(function)
+        if list(map(len, groups)) == [1] and (offered := shapes.offered(function, groups[0], True)):
+            sites[family] = (function.name, groups[0]), offered
     file.tools.timeout = 300
-    tables = sweep(file.tools, list(loops.values()), _SHAPES_WITH_INTERVALS)
-    for (family, (function, loop)), table in zip(loops.items(), tables, strict=True):
-        plain, rows = table[0, 0], []
-        for (shape, interval), outcome in table.items():
-            plan = shapes.plan(loop, shape, interval, own_ii := table[shape, 0].interval(plain))
-            ii = plan.loops[loop].ii or 0 if plan and interval else own_ii
+    try_out = partial(trials.try_out, file.tools, file.module)
+    tables = scheduling.sweep(try_out, dict(sites.values()), _SHAPES_WITH_INTERVALS)
+    for family, ((name, (loop,)), _) in sites.items():
+        table, rows = tables[name, (loop,)], []
+        for choice, outcome in table.items():
+            plan = scheduling.plan_of((loop,), table, choice)
+            ii = plan.loops[loop].ii or 0 if plan and choice[1] else outcome.interval(table[0, 0])
             costs = [number for cost in outcome.estimate.costs for number in cost or (0, 0)]
-            rows.append([shape, interval, ii, *costs * outcome.is_met])
-        if plain.estimate.gain(plain.estimate) > -math.inf:
-            yield Label(family, seed, generated[family][0], function.hash, loop, rows)
+            rows.append([*choice, ii, *costs * outcome.is_met])
+        if any(table[0, 0].estimate.costs[:-1]):
+            yield Label(family, seed, generated[family][0], file.module.functions[name].hash, loop, rows)
 
 
 def read(path: Path) -> list[Label]:

@@ -1,0 +1,48 @@
+"""Build the DSP kernels for Hexagon with clang -O3 and with ccwrap, and run both under qemu."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import time
+
+from benchmarks.dsp.kernel import FLAGS, kernels, speedups
+from benchmarks.sandbox import CCWRAP, sandbox
+from ccwrap.program.hexagon.machine import Lost
+from ccwrap.program.objects import Object
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clang", default="clang-19")
+    parser.add_argument("--ast", action="store_true", help="let the model read the AST too")
+    options = parser.parse_args()
+    print("| Kernel | Packets under clang | Fewer packets | Fewer estimated cycles | Walked packets | Plan |")
+    print("|---|---|---|---|---|---|")
+    pairs, seconds, sizes = [], [0.0, 0.0], [0, 0]
+    with sandbox(options.clang) as box:
+        box.env |= {"CCWRAP_AST": str(int(options.ast)), "CCWRAP_LOG": str(log := box.folder / "log")}
+        for kernel in kernels(options.clang, box.folder):
+            log.write_text("")
+            for side, compiler in enumerate((box.clang, CCWRAP)):
+                start = time.monotonic()
+                box.run(compiler, *FLAGS, "-c", kernel.source, "-o", built := box.folder / "built.o")
+                seconds[side] += time.monotonic() - start
+                sizes[side] += Object(built.read_bytes()).size.fixed
+            ours, plain, walked = kernel.traced(built.read_bytes()), kernel.plain.cost, "none"
+            with contextlib.suppress(Lost):  # with the real arguments, but without the real memory
+                walked = f"{ours.code.cost(ours.arguments, 16, {}).packets / ours.cost.packets:.3f}"
+            pairs.append((plain, ours.cost))
+            cycles, packets, _ = speedups(pairs[-1:])
+            plan = log.read_text().partition("planned kernel: ")[2].partition("\n")[0][:60]
+            print(
+                f"| {kernel.source.stem} | {plain.packets} | {packets:.3f} | {cycles:.3f} | {walked} | {plan} |",
+                flush=True,
+            )
+    print("\nEstimated cycles {:.3f}, packets {:.3f}, worst {:.3f}".format(*speedups(pairs)))
+    print(f"Build time {seconds[1] / seconds[0]:.1f}x ({seconds[1] / len(pairs):.2f} s a file)")
+    print(f"Bytes {sizes[1] / sizes[0]:.2f}x")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""The schedule model: for a Hexagon loop, the gain of each shape, and what each II adds to that."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ccwrap import files
+from ccwrap.predict import arrays, card, target
+from ccwrap.predict.model import session
+from ccwrap.predict.policy import Array
+from ccwrap.predict.scheduling import Forecast
+from ccwrap.predict.shapes import INTERVALS, SHAPES, Group
+from ccwrap.program import reader, views
+from ccwrap.program.module import Function
+from ccwrap.program.syntax import SyntaxGraph
+
+GRAPHS = ("ir", "ast")
+OUTPUTS = ("shapes", "intervals")
+SCHEMA = files.digest(arrays.schema(GRAPHS), *map(str, (*SHAPES, *INTERVALS)))[:12]
+
+
+def without_ast(seen: views.Views) -> views.Views:
+    """The model is also trained with this in place of the AST, which costs a compile much to read."""
+    loops = np.arange(len(seen.parents))
+    members = np.stack([loops, 0 * loops], 1)
+    blank = views.View(["none"], np.zeros((1, 0), np.float32), np.zeros((1, 3), np.int64), 0 * loops, members)
+    return views.Views(seen.loops, seen.parents, seen.outside, {**seen.graphs, "ast": blank})
+
+
+def described(function: Function, major: int) -> list[float]:
+    return target.describe(function, major, target.USUAL_CACHES)
+
+
+def forecast(group: Group, offered: Sequence[int], outputs: Sequence[Array], count: int) -> Forecast:
+    """`outputs` are by loop. Clang's own shape is always compiled, so it comes on top of the `count` others."""
+    gains, added = (output[group[0]] for output in outputs)
+    likeliest = sorted((shape for shape in offered if shape), key=lambda shape: -gains[shape])[:count]
+    return Forecast(group, [*likeliest, 0], added[[*likeliest, 0]].tolist())
+
+
+class ScheduleModel:
+    def __init__(self, folder: str) -> None:
+        path = os.path.join(card.home(folder, card.NAME_OF_SCHEDULES), card.NAME_OF_SCHEDULES)
+        self.card = card.read(*os.path.split(path))
+        self._session = session(f"{path}.onnx", self.card, SCHEMA)
+        self._vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in self.card.vocabularies.items()}
+
+    def outputs(self, function: Function, major: int, tree: SyntaxGraph | None) -> list[Array]:
+        """The members' mean, rounded so that the last bits of this CPU's kernels are unlikely to tip a decision."""
+        seen = views.of(function, reader.read(function), tree)
+        given = arrays.inputs(seen if tree else without_ast(seen), described(function, major), self._vocabularies)
+        return [output.mean(0).astype(float).round(4) for output in self._session.run(None, given)]
+
+    def forecasts(
+        self,
+        function: Function,
+        major: int,
+        tree: SyntaxGraph | None,
+        offered: Mapping[Group, Sequence[int]],
+        count: int,
+    ) -> list[Forecast]:
+        """For the loops that may gain, the most promising first."""
+        outputs = self.outputs(function, major, tree)
+        hopes = {group: outputs[0][group[0], list(own)].max() for group, own in offered.items()}
+        worthy = sorted((group for group in hopes if hopes[group] > self.card.threshold), key=lambda g: -hopes[g])
+        return [forecast(group, offered[group], outputs, count) for group in worthy]
