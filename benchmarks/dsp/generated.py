@@ -64,7 +64,7 @@ def _driver(folder: Path, clang: str, seed: int, calls: list[tuple[int, int, int
 
 def _planned(unit: Unit, draw: Random) -> tuple[Plan, bytes]:
     """Each loop gets a shape, and an II that is near the pipeliner's own."""
-    plans = {}
+    plans: dict[str, FunctionPlan] = {}
     for name, function in unit.module.functions.items():
         offers = {n: shapes.offered(function, (n,), True) for group in shapes.groups(function) for n in group}
         hints = {loop: shapes.SHAPES[draw.choice(own[1:] + own[7:])] for loop, own in offers.items() if own[1:]}

@@ -34,11 +34,19 @@ def described(function: Function, major: int) -> list[float]:
     return target.describe(function, major, target.USUAL_CACHES)
 
 
+def likeliest(gains: Array, offered: Sequence[int], count: int) -> list[int]:
+    """Only a trial shows whether arrays can be separated, so the last place goes to the kind that has none yet."""
+    ranked = sorted((shape for shape in offered if shape), key=lambda shape: -gains[shape])
+    kinds = {SHAPES[shape].separate for shape in ranked[: count - 1]}
+    rest = sorted(ranked[count - 1 :], key=lambda shape: SHAPES[shape].separate in kinds and len(kinds) == 1)
+    return ranked[: count - 1] + rest[:1]
+
+
 def forecast(group: Group, offered: Sequence[int], outputs: Sequence[Array], count: int) -> Forecast:
     """`outputs` are by loop. Clang's own shape is always compiled, so it comes on top of the `count` others."""
     gains, added = (output[group[0]] for output in outputs)
-    likeliest = sorted((shape for shape in offered if shape), key=lambda shape: -gains[shape])[:count]
-    return Forecast(group, [*likeliest, 0], added[[*likeliest, 0]].tolist())
+    chosen = [*likeliest(gains, offered, count), 0]
+    return Forecast(group, chosen, added[chosen].tolist())
 
 
 class ScheduleModel:

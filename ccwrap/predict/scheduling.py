@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccwrap.plan import FunctionPlan
+from ccwrap.plan import FunctionPlan, Hint
 from ccwrap.predict import shapes
 from ccwrap.predict.shapes import INTERVALS, SHAPES, Group
 
@@ -80,7 +80,7 @@ def _intervals(forecast: Forecast, table: Table) -> list[Choice]:
 
 def best(tables: Mapping[Site, Table], name: str) -> tuple[FunctionPlan, float]:
     """Each of the function's loops at its best, and the sum of their gains."""
-    hints, total = {}, 0.0
+    hints, total = dict[int, Hint](), 0.0
     for group, table in ((group, table) for (owner, group), table in tables.items() if owner == name):
         choice, gain = next(iter(ranked(table, is_safe=True)), ((0, 0), 0))
         if gain > LEAST_GAIN and (plan := plan_of(group, table, choice)):

@@ -53,7 +53,7 @@ class Steering:
     @cached_property
     def twins(self) -> dict[str, str]:
         """For each unit that may merge with others, the first of them. They merge only under one recipe."""
-        by_size, found = defaultdict(list), {}
+        by_size, found = defaultdict(list), dict[str, str]()
         for name in self.units:
             by_size[self.plain.parts[name][0], self.inlined.functions[name].size].append(name)
         for names in (names for names in by_size.values() if len(names) > 1):

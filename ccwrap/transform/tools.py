@@ -105,4 +105,5 @@ class Tools:
         cpu = self.job.options[self.job.options.index("-target-cpu") + 1]  # it rejects packets that older ones would
         with files.Scratch() as scratch:
             files.write(scratch / "object", content)
-            return decode(self.run("codegen", [tool, "-dr", "--no-show-raw-insn", f"--mcpu={cpu}", scratch / "object"]))
+            options = ["-dr", "--no-show-raw-insn", "--show-all-symbols", f"--mcpu={cpu}"]
+            return decode(self.run("codegen", [tool, *options, scratch / "object"]))

@@ -26,9 +26,12 @@ def _packet(match: re.Match[str]) -> Packet:
 
 
 def functions(listing: str) -> dict[str, str]:
-    """Each one's part of the listing."""
+    """Each one's part of the listing. Names at one address, such as aliases and empty functions, share it."""
     _, *parts = _FUNCTION.split(listing)
-    return dict(zip(parts[::2], parts[1::2], strict=True))
+    found, text = {}, ""
+    for name, own in zip(parts[-2::-2], parts[::-2], strict=True):
+        found[name] = text = own if own.strip() else text
+    return found
 
 
 def read(text: str) -> list[Packet]:

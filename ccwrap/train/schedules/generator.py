@@ -40,7 +40,11 @@ def _short_fir(s: Style) -> str:
 def _iir(s: Style) -> str:
     order = s.draw.randint(1, 3)
     state = [f"z[{i}]" for i in range(order)] if (in_memory := s.chance(0.4)) else [f"d{i}" for i in range(order)]
-    weight = (lambda i: f"h[{i}]") if s.chance(0.5) else (lambda i: "gf"[i % 2])
+    has_table = s.chance(0.5)
+
+    def weight(i: int) -> str:
+        return f"h[{i}]" if has_table else "gf"[i % 2]
+
     if s.chance(0.5):
         total = " - ".join([s.product("x[k]", weight(3)), *(s.product(d, weight(i)) for i, d in enumerate(state))])
         moves = [f"{later} = {earlier};" for later, earlier in zip(state[::-1], [*state[-2::-1], "v"], strict=True)]

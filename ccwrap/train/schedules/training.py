@@ -20,7 +20,7 @@ from ccwrap.train.ensemble import Ensemble, exported
 from ccwrap.train.schedules import labels, network
 from ccwrap.train.schedules.examples import Example, examples
 
-EPOCHS = 12
+EPOCHS = 8
 # Each network is trained without one of these folds of families, and scored on it.
 FOLDS = (("fir", "short fir", "convolution"), ("iir", "cascade", "reduction"), ("butterfly", "complex", "channels"))
 _LEAST_HOPE = -0.02  # a loop whose best shape is predicted to lose more is not tried
@@ -42,10 +42,11 @@ def _kept(model: Ensemble, seen: Sequence[Example], unseen: Sequence[Example], k
     found = {"every shape": gains.max(1), f"best fixed {_TRIED}": gains[:, [0, *fixed]].max(1)}
     for with_ast in False, True:
         hopes = np.array([model.outputs(network.inputs(e, known, with_ast))[0][0, e.label.loop] for e in unseen])
-        offered = ~np.isnan([each.gains[1:, 0] for each in unseen])
-        ranked = np.take_along_axis(gains[:, 1:], np.argsort(np.where(offered, -hopes[:, 1:], 9), 1), 1)
+        offered = [np.flatnonzero(~np.isnan(each.gains[:, 0])).tolist() for each in unseen]
         for count in 1, _TRIED:
-            found[f"top {count}{' with the AST' * with_ast}"] = np.maximum(gains[:, 0], ranked[:, :count].max(1))
+            rows = zip(gains, hopes, offered, strict=True)
+            kept = [row[[0, *schedules.likeliest(hope, own, count)]].max() for row, hope, own in rows]
+            found[f"top {count}{' with the AST' * with_ast}"] = np.array(kept)
     return found
 
 

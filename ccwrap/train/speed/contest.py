@@ -59,10 +59,10 @@ class _Remembering(Tools):
             self._outputs[key] = super().run(reason, argv, stdin)
         return self._outputs[key]
 
-    def generate(self, ir: bytes) -> bytes:
-        if (ir,) not in self._outputs:
-            self._outputs[ir,] = super().generate(ir)
-        return self._outputs[ir,]
+    def generate(self, ir: bytes, options: Sequence[str] = ()) -> bytes:
+        if (key := (ir, *options)) not in self._outputs:
+            self._outputs[key] = super().generate(ir, options)
+        return self._outputs[key]
 
 
 class Contest:
