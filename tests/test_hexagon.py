@@ -126,7 +126,7 @@ def test_tune_believes_the_clock_of_the_run(example):
     result = json.loads(example.ok(CCWRAP, "tune", "--json", "--trials", "4", "--budget", "10m"))
     printed, after = built_and_run(example, "b")
     assert printed == expected and after < before and b"separate = true" in example.read("ccwrap.lock")
-    assert result["gain"]["speedup"] == pytest.approx(before / after, rel=1e-3)
+    assert result["estimates"]["gain"]["speedup"] == pytest.approx(before / after, rel=1e-3)
 
 
 @pytest.mark.parametrize(

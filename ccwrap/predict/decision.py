@@ -6,16 +6,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ccwrap.plan import FunctionPlan, Plan
 from ccwrap.predict import scheduling
 from ccwrap.predict.menu import Menu
 from ccwrap.predict.scheduling import Forecast
-from ccwrap.program.module import Function, Module
+from ccwrap.program.module import Module
 from ccwrap.transform import clone, jam
 from ccwrap.transform.apply import Applied, apply
 from ccwrap.transform.tools import Tools
+
+if TYPE_CHECKING:
+    from ccwrap.program.hexagon.estimate import Estimate
 
 MAX_TILED_NESTS = 12  # per file and by the model, since each takes Polly up to a second or two
 MAX_TRIAL_SIZE = 8000  # instructions in the functions of a file, each counted once for every loop that is tried
@@ -68,9 +71,7 @@ def _scheduled(tools: Tools, module: Module, decisions: Mapping[str, Decision]) 
         if plan:
             found[name] = Decision(plan, decisions[name].origin, math.exp(gain), is_checked=True)
         elif own:
-            plain = tables[name, own[0].group][0, 0].estimate
-            reason = scheduling.NO_GAIN if any(plain.costs) else f"its cycles cannot be estimated: {plain.failure}"
-            found[name] = Decision(origin=decisions[name].origin, reason=reason)
+            found[name] = Decision(origin=decisions[name].origin, reason=scheduling.NO_GAIN)
         else:
             found[name] = Decision(reason="the file has more loops than a compile has time to try")
     return found
@@ -102,29 +103,35 @@ def settle(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> d
     return settled
 
 
-def _slower(tools: Tools, functions: Sequence[Function], ours: bytes, plain: bytes) -> dict[str, str]:
-    """Those that are not known to be as fast as in clang's object, each with a reason."""
+def _estimates(tools: Tools, module: Module, names: Sequence[str], content: bytes) -> dict[str, Estimate]:
+    if tools.job.lto or not names:
+        return {}
     from ccwrap.transform import trials
 
-    after, before = (trials.of_object(tools, functions, content) for content in (ours, plain))
-    return {
-        name: f"its cycles cannot be estimated: {failure}"
-        if (failure := after[name].failure or before[name].failure)
-        else "the plan's schedule is estimated to be slower than clang's"
-        for name in after
-        if not after[name].is_no_worse(before[name])
-    }
+    return trials.of_object(tools, [module.functions[name] for name in names], content)
+
+
+def _objection(ours: Estimate, plain: Estimate) -> str:
+    if ours.is_no_worse(plain):
+        return ""
+    if failure := ours.failure or plain.failure:
+        return f"its cycles cannot be estimated: {failure}"
+    return "the plan's schedule is estimated to be slower than clang's"
 
 
 def carry_out(
     tools: Tools, module: Module, hoped: Mapping[str, Decision], plain: bytes
 ) -> tuple[dict[str, Decision], Applied]:
     """Settle the decisions, apply them, and take back those that fail their check. `plain` is clang's object."""
+    checked = [name for name, each in hoped.items() if each.is_checked and (each.plan or each.forecasts)]
+    before = _estimates(tools, module, checked, plain)
+    hopeless = {name: why for name, each in before.items() if (why := _objection(each, each))}
+    hoped = {**hoped, **{name: Decision(origin=hoped[name].origin, reason=why) for name, why in hopeless.items()}}
     decisions = settle(tools, module, hoped)
     while True:
         applied = apply(tools, module, Plan({name: each.plan for name, each in decisions.items() if each.plan}))
-        checked = [module.functions[name] for name in applied.plan.functions if decisions[name].is_checked]
-        if tools.job.lto or not (slower := checked and _slower(tools, checked, applied.object, plain)):
+        after = _estimates(tools, module, [name for name in applied.plan.functions if name in before], applied.object)
+        if not (slower := {name: why for name, each in after.items() if (why := _objection(each, before[name]))}):
             return decisions, applied
         for name, why in slower.items():
             reasons = filter(None, [decisions[name].reason, *applied.declined.get(name, []), why])

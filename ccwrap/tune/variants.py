@@ -57,9 +57,11 @@ class Variants:
             timeout = settings.timeout + len(owner.module.text) / 1e5
             self._tools[owner] = tools = Tools(owner.toolchain, owner.job, timeout, settings.plugin)
             trees = Trees(owner.toolchain, owner.job, timeout, owner.folder) if settings.ast else None
-            decisions = settle(tools, owner.module, self.planner.decide(request, owner.module, trees))
-            if any(decision.is_checked for decision in decisions.values()):
-                decisions, _ = carry_out(tools, owner.module, decisions, owner.object.read_bytes())
+            hoped = self.planner.decide(request, owner.module, trees)
+            if any(decision.is_checked for decision in hoped.values()):
+                decisions, _ = carry_out(tools, owner.module, hoped, owner.object.read_bytes())
+            else:
+                decisions = settle(tools, owner.module, hoped)
             self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
 
     def function(self, number: int) -> Function:
