@@ -12,7 +12,7 @@ _DATA = os.path.join(PACKAGE, "data") if os.path.isdir(PACKAGE + "/data") else o
 MODELS = os.path.join(_DATA, "models")
 TOOLCHAIN = os.path.join(_DATA, "toolchain")
 PLUGINS = os.path.join(_DATA, "build", "plugins")
-_DECIDING = ("", "cache", "driver", "predict", "program", "program/syntax", "transform")
+_DECIDING = ("", "cache", "driver", "predict", "program", "program/hexagon", "program/syntax", "transform")
 
 
 def identity(models: str) -> str:
