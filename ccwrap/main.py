@@ -16,6 +16,8 @@ SUBCOMMANDS = (
     "help",
     "identity",
     "path",
+    "roofline",
+    "split",
     "stats",
     "train",
     "tune",

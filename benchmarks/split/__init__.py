@@ -1,0 +1,1 @@
+"""Split four networks between a slowed device and servers, over throttled links."""

@@ -1,0 +1,102 @@
+"""Draw rooflines, and the latency of each cut of a network."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ccwrap import extras
+from ccwrap.errors import UserError
+from ccwrap.measure.quantities import shown
+from ccwrap.measure.roofline import Profile
+
+if TYPE_CHECKING:
+    from ccwrap.split.costs import Costs
+    from ccwrap.split.placement import Option
+
+_FORMATS = (".svg", ".png", ".pdf")
+_COLOURS = ("#0072b2", "#e69f00", "#009e73")
+_PER_BYTE = "Operations per byte of memory traffic"
+
+
+def check(path: Path) -> None:
+    extras.require("a plot", "split", "matplotlib")
+    if path.suffix.lower() not in _FORMATS:
+        raise UserError(f"{path}: the name of a plot ends in one of {', '.join(_FORMATS)}")
+
+
+def _figure() -> Any:
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(13, 5.5), layout="constrained")
+
+
+def _literal(text: str) -> str:
+    return text.replace("$", r"\$")
+
+
+def _roof(axes: Any, profile: Profile, bandwidth: float, label: str, **style: object) -> None:
+    ridge = profile.compute / bandwidth
+    intensities = np.array([min(0.03, ridge / 2), ridge, max(1000, 2 * ridge)])
+    axes.loglog(intensities, np.minimum(profile.compute, bandwidth * intensities) / 1e9, label=label, **style)
+    axes.set(xlabel=_PER_BYTE, ylabel="GFLOPS")
+    axes.grid(alpha=0.3)
+
+
+def _surface(axes: Any, profile: Profile, rate: float) -> None:
+    """Each of its three faces has the colour of the limit that holds there."""
+    from matplotlib.patches import Patch
+
+    steps = np.linspace(-3, 1.5, 46)
+    memory, sent = np.meshgrid(*(np.log10(profile.compute / each) + steps for each in (profile.memory, rate)))
+    peak = np.full_like(memory, np.log10(profile.compute))
+    limits = np.stack([peak, memory + np.log10(profile.memory), sent + np.log10(rate)]) - 9
+    faces = np.array(_COLOURS)[limits.round(6).argmin(0)]
+    axes.plot_surface(memory, sent, limits.min(0), facecolors=faces, shade=False, rstride=1, cstride=1, linewidth=0)
+    for axis in axes.xaxis, axes.yaxis, axes.zaxis:
+        axis.get_major_locator().set_params(integer=True)
+        axis.set_major_formatter(lambda value, _: f"$10^{{{value:.0f}}}$")
+    axes.set(xlabel=_PER_BYTE, ylabel="Operations per byte sent", zlabel="GFLOPS")
+    axes.view_init(24, -130)
+    names = "Bound by compute", "Bound by memory", f"Bound by the link, {shown(rate, 'B/s')}"
+    axes.legend(handles=[Patch(color=c, label=name) for c, name in zip(_COLOURS, names, strict=True)], loc="upper left")
+
+
+def roofline(profile: Profile, path: Path) -> None:
+    figure = _figure()
+    figure.suptitle(_literal(str(profile)))
+    axes = figure.add_subplot(1, 1 + bool(profile.link), 1)
+    for size, rate in profile.caches:
+        _roof(axes, profile, rate, f"Cache of {size / 1024:,.0f} KiB, {shown(rate, 'B/s')}", linestyle="--")
+    _roof(axes, profile, profile.memory, f"Memory, {shown(profile.memory, 'B/s')}", color="black")
+    axes.legend()
+    if profile.link:
+        _surface(figure.add_subplot(1, 2, 2, projection="3d"), profile, profile.link.up)
+    figure.savefig(path)
+
+
+def cuts(
+    costs: Costs, offered: Sequence[Option], chosen: Mapping[str, Option], machines: Mapping[str, Profile], path: Path
+) -> None:
+    figure = _figure()
+    bars, roofs = figure.subplots(1, 2, width_ratios=(3, 2))
+    places, below = [each.cut for each in offered], np.zeros(len(offered))
+    for part, colour in zip(("device", "link", "server"), _COLOURS, strict=True):
+        heights = 1000 * np.array([getattr(each, part) for each in offered])
+        bars.bar(places, heights, bottom=below, color=colour, label=part.capitalize())
+        below = below + heights
+    for (name, option), marker in zip(chosen.items(), "v^", strict=False):
+        bars.plot(option.cut, 1000 * option.latency, marker, color="black", markersize=9, label=f"Policy {name}")
+    top = min(below.max(), 2500 * max(each.latency for each in (offered[0], offered[-1], *chosen.values())))
+    bars.set(xlabel="Layers on the device", ylabel="Predicted latency, ms", ylim=(0, 1.1 * top or 1))
+    bars.xaxis.get_major_locator().set_params(integer=True)
+    bars.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, frameon=False)
+    intensities = [each.operations / each.memory_bytes for each in costs.layers if each.operations * each.memory_bytes]
+    for (name, profile), colour in zip(machines.items(), _COLOURS[::2], strict=True):
+        _roof(roofs, profile, profile.memory, f"{name.capitalize()}, with a dot for each layer", color=colour)
+        roofs.plot(intensities, [profile.attainable(each) / 1e9 for each in intensities], "o", color=colour, alpha=0.5)
+    roofs.legend()
+    figure.savefig(path)

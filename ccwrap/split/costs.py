@@ -1,0 +1,126 @@
+"""Operations, memory traffic and output bytes of each layer, for inputs of one size."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto
+
+from ccwrap.errors import UserError
+from ccwrap.measure.roofline import Profile
+from ccwrap.spelling import unknown
+from ccwrap.split import operations
+from ccwrap.split.graph import reads, writes
+from ccwrap.split.network import Network
+from ccwrap.split.tensors import Array, Tensors
+
+_TIMED = 0.05  # seconds
+
+
+@dataclass(frozen=True)
+class Layer:
+    tensor: str  # its first output
+    operator: str
+    operations: int  # if it was measured, those that the measuring machine does in that time at its peak
+    multiply_adds: int
+    memory_bytes: int
+    output_bytes: int
+    measured_seconds: float | None = None  # for an operator without a rule
+
+
+@dataclass(frozen=True)
+class Costs:
+    layers: tuple[Layer, ...]
+    weight_bytes: int
+    traffic: Mapping[int, tuple[int, int]]  # for each cut that is possible, the bytes sent and those that come back
+
+    def cumulative(self, profile: Profile) -> list[float]:
+        """By cut, the seconds of the layers before it. A cache serves a layer only if it holds all the weights too."""
+        each = (profile.seconds(e.operations, e.memory_bytes, self.weight_bytes + e.memory_bytes) for e in self.layers)
+        return [0.0, *itertools.accumulate(each)]
+
+
+def sample(network: Network, dimensions: Mapping[str, int]) -> Tensors:
+    """Made-up inputs. A dimension without a name is called INPUT:AXIS."""
+    found, draw, used = {}, np.random.default_rng(0), set()
+    for name, each in network.inputs.items():
+        if each.shape is None:
+            raise UserError(f"the model does not give the shape of its input {name!r}; give an example with --input")
+        shape = []
+        for axis, size in enumerate(each.shape):
+            if not isinstance(size, int):
+                used.add(label := size or f"{name}:{axis}")
+                if label not in dimensions:
+                    raise UserError(f"the dimension {label!r} of the input {name!r} is unknown; give --dim {label}=N")
+                size = dimensions[label]
+            shape.append(size)
+        is_real = each.element.startswith("float")
+        found[name] = np.asarray(draw.random(shape) if is_real else np.ones(shape), each.element)
+    for label in sorted(dimensions.keys() - used):
+        raise UserError(unknown("dimension", label, used) if used else f"--dim {label}: the inputs have fixed shapes")
+    return found
+
+
+def fastest(work: Callable[[], object]) -> float:
+    """The seconds of the fastest of at least two runs, the first of which warms up."""
+    times: list[float] = []
+    while len(times) < 2 or (sum(times) < _TIMED and len(times) < 100):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _bytes(value: Any) -> int:
+    return sum(map(_bytes, value)) if isinstance(value, list) else int(getattr(value, "nbytes", 0))
+
+
+def _values(network: Network, feeds: Tensors, names: Iterable[str]) -> dict[str, Any]:
+    if not (wanted := [name for name in names if name not in feeds]):
+        return dict(feeds)
+    return feeds | network.run(network.session(network.revealing(wanted), is_optimised=False), feeds)
+
+
+def _measure(network: Network, node: NodeProto, values: Mapping[str, Array]) -> float:
+    given = {name: values[name] for name in reads(node) if name in values}
+    session = network.session(network.between(given, writes(node)))
+    return fastest(lambda: network.run(session, given))
+
+
+def of(network: Network, feeds: Tensors, here: Callable[[], Profile]) -> Costs:
+    """`here` gives this machine's profile. The model is run only for shapes that its file leaves open."""
+    graph, types = network.graph, network.types
+    shapes = {name: each.fixed for name, each in types.items() if each.fixed is not None and each.can_travel}
+    sizes = {name: math.prod(shape) * np.dtype(types[name].element).itemsize for name, shape in shapes.items()}
+    for name, value in _values(network, feeds, (name for name in types if name not in shapes)).items():
+        sizes[name] = _bytes(value)
+        if isinstance(value, np.ndarray):
+            shapes[name] = value.shape
+    counts = [operations.count(operations.Call(node, shapes)) for node in graph.layers]
+    unruled = (node for node, count in zip(graph.layers, counts, strict=True) if not count)
+    values = _values(network, feeds, (name for node in unruled for name in reads(node) if name in graph.born))
+
+    def layer(node: NodeProto, count: tuple[int, int] | None) -> Layer:
+        read, written = (sum(sizes[name] for name in names) for names in (reads(node), writes(node)))
+        if count and node.op_type in operations.SELECTING:
+            read += written - sizes[node.input[0]]
+        traffic = 0 if count and node.op_type in operations.RENAMING else read + written
+        seconds = None if count else _measure(network, node, values)
+        done, products = count or (math.ceil((seconds or 0) * here().compute), 0)
+        operator = f"{node.domain}.{node.op_type}".lstrip(".")
+        return Layer(writes(node)[0], operator, done, products, traffic, written, seconds)
+
+    def total(names: Iterable[str]) -> int:
+        return sum(sizes[name] for name in names)
+
+    return Costs(
+        tuple(map(layer, graph.layers, counts)),
+        total(graph.constants & sizes.keys()),
+        {cut: (total(graph.crossing(cut)), total(graph.returned(cut))) for cut in network.cuts},
+    )

@@ -1,0 +1,144 @@
+"""A model with the type of each tensor: where it can be cut, its two halves, and running them."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import ModelProto, ValueInfoProto, helper
+
+from ccwrap.errors import UserError
+from ccwrap.spelling import unknown
+from ccwrap.split import tensors
+from ccwrap.split.graph import Graph, reads
+from ccwrap.split.tensors import Array, Tensors, Type
+
+_INTEGERS = (f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+_ELEMENTS = {"float": "float32", "double": "float64"} | {name: name for name in ("float16", "bool", *_INTEGERS)}
+_KEPT_HALVES = 6  # each holds a copy of its weights
+Given = Array | Mapping[str, Array]
+
+
+def _type(value: Any, declared: ValueInfoProto | None) -> Type:
+    """onnxruntime knows every operator's types, but tells no scalar from a tensor of unknown rank."""
+    element = _ELEMENTS.get(value.type.removeprefix("tensor(").removesuffix(")"), value.type)
+    is_scalar = declared and declared.type.tensor_type.HasField("shape") and not declared.type.tensor_type.shape.dim
+    return Type(element, tuple(value.shape) if value.shape or is_scalar else None)
+
+
+class Network:
+    def __init__(self, path: str | os.PathLike[str], threads: int = 0) -> None:
+        self.graph, self.threads = Graph(path), threads
+        self.last = len(self.graph.layers)  # the cut that leaves all on the device
+        used = (name for layer in self.graph.layers for name in reads(layer))
+        model = self.revealing([*self.graph.born, *self.graph.outputs, *used])
+        found = self.session(model, is_optimised=False).get_outputs()
+        inferred = onnx.shape_inference.infer_shapes(model).graph
+        declared = {each.name: each for each in (*inferred.output, *inferred.value_info, *self.graph.inputs.values())}
+        self.types = {each.name: _type(each, declared.get(each.name)) for each in found}
+        self.inputs = self.types_of(self.graph.inputs)
+        for name in (name for name, each in self.inputs.items() if not each.can_travel):
+            raise UserError(f"{path}: the input {name!r} is a {self.types[name].element}, and not a tensor of numbers")
+        self.cuts = [cut for cut in range(self.last + 1) if not self.refusal(cut)]
+        self._loading, self._loaded = threading.Lock(), functools.lru_cache(_KEPT_HALVES)(self._load)
+
+    def types_of(self, names: Iterable[str]) -> dict[str, Type]:
+        return {name: self.types[name] for name in names}
+
+    def refusal(self, cut: int) -> str:
+        crossing = self.graph.crossing(cut)
+        for name in (name for name in (*crossing, *self.graph.returned(cut)) if not self.types[name].can_travel):
+            return f"{name!r} is a {self.types[name].element}, which cannot be sent"
+        # onnxruntime runs an operator between these two on integers, and in floating point once they are parted.
+        for name in (name for name in crossing if self.graph.born[name]):
+            if name in self._quantised or self.graph.layers[self.graph.born[name] - 1].op_type == "DequantizeLinear":
+                return f"{name!r} lies inside a quantised operator, whose results a cut would change"
+        return ""
+
+    @functools.cached_property
+    def _quantised(self) -> set[str]:
+        """What is to be quantised, and whatever leads to that through activations that onnxruntime folds in."""
+        found: set[str] = set()
+        for layer in reversed(self.graph.layers):
+            if layer.op_type == "QuantizeLinear" or (layer.op_type in ("Relu", "Clip") and layer.output[0] in found):
+                found.add(layer.input[0])
+        return found
+
+    def cut_at(self, name: str) -> int:
+        """Just after the tensor is made. `local` and `remote` name the two ends."""
+        if (cut := ({"local": self.last, "remote": 0} | self.graph.born).get(name)) is None:
+            raise UserError(f"{self.graph.path}: {unknown('tensor', name, ['local', 'remote', *self.graph.born])}")
+        if why := self.refusal(cut):
+            raise UserError(f"{self.graph.path} cannot be cut at {name!r}: {why}")
+        return cut
+
+    def name_of(self, cut: int) -> str:
+        names = (name for name, born in self.graph.born.items() if born == cut)
+        return "local" if cut == self.last else next(names) if cut else "remote"
+
+    def feeds(self, given: Given) -> Tensors:
+        """A checked copy, so that the caller may use its arrays again."""
+        if not isinstance(given, Mapping):
+            if len(self.inputs) != 1:
+                raise UserError(f"the model's inputs are {', '.join(map(repr, self.inputs))}; give each by name")
+            given = dict.fromkeys(self.inputs, given)
+        found, named = {name: np.array(value, order="C") for name, value in given.items()}, dict[str, int]()
+        tensors.check(found, self.inputs, "input")
+        for name, each in self.inputs.items():
+            for label, size in zip(each.shape or (), found[name].shape, strict=False):
+                if isinstance(label, str) and label.isidentifier() and named.setdefault(label, size) != size:
+                    raise UserError(f"the input {name!r} has {size} for {label!r}, which is {named[label]} elsewhere")
+        return found
+
+    def _declared(self, name: str) -> ValueInfoProto:
+        if not (own := self.types[name]).can_travel:
+            return next(
+                (each for each in self.graph.model.graph.output if each.name == name), ValueInfoProto(name=name)
+            )
+        return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(own.element)), own.shape)
+
+    def revealing(self, names: Iterable[str]) -> ModelProto:
+        """The model that has these tensors as its outputs."""
+        return self.graph.part([*self.graph.inputs.values()], [ValueInfoProto(name=n) for n in dict.fromkeys(names)])
+
+    def between(self, inputs: Iterable[str], outputs: Iterable[str]) -> ModelProto:
+        return self.graph.part([*map(self._declared, inputs)], [*map(self._declared, dict.fromkeys(outputs))])
+
+    def head(self, cut: int) -> ModelProto:
+        """It makes what crosses the cut, and the outputs that the tail does not."""
+        early = (name for name in self.graph.outputs if self.graph.born.get(name, 0) <= cut)
+        return self.between(self.inputs, [*self.graph.crossing(cut), *early])
+
+    def tail(self, cut: int) -> ModelProto:
+        return self.between(self.graph.crossing(cut), self.graph.returned(cut))
+
+    def session(self, model: ModelProto, is_optimised: bool = True) -> Any:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = self.threads, 4
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow the next session
+        if not is_optimised:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        try:
+            return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        except Exception as error:
+            raise UserError(f"{self.graph.path} is damaged, or beyond this onnxruntime: {error}") from None
+
+    def _load(self, cut: int, is_tail: bool) -> Any:
+        return self.session(self.tail(cut) if is_tail else self.head(cut))
+
+    def half(self, cut: int, is_tail: bool) -> Any:
+        """Its session."""
+        with self._loading:
+            return self._loaded(cut, is_tail)
+
+    def run(self, session: Any, given: Mapping[str, Array]) -> Tensors:
+        try:
+            return dict(zip((each.name for each in session.get_outputs()), session.run(None, given), strict=True))
+        except Exception as error:
+            raise UserError(f"{self.graph.path} fails on this input: {error}") from None
