@@ -20,7 +20,7 @@ from ccwrap.train.schedules.style import FORMATS
 from ccwrap.transform import trials
 from ccwrap.transform.apply import apply
 
-_FLAGS = [*cross.HEXAGON, "-w", "-fwrapv", "-fno-strict-aliasing"]
+FLAGS = [*cross.HEXAGON, "-w", "-fwrapv", "-fno-strict-aliasing"]
 _DRIVER = """
 int printf(const char *, ...);
 static long long room[4][%(elements)d];
@@ -58,12 +58,12 @@ def _driver(folder: Path, clang: str, seed: int, calls: list[tuple[int, int, int
     listed = ", ".join("{%d, %d, %d}" % call for call in calls)  # noqa: UP031
     text = _DRIVER % {"elements": generator.ELEMENTS, "calls": listed, "runs": " ".join(runs)}
     (source := folder / "driver.c").write_text(generator.HEAD + text)
-    processes.check([clang, *_FLAGS, "-O1", "-c", str(source), "-o", str(folder / "driver.o")], 120)
+    processes.check([clang, *FLAGS, "-O1", "-c", str(source), "-o", str(folder / "driver.o")], 120)
     return folder / "driver.o"
 
 
-def _planned(unit: Unit, draw: Random) -> tuple[Plan, bytes]:
-    """Each loop gets a shape, and an II that is near the pipeliner's own."""
+def random_plan(unit: Unit, draw: Random) -> Plan:
+    """Each loop gets a shape, and most an II that is near the pipeliner's own."""
     plans: dict[str, FunctionPlan] = {}
     for name, function in unit.module.functions.items():
         offers = {n: shapes.offered(function, (n,), True) for group in shapes.groups(function) for n in group}
@@ -71,9 +71,9 @@ def _planned(unit: Unit, draw: Random) -> tuple[Plan, bytes]:
         plans |= {name: FunctionPlan(loops=hints)} if hints else {}
     for name, (outcome,) in trials.try_out(unit.tools, unit.module, {name: [p] for name, p in plans.items()}).items():
         ii = max((each.ii for each in outcome.schedules), default=2) + draw.choice([-1, 0, 1, 2])
-        plans[name] = plans[name].with_hints(plans[name].loops, ii=min(ii, MAX_II))
-    applied = apply(unit.tools, unit.module, Plan(plans))
-    return applied.plan, applied.object
+        if draw.random() < 0.7:
+            plans[name] = plans[name].with_hints(plans[name].loops, ii=min(ii, MAX_II))
+    return Plan(plans)
 
 
 def compare(clang: str, seed: int, level: str = "-O3") -> Counter[str]:
@@ -81,8 +81,9 @@ def compare(clang: str, seed: int, level: str = "-O3") -> Counter[str]:
     found: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as name:
         (source := (folder := Path(name)) / "kernels.c").write_text(generator.source(seed))
-        unit, draw = Unit(toolchain.find(clang, False, ""), source, [*_FLAGS, level]), Random(seed)
-        plan, content = _planned(unit, draw)
+        unit, draw = Unit(toolchain.find(clang, False, ""), source, [*FLAGS, level]), Random(seed)
+        applied = apply(unit.tools, unit.module, random_plan(unit, draw))
+        plan, content = applied.plan, applied.object
 
         def run(built: bytes, driver: Path) -> list[bytes]:
             (folder / "kernels.o").write_bytes(built)

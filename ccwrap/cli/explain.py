@@ -124,7 +124,7 @@ def _print(functions: list[dict[str, Any]]) -> None:
             print(f"{function['file']}: {function['name']}: {plan}{origin}")
             print(f"    hash {function['hash']}, loops {_tree(function['loops']) or 'none'}")
             if function["intervals"]:
-                print(f"    pipelined at II {', '.join(map(str, function['intervals']))}, remainder loops included")
+                print(f"    pipelined, with remainders and copies, at II {', '.join(map(str, function['intervals']))}")
             for reason in function["reasons"]:
                 print(f"    {reason}")
     if quiet := sum(not function["loops"] for function in functions):

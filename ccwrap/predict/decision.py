@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict import scheduling
+from ccwrap.predict import scheduling, shapes
 from ccwrap.predict.menu import Menu
 from ccwrap.predict.scheduling import Forecast
 from ccwrap.program.module import Module
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ccwrap.program.hexagon.estimate import Estimate
 
 MAX_TILED_NESTS = 12  # per file and by the model, since each takes Polly up to a second or two
-MAX_TRIAL_SIZE = 8000  # instructions in the functions of a file, each counted once for every loop that is tried
+MAX_TRIAL_SIZE = 20_000  # instructions, once unrolled, in all the copies that are tried for one file
 NO_GAIN = "the model predicts no safe gain"
 
 
@@ -53,7 +53,8 @@ def _affordable(module: Module, decisions: Mapping[str, Decision]) -> dict[str, 
     queue = [(rank, name, each) for name in found for rank, each in enumerate(decisions[name].forecasts)]
     left = MAX_TRIAL_SIZE
     for _, name, forecast in sorted(queue, key=lambda entry: entry[0]):
-        if (size := module.functions[name].size) <= left:
+        size = sum(shapes.size(module.functions[name], forecast.group, shape) for shape in forecast.shapes)
+        if size <= left:
             found[name].append(forecast)
             left -= size
     return found
@@ -131,7 +132,9 @@ def carry_out(
     while True:
         applied = apply(tools, module, Plan({name: each.plan for name, each in decisions.items() if each.plan}))
         after = _estimates(tools, module, [name for name in applied.plan.functions if name in before], applied.object)
-        if not (slower := {name: why for name, each in after.items() if (why := _objection(each, before[name]))}):
+        unsure = {name: f"its results cannot be checked: {why}" for name, why in applied.unrehearsed.items()}
+        objections = {name: _objection(each, before[name]) or unsure.get(name) for name, each in after.items()}
+        if not (slower := {name: why for name, why in objections.items() if why}):
             return decisions, applied
         for name, why in slower.items():
             reasons = filter(None, [decisions[name].reason, *applied.declined.get(name, []), why])

@@ -172,7 +172,8 @@ class Planner:
         offered = {group: own for group in groups if (own := shapes.offered(function, group, request.can_jam))}
         if not (offered and request.candidates):
             refusals = permitted(request, function, shapes.plan(sum(groups, ()), 1) or FunctionPlan())[1]
-            return Decision(reason=next(iter(refusals), "`candidates` is 0" if groups else "no inner loop computes"))
+            otherwise = shapes.refusal(function) or ("`candidates` is 0" if groups else "no inner loop computes")
+            return Decision(reason=next(iter(refusals), otherwise))
         found = self.schedule_model.forecasts(function, request.major, tree, offered, 2 * request.candidates)
         return Decision(origin="model", reason="" if found else NO_GAIN, forecasts=found, is_checked=True)
 

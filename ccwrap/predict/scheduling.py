@@ -13,8 +13,8 @@ from ccwrap.predict.shapes import INTERVALS, SHAPES, Group
 if TYPE_CHECKING:
     from ccwrap.transform.trials import Outcome
 
-NO_GAIN = "no unroll factor or II that was tried is estimated to be faster at every length"
-LEAST_GAIN = 0.002  # a logarithm, of the whole function's
+NO_GAIN = "no unroll factor or II that was tried is estimated to be faster on long loops and no slower on short ones"
+LEAST_GAIN = 0.01  # a logarithm, of the whole function's
 Site = tuple[str, Group]  # a function's name, and loops of it
 Choice = tuple[int, int]  # the numbers of a shape and an interval
 Table = dict[Choice, "Outcome"]

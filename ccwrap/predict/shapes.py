@@ -26,16 +26,28 @@ def groups(function: Function) -> list[Group]:
     return list(map(tuple, found.values()))
 
 
+def refusal(function: Function) -> str:
+    return "it holds assembly, whose labels a copy would define twice" if " asm " in function.text else ""
+
+
+def size(function: Function, group: Group, shape: int) -> int:
+    """About how many instructions the function has under a shape. Clang's own unrolls by up to eight."""
+    copies = (SHAPES[shape].unroll or 4) + 4 * SHAPES[shape].separate
+    return function.size + copies * sum(legality.loop_size(function, number) for number in group)
+
+
 def offered(function: Function, group: Group, can_separate: bool) -> list[int]:
     """The numbers of the shapes that are worth a trial, and legal."""
-    flow, size = function.flow, legality.loop_size(function, group[0])
+    if refusal(function):
+        return []
+    flow, own = function.flow, legality.loop_size(function, group[0])
     text = "".join(flow.blocks[block] for block in flow.loops[group[0]].blocks)
     can_separate &= "  store " in text and text.count("  store ") + text.count(" = load ") > 1
     return [
         number
         for number, shape in enumerate(SHAPES)
         if (can_separate or not shape.separate)
-        and (shape.unroll or 1) * size <= max(_MOST_UNROLLED, size)
+        and (shape.unroll or 1) * own <= max(_MOST_UNROLLED, own)
         and not legality.admitted(function, FunctionPlan(loops=dict.fromkeys(group, shape)))[1]
     ]
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from onnx import ModelProto, ValueInfoProto, helper
+from onnx import ModelProto, TensorProto, TypeProto, ValueInfoProto, helper
 
 from ccwrap.errors import UserError
 from ccwrap.spelling import unknown
@@ -30,6 +30,19 @@ def _type(value: Any, declared: ValueInfoProto | None) -> Type:
     element = _ELEMENTS.get(value.type.removeprefix("tensor(").removesuffix(")"), value.type)
     is_scalar = declared and declared.type.tensor_type.HasField("shape") and not declared.type.tensor_type.shape.dim
     return Type(element, tuple(value.shape) if value.shape or is_scalar else None)
+
+
+def _container(text: str) -> TypeProto:
+    """From a name such as `seq(map(int64,tensor(float)))`."""
+    kind, _, inner = text.removesuffix(")").partition("(")
+    if kind == "map":
+        key, _, value = inner.partition(",")
+        return helper.make_map_type_proto(TensorProto.DataType.Value(key.upper()), _container(value))
+    if kind in ("seq", "optional"):
+        return (helper.make_sequence_type_proto if kind == "seq" else helper.make_optional_type_proto)(
+            _container(inner)
+        )
+    return helper.make_tensor_type_proto(TensorProto.DataType.Value((inner or kind).upper()), None)
 
 
 class Network:
@@ -98,9 +111,9 @@ class Network:
 
     def _declared(self, name: str) -> ValueInfoProto:
         if not (own := self.types[name]).can_travel:
-            return next(
-                (each for each in self.graph.model.graph.output if each.name == name), ValueInfoProto(name=name)
-            )
+            declared = ValueInfoProto(name=name)
+            declared.type.CopyFrom(_container(own.element))
+            return declared
         return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(own.element)), own.shape)
 
     def revealing(self, names: Iterable[str]) -> ModelProto:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from ccwrap import files
@@ -19,6 +19,8 @@ class Applied:
     declined: dict[str, list[str]]  # by function, what was left out and why
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
     schedules: Mapping[str, list[pipelining.Schedule]] = field(default_factory=dict)  # on Hexagon, or with an II
+    unrehearsed: Mapping[str, str] = field(default_factory=dict)  # on Hexagon: why results could not be compared
+    miscompiled: Collection[str] = ()  # none, once `apply` is done
 
 
 class _Work:
@@ -132,6 +134,11 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
     applied = attempt(tools, module, plan)
     asked = applied.plan.functions.items()
     unmet = {name: loops for name, each in asked if (loops := pipelining.unmet(each, applied.schedules.get(name, [])))}
+    if not unmet and applied.miscompiled:
+        kept = {name: each for name, each in plan.functions.items() if name not in applied.miscompiled}
+        reasons = {name: ["LLVM's pipeliner would change its results under this plan"] for name in applied.miscompiled}
+        applied = apply(tools, module, Plan(kept))
+        return replace(applied, declined=applied.declined | reasons)
     if not unmet:
         return applied
     rest = {name: each.with_hints(unmet.get(name, []), ii=None) for name, each in plan.functions.items()}
@@ -164,9 +171,14 @@ def attempt(tools: Tools, module: Module, plan: Plan, is_trial: bool = False) ->
     is_asked = any(map(pipelining.is_asked, done.functions.values()))
     if not (is_trial or is_asked or (done and module.architecture == "hexagon")):
         return Applied(done, declined, finish(tools, work.module, done) if done else b"")
+    ir = optimised(tools, work.module, done)
     with files.Scratch() as scratch:
-        content = finish(tools, work.module, done, pipelining.options(module, scratch / "records"))
-        return Applied(done, declined, content, pipelining.achieved(decode(files.read(scratch / "records"))))
+        content = tools.generate(ir, pipelining.options(module, scratch / "records"))
+        applied = Applied(done, declined, content, pipelining.achieved(decode(files.read(scratch / "records"))))
+    if is_trial or module.architecture != "hexagon" or tools.job.lto:
+        return applied
+    wrong, unknown = pipelining.rehearse(tools, [module.functions[name] for name in done.functions], ir, content)
+    return replace(applied, miscompiled=wrong, unrehearsed=unknown)
 
 
 def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
@@ -179,8 +191,13 @@ def _by_code(plan: Plan) -> Mapping[str, FunctionPlan]:
     return plans
 
 
-def finish(tools: Tools, module: Module, plan: Plan, generating: Sequence[str] = ()) -> bytes:
-    """Run the rest of clang's pipeline, and generate the object."""
+def finish(tools: Tools, module: Module, plan: Plan) -> bytes:
+    """The object."""
+    return tools.generate(optimised(tools, module, plan))
+
+
+def optimised(tools: Tools, module: Module, plan: Plan) -> bytes:
+    """The IR after the rest of clang's pipeline."""
     pipeline = tools.pipeline
     plans = _by_code(plan)
     module = alignment.attach(module, plans)
@@ -191,13 +208,13 @@ def finish(tools: Tools, module: Module, plan: Plan, generating: Sequence[str] =
     for name, function_plan in sorted(plan.functions.items()):
         by_passes[function_plan.passes].append(name)
     if not by_passes:
-        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest), generating)
+        return tools.opt_to_bitcode(module, pipeline.rest)
     steered = {name: each.conditions for name, each in plans.items() if each.conditions}
     module = requests.attach(module, {name: [requests.attribute("conditions", how)] for name, how in steered.items()})
     last = ",ccwrap-balance" * any(each.reassociate for each in plans.values()) + ",ccwrap-conditions" * bool(steered)
     options = [hints.KEEP_ORDER, *([requests.loading(tools)] if last else [])]
     if not (tools.job.lto or any(by_passes) or any(module.functions[name].has_loop_pragma for name in others)):
-        return tools.generate(tools.opt_to_bitcode(module, pipeline.rest + last, options), generating)
+        return tools.opt_to_bitcode(module, pipeline.rest + last, options)
     # The user's pragmas, and the linker's optimiser, must run without KEEP_ORDER. So the planned
     # functions are finished first, and the hints that they did not use up are withdrawn.
     for sequence, names in by_passes.items():
@@ -205,4 +222,4 @@ def finish(tools: Tools, module: Module, plan: Plan, generating: Sequence[str] =
         module = mask.restore(tools.opt(mask.only(module, names), passes + last, options))
     module = hints.withdraw(module, plan)
     module = mask.restore(tools.opt(mask.only(module, others), pipeline.rest))
-    return tools.generate(encode(module.text), generating)
+    return encode(module.text)

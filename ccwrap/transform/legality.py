@@ -169,6 +169,11 @@ def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list
     if pipelining.is_asked(plan) and pipelining.switch(architecture := function.module.architecture) is None:
         plan = plan.with_hints(plan.loops, ii=None)
         reasons.append(f"ii: LLVM has no software pipeliner for {architecture}")
+    if function.module.architecture != "hexagon":  # whose pipelined code is rehearsed
+        asked = (number for number, hint in plan.loops.items() if hint.ii and number < len(function.flow.loops))
+        for number in [number for number in asked if pipelining.has_delay_line(function, number)]:
+            plan = plan.with_hints([number], ii=None)
+            reasons.append(f"loop {number}: ii: it has a delay line, which LLVM's pipeliner may miscompile")
     if plan.tiling or plan.loops or plan.jams:
         reason = function_refusal(function) or plan_refusal(function, plan)
         if reason := reason or _rounding_refusal(function, loop_plan=True):

@@ -210,6 +210,8 @@ class Tuning:
         winner = selection.whole(winner, stage("putting them together", _WHOLE if self.noise else 1))
         winner = selection.shrunk(winner, stage("shrinking the winner", 1))
         verdict = Verdict("no plan that was tried beat the build as it is")
+        if not (any(trials.counts.values()) or in_time()):
+            verdict = Verdict("the budget ran out before the first trial; give a larger one")
         if winner:
             stage("confirming", 1)
             verdict = confirmation.confirm(trials, bench, winner, layouts)

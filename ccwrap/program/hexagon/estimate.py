@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ccwrap.program.hexagon import packets
@@ -48,8 +47,9 @@ class Estimate(NamedTuple):
         )
 
 
-def _call(function: Function, lengths: Iterator[int], places: Iterator[int]) -> tuple[list[int], dict[int, int]]:
+def made_up_call(function: Function, first: int, step: int, apart: int = _APART) -> tuple[list[int], dict[int, int]]:
     """The words of its arguments, and the pointers in the records that they point to."""
+    lengths, places = itertools.count(first, step), itertools.count(_ADDRESSES, apart)
     words: list[int] = []
     addresses, memory = {}, dict[int, int]()
     for kind, name in _PARAMETER.findall(function.header[function.header.index("@") : function.parameters_end]):
@@ -65,14 +65,18 @@ def _call(function: Function, lengths: Iterator[int], places: Iterator[int]) -> 
     return words, memory
 
 
+def is_known(listing: str) -> bool:
+    return not _UNKNOWN.search(listing)
+
+
 def estimate(function: Function, listing: str) -> Estimate:
     """`listing` is its part of the disassembly."""
-    if _UNKNOWN.search(listing):
+    if not is_known(listing):
         return Estimate.missing("it holds HVX or other instructions whose latencies are not known")
     code, costs, failure = Code(packets.read(listing)), list[Cost | None](), ""
     longest = _DEEP_LENGTH if any(loop.height > 2 for loop in function.flow.loops) else LENGTHS[-1]
     for (first, step), apart in *zip((*LENGTHS[:-1], longest), itertools.repeat(_APART)), (longest, 0):
-        words, memory = _call(function, itertools.count(first, step), itertools.count(_ADDRESSES, apart))
+        words, memory = made_up_call(function, first, step, apart)
         try:
             costs.append(code.cost(words, first, memory))
         except Lost as lost:

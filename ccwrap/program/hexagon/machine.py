@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
-from ccwrap.program.hexagon.operations import COUNT, PREDICATES, WORD, Expression, expression, place, signed
+from ccwrap.program.hexagon.operations import COUNT, PREDICATES, WORD, Expression, Registers, expression, place, signed
 
 STACK = 0xF000_0000  # its pointer on entry
-_STACK_START = STACK - (1 << 24)
+STACK_START = STACK - (1 << 24)
+WIDTHS = {"b": 1, "h": 2, "w": 4, "d": 8}
 _SP, _FP, _IN_REGISTERS = 29, 30, 6
 CALL, RETURN = -1, -2  # in place of a jump's address
 _CONDITION = re.compile(r"if \((.*?)\) (.*)")
@@ -31,12 +32,22 @@ class Machine:
     def __init__(self, arguments: Sequence[int], loaded: int, memory: Mapping[int, int]) -> None:
         before: list[Any] = [*arguments[:_IN_REGISTERS], *[0] * COUNT][:COUNT]
         before[_SP] = STACK
-        self.registers = before + before
+        self.registers = Registers(before + before)
         self.memory: dict[int, Any] = {STACK + 4 * n: word for n, word in enumerate(arguments[_IN_REGISTERS:])}
         self.memory |= memory
         self.loaded = loaded
         self.loops: list[tuple[int, int] | None] = [None, None]  # the start and count of one that has just been set up
         self.jump: int | None = None
+
+    def load(self, at: Any, kind: str) -> Any:
+        """`kind` is as in the instruction's name, such as `uh`. A double word is loaded as two words."""
+        return self.memory.get(at, min(self.loaded, 127 if kind[-1] == "b" else WORD))
+
+    def store(self, at: Any, kind: str, value: Any) -> None:
+        if at and at > STACK_START:
+            self.memory[at] = value and value & WORD
+            if kind == "d":
+                self.memory[at + 4] = value and value >> 32 & WORD
 
 
 Action = Callable[[Machine], None]
@@ -81,35 +92,44 @@ def _addressing(text: str) -> Callable[[Machine], Any]:
     return address
 
 
-def _store(kind: str, where: str, source: Expression) -> Action:
+def _store(kind: str, where: str, how: str, source: Expression) -> Action:
     address = _addressing(where)
 
     def store(machine: Machine) -> None:
-        if (at := address(machine)) and at > _STACK_START:
-            value = _value(source, machine)
-            machine.memory[at] = value and value & WORD
-            if kind == "d":
-                machine.memory[at + 4] = value and value >> 32 & WORD
+        at, value = address(machine), _value(source, machine)
+        if how:
+            old = machine.load(at, kind)
+            value = None if old is None or value is None else _COMBINED[how](old, value)
+        machine.store(at, kind, value)
 
     return store
 
 
 def _load(kind: str, where: str, number: int, is_pair: bool) -> Action:
-    address, most = _addressing(where), 127 if kind[-1] == "b" else WORD
+    address = _addressing(where)
 
     def load(machine: Machine) -> None:
-        at, usual = address(machine), min(machine.loaded, most)
-        machine.registers[COUNT + number] = machine.memory.get(at, usual)
-        if is_pair:
-            machine.registers[COUNT + number + 1] = machine.memory.get(at and at + 4, usual)
+        at = address(machine)
+        for half in range(1 + is_pair):
+            _write(machine, number + half, False, machine.load(at and at + 4 * half, "w" if is_pair else kind))
 
     return load
 
 
+def _both(first: Action, second: Action) -> Action:
+    def both(machine: Machine) -> None:
+        first(machine)
+        second(machine)
+
+    return both
+
+
 def _assignment(target: str, how: str, text: str) -> Action:
     if memory := _MEMORY.match(target):
-        return _store(memory[1], memory[2], expression("?" if how else text))
-    if not (known := place(target.partition(",")[0])):
+        return _store(memory[1], memory[2], how, expression(text))
+    if "," in target:
+        return reduce(_both, (_assignment(each, how, text) for each in target.split(",")))
+    if not (known := place(target)):
         return lambda machine: None
     number, is_pair = known
     if memory := _MEMORY.match(text):
@@ -130,7 +150,7 @@ def _inserted(target: str, text: str) -> Expression:
     value, *field = map(expression, (text[7:-1] if text.startswith("insert") else halves).split(","))
     own = expression(target.partition(".")[0])
 
-    def inserted(r: list[Any]) -> Any:
+    def inserted(r: Registers) -> Any:
         width, at = (part(r) for part in field)
         mask = (1 << width) - 1 << at
         return own(r) & ~mask | value(r) << at & mask

@@ -1,22 +1,30 @@
 """The integer operations that trip counts and branches are made of, as functions of the registers.
 
-Registers are unsigned numbers. None is the result of an operation that is not known here, and spreads.
+Registers are unsigned numbers. An operation that is not known here gives None, which spreads, or else a hash.
 """
 
 from __future__ import annotations
 
 import operator
 import re
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 WORD = (1 << 32) - 1
 PREDICATES, COUNT = 32, 36  # the first predicate's place, and the registers in all
-# The values before a packet, and then those that it has written.
-Registers = list[Any]
+
+
+class Registers(list[Any]):
+    """The values before a packet, and then those that it has written."""
+
+    is_exact = False  # an unknown operation gives a hash of its text and operands
+
+
 Expression = Callable[[Registers], Any]
 
 _REGISTER = re.compile(r"([rp])(\d+)(?::(\d+))?(\.new|\.l|\.h)?$")
+_OPERAND = re.compile(r"\b[rp]\d+(?::\d+)?(?:\.new|\.l|\.h)?")
 _CALL = re.compile(r"([\w.]+)\((.*)\)(:.*)?$")
 # These work on samples, whose values are not known anyway. They give 1.
 _ON_DATA = re.compile(r"[sd]f|convert|v|cmpy|cround|round|sat|pmpy|brev|swiz|packhl|shuff|interleave|deinter|parity")
@@ -107,6 +115,12 @@ def _applied(function: Callable[..., int], operands: list[Expression]) -> Expres
     return lambda r: function(*[operand(r) for operand in operands])
 
 
+def _unknown(text: str, otherwise: int | None) -> Expression:
+    salt = zlib.crc32(_OPERAND.sub("", text).encode())
+    operands = [expression(name) for name in _OPERAND.findall(text)]
+    return lambda r: hash((salt, *[each(r) or 0 for each in operands])) if r.is_exact else otherwise
+
+
 def expression(text: str, is_wide: bool = False) -> Expression:
     """`is_wide` says that the result goes to a pair. It may raise TypeError, which stands for None."""
     if text.startswith("#"):
@@ -121,12 +135,12 @@ def expression(text: str, is_wide: bool = False) -> Expression:
     if known := place(text):
         return _register(text, *known)
     if not (call := _CALL.match(text)):
-        return lambda r: 0 if text == "pc" else None
+        return (lambda r: 0) if text == "pc" else _unknown(text, None)
     name, arguments, modifiers = call[1], _arguments(call[2]), call[3] or ""
     if _ON_DATA.match(name) or ":sat" in modifiers or ":rnd" in modifiers or "<<" in modifiers:
-        return lambda r: 1
+        return _unknown(text, 1)
     if not (function := _BY_WIDTH[":" in arguments[0]].get(name)):
-        return lambda r: None
+        return _unknown(text, None)
     result = _applied(function, [expression(argument) for argument in arguments])
     if name in ("mpy", "mpyu", "mpysu") and not is_wide and "." not in arguments[0]:
         return lambda r: result(r) >> 32

@@ -83,8 +83,8 @@ def _lateness(instruction: str) -> int:
 class Code:
     def __init__(self, packets: Sequence[Packet]) -> None:
         self.packets = packets
-        self._places = {packet.address: number for number, packet in enumerate(packets)}
-        self._actions = [[action(each) for each in sorted(packet.instructions, key=_lateness)] for packet in packets]
+        self.places = {packet.address: number for number, packet in enumerate(packets)}
+        self.actions = [[action(each) for each in sorted(packet.instructions, key=_lateness)] for packet in packets]
 
     def cost(self, arguments: Sequence[int], loaded: int, memory: Mapping[int, int]) -> Cost:
         """Of the function's own packets, without its callees'. Raises Lost."""
@@ -95,7 +95,7 @@ class Code:
             if at >= len(self.packets):  # after a call that does not return
                 return Cost(packets, stalls)
             packet, machine.jump = self.packets[at], None
-            for each in self._actions[at]:
+            for each in self.actions[at]:
                 each(machine)
             registers[:COUNT] = registers[COUNT:]
             packets, stalls = packets + 1, stalls + latencies.stalls(before, packet.instructions)
@@ -111,7 +111,7 @@ class Code:
                 return_from(machine, packet.callee)
                 before = ()
             elif jump is not None:
-                if jump == RETURN or jump not in self._places or (packet.callee and jump == packet.address):
+                if jump == RETURN or jump not in self.places or (packet.callee and jump == packet.address):
                     return Cost(packets, stalls)
-                at = self._places[jump]
+                at = self.places[jump]
         raise Lost("its loops are too long or too irregular to follow")

@@ -1,0 +1,126 @@
+"""Run two builds of a function on the same made-up data, and compare what they store, pass on and return.
+
+LLVM's pipeliner miscompiles some loops, in more ways than a rule could list. So a build is compared with one of the
+same IR without it. Those two hold the same instructions, so an operation that is not known may give a hash.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ccwrap.program.hexagon import packets
+from ccwrap.program.hexagon.estimate import is_known, made_up_call
+from ccwrap.program.hexagon.machine import CALL, RETURN, STACK, STACK_START, WIDTHS, Lost, Machine, return_from
+from ccwrap.program.hexagon.operations import COUNT, signed
+from ccwrap.program.hexagon.walk import Code
+from ccwrap.program.module import Function
+
+# For each unroll factor, these give the unrolled loop and its remainder from one to five rounds.
+_LENGTHS = (1, 2, 3, 4, 5, 6, 7, 9, 13, 18, 27, 35, 43, 52, 69, 86)
+_ENOUGH = 9  # a longer one may pass the budget
+_BUDGET = 12_000  # packets of one call
+_OUTER_ROUNDS = 3
+_LEAST_ROUNDS, _SKIPPED_ROUNDS = 45, 64  # the pipeliner takes a few rounds from a count; this rarely matters to it
+
+
+class _Stage(Machine):
+    """Memory is what the first build found when it first looked: noise in an inner loop, and else about a length."""
+
+    def __init__(self, words: Sequence[int], length: int, pointers: Mapping[int, int], found: dict[int, int]) -> None:
+        super().__init__(words, length, pointers)
+        self.registers.is_exact, self.is_in_loop = True, False
+        self.found, self.written, self.calls = found, dict[int, int](), list[object]()
+        for at, word in self.memory.items():
+            found.update(enumerate(word.to_bytes(4, "little"), at))
+
+    def load(self, at: Any, kind: str) -> Any:
+        size, at = WIDTHS[kind[-1]], at or 0
+        first = hash((at, self.loaded)) >> 8 if self.is_in_loop else self.loaded + at // size % 3
+        value = 0
+        for offset in range(size):
+            if (byte := self.written.get(at + offset)) is None:
+                byte = self.found.setdefault(at + offset, first >> 8 * offset & 255)
+            value |= byte << 8 * offset
+        return value if kind[0] == "u" else signed(value, 8 * size)
+
+    def store(self, at: Any, kind: str, value: Any) -> None:
+        for offset in range(WIDTHS[kind[-1]]):
+            self.written[(at or 0) + offset] = (value or 0) >> 8 * offset & 255
+
+    def effects(self, returned: int) -> object:
+        stored = {at: byte for at, byte in self.written.items() if not _is_on_stack(at)}
+        return stored, self.calls, self.registers[:returned]
+
+
+def _is_on_stack(value: Any) -> bool:
+    """The two builds lay their frames out differently."""
+    return bool(value and STACK_START < value < STACK + 1024)
+
+
+def _argument_registers(function: Function, callee: str) -> list[int]:
+    if call := re.search(rf"@{re.escape(callee)}(\(.*)", function.text):
+        found: list[int] = []
+        for kind in re.findall(r"[(,] ?(ptr|i\d+|double|float) (?!-?\d+, -?\d+\))", call[1]):
+            free = found[-1] + 1 if found else 0
+            found += [free + free % 2, free + free % 2 + 1] if kind in ("i64", "double") else [free]
+        return [number for number in found if number < 6]
+    return list(range(4 if callee.endswith(("di3", "df3")) else 2 if callee.endswith(("si3", "sf3")) else 0))
+
+
+def _perform(function: Function, code: Code, stage: _Stage) -> object:
+    registers, loops, at = stage.registers, {0: [0, 0], 1: [0, 0]}, 0
+    for _ in range(_BUDGET):
+        if at >= len(code.packets):
+            return stage.effects(0)
+        packet, stage.jump = code.packets[at], None
+        stage.is_in_loop = bool(loops[0][1]) and packet.address >= loops[0][0]
+        for each in code.actions[at]:
+            each(stage)
+        registers[:COUNT] = registers[COUNT:]
+        jump, at = stage.jump, at + 1
+        for level in 0, 1:
+            if started := stage.loops[level]:
+                start, count = started
+                shortened = _LEAST_ROUNDS + (count - _LEAST_ROUNDS) % _SKIPPED_ROUNDS
+                loops[level], stage.loops[level] = [start, min(count, _OUTER_ROUNDS if level else shortened)], None
+        for level in packet.ends:
+            if jump is None and loops[level][1] > 0:
+                loops[level][1] -= 1
+                jump = loops[level][0] if loops[level][1] else None
+        is_leaving = jump not in code.places or bool(packet.callee and jump == packet.address)
+        if jump not in (None, RETURN) and is_leaving and not packet.callee.startswith(("__save_r", "__restore_r")):
+            given = (registers[number] for number in _argument_registers(function, packet.callee))
+            stage.calls.append((packet.callee, [None if _is_on_stack(value) else value for value in given]))
+        if jump == CALL:
+            return_from(stage, packet.callee)
+        elif jump is not None and is_leaving:
+            kind = function.header.partition(" @")[0].rpartition(" ")[2]
+            return stage.effects(0 if kind == "void" else 2 if kind in ("i64", "double") else 1)
+        elif jump is not None:
+            at = code.places[jump]
+    raise Lost("its loops are too long or too irregular to follow")
+
+
+def agree(function: Function, reference: str, listing: str) -> bool:
+    """Both are its part of a disassembly. Raises Lost if the reference cannot be followed."""
+    codes = [Code(packets.read(each)) for each in (reference, listing)]
+    if [each.instructions for each in codes[0].packets] == [each.instructions for each in codes[1].packets]:
+        return True
+    if not is_known(listing):
+        raise Lost("it holds HVX or other instructions that are not known")
+    for length in _LENGTHS:
+        (words, pointers), found = made_up_call(function, length, 0), dict[int, int]()
+        try:
+            expected = _perform(function, codes[0], _Stage(words, length, pointers, found))
+        except Lost:
+            if length > _ENOUGH:
+                break
+            raise
+        try:
+            if _perform(function, codes[1], _Stage(words, length, pointers, found)) != expected:
+                return False
+        except Lost:
+            return length > _ENOUGH
+    return True
