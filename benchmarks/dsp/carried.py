@@ -13,6 +13,7 @@ from benchmarks.dsp.generated import FLAGS, random_plan
 from ccwrap import processes, toolchain
 from ccwrap.driver.unit import Unit
 from ccwrap.transform.apply import attempt
+from ccwrap.transform.vetting import MISLINKED
 
 _TYPES = ("short", "int", "unsigned", "unsigned char", "long long", "float", "float")
 _LOOPS = ("int i = 0; i < n; i++", "int i = 0; i < n; i++", "int i = n; i > 0; i--", "int i = 0; i < n; i += 2")
@@ -64,20 +65,21 @@ def compare(clang: str, seed: int, count: int = 20) -> Counter[str]:
     with tempfile.TemporaryDirectory() as name:
         source, driver = (folder := Path(name)) / "loops.c", folder / "driver.c"
         source.write_text("long long table[400];\n" + "".join(_function(*each, draw) for each in kinds.items()))
-        driver.write_text(_DRIVER % " ".join(f"RUN({name}, {kind})" for name, kind in kinds.items()))
-        flags = [*FLAGS, "-O3", "-mllvm", "-enable-pipeliner=false", "-c"]
-        for each in source, driver:
-            processes.check([clang, *flags, str(each), "-o", str(each.with_suffix(".o"))], 120)
         unit = Unit(toolchain.find(clang, False, ""), source, [*FLAGS, "-O3"], 300)
         applied = attempt(unit.tools, unit.module, random_plan(unit, draw))
+        linkable = [name for name in applied.plan.functions if applied.miscompiled.get(name) != MISLINKED]
+        driver.write_text(_DRIVER % " ".join(f"RUN({name}, {kinds[name]})" for name in linkable))
+        flags = [*FLAGS, "-O3", "-mllvm", "-enable-pipeliner=false", "-mllvm", "-mno-pairing", "-c"]
+        for each in source, driver:
+            processes.check([clang, *flags, str(each), "-o", str(each.with_suffix(".o"))], 120)
         (folder / "planned.o").write_bytes(applied.object)
         right, ours = (
             cross.run(clang, "hexagon", folder / n, folder / "driver.o")[1] for n in ("loops.o", "planned.o")
         )
         pairs = zip(right.decode().splitlines(), ours.decode().splitlines(), strict=True)
         wrong = {theirs.split()[0] for theirs, own in pairs if theirs != own}
-    found: Counter[str] = Counter()
-    for function in applied.plan.functions:
+    found = Counter({"refused for lld's sake": len(applied.plan.functions) - len(linkable)})
+    for function in linkable:
         said = (
             "refused" if function in applied.miscompiled else "not run" if function in applied.unrehearsed else "passed"
         )

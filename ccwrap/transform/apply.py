@@ -20,7 +20,7 @@ class Applied:
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
     schedules: Mapping[str, list[pipelining.Schedule]] = field(default_factory=dict)  # on Hexagon, or with an II
     unrehearsed: Mapping[str, str] = field(default_factory=dict)  # on Hexagon: why results could not be compared
-    miscompiled: Collection[str] = ()  # none, once `apply` is done
+    miscompiled: Mapping[str, str] = field(default_factory=dict)  # with reasons; none, once `apply` is done
 
 
 class _Work:
@@ -136,7 +136,7 @@ def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
     unmet = {name: loops for name, each in asked if (loops := pipelining.unmet(each, applied.schedules.get(name, [])))}
     if not unmet and applied.miscompiled:
         kept = {name: each for name, each in plan.functions.items() if name not in applied.miscompiled}
-        reasons = {name: ["LLVM's pipeliner would change its results under this plan"] for name in applied.miscompiled}
+        reasons = {name: [why] for name, why in applied.miscompiled.items()}
         applied = apply(tools, module, Plan(kept))
         return replace(applied, declined=applied.declined | reasons)
     if not unmet:
@@ -177,7 +177,9 @@ def attempt(tools: Tools, module: Module, plan: Plan, is_trial: bool = False) ->
         applied = Applied(done, declined, content, pipelining.achieved(decode(files.read(scratch / "records"))))
     if is_trial or module.architecture != "hexagon" or tools.job.lto:
         return applied
-    wrong, unknown = pipelining.rehearse(tools, [module.functions[name] for name in done.functions], ir, content)
+    from ccwrap.transform import vetting
+
+    wrong, unknown = vetting.vet(tools, [module.functions[name] for name in done.functions], ir, content)
     return replace(applied, miscompiled=wrong, unrehearsed=unknown)
 
 

@@ -1,4 +1,4 @@
-"""Switch on the machine pipeliner where a plan names an II, read back what it achieved, and check its work."""
+"""Switch on the machine pipeliner where a plan names an II, and read back what it achieved."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function, Module
-from ccwrap.transform.tools import Tools
 
 # Hexagon pipelines every loop that it can. The others pipeline none unless they are told to.
 _SWITCHES = {"hexagon": "", "aarch64": "-aarch64-enable-pipeliner", "powerpc": "-ppc-enable-pipeliner"}
@@ -56,21 +55,3 @@ def has_delay_line(function: Function, number: int) -> bool:
     flow = function.flow
     phis = dict(re.findall(r"^  (%\S+) = phi (.*)", flow.blocks[flow.loops[number].header], re.M))
     return any(value in phis for incoming in phis.values() for value in re.findall(r"\[ (%[^,]+),", incoming))
-
-
-def rehearse(
-    tools: Tools, functions: Sequence[Function], ir: bytes, content: bytes
-) -> tuple[list[str], dict[str, str]]:
-    """Of a Hexagon object: the functions whose results the pipeliner changed, and why others could not be run."""
-    from ccwrap.program.hexagon import packets, rehearsal
-    from ccwrap.program.hexagon.machine import Lost
-
-    unpipelined = tools.generate(ir, ["-mllvm", "-enable-pipeliner=false"])
-    reference, ours = (packets.functions(tools.disassemble(each)) for each in (unpipelined, content))
-    wrong, unknown = [], {}
-    for function in (each for each in functions if each.name in ours):
-        try:
-            wrong += [function.name] * (not rehearsal.agree(function, reference[function.name], ours[function.name]))
-        except Lost as lost:
-            unknown[function.name] = str(lost)
-    return wrong, unknown
