@@ -152,3 +152,9 @@ def test_labelling_repeats_and_training_gives_a_model_that_loads(tmp_path):
     assert sorted(map(str, found)) == sorted(str(each) for each in labels.read(labels.PATH) if each.seed == 0)
     record = training.train(path, tmp_path, 1)
     assert ScheduleModel(str(tmp_path)).card.record["loops"] == record["loops"] == len(found)
+
+
+def test_a_label_in_assembly_is_never_copied(project):
+    project.write("case.c", BLEND.replace("blend", "marked").replace("for (", '__asm__("mark: nop"); for (') + BLEND)
+    found = project.explain(*FLAGS, "-c", "case.c")
+    assert found["blend"]["plan"] and "assembly" in found["marked"]["reasons"][0]

@@ -5,8 +5,9 @@ from planned import Source
 from project import CCWRAP
 
 from benchmarks import cross
-from benchmarks.dsp import generated
+from benchmarks.dsp import carried, generated
 from ccwrap.program.hexagon import packets
+from ccwrap.transform import vetting
 
 SCALE = """
 void NAME(int *restrict y, const int *restrict x, int n, int g) {
@@ -114,3 +115,29 @@ def test_generated_loops_keep_their_results_and_run_the_packets_that_were_estima
     found = generated.compare(each_clang.clang, 10_000 + each_clang.major)
     assert found["planned"] >= 10 and found["ii"] and found["separate"] and found["exact"] >= 8
     assert not found["different"] and not found["further off"]
+
+
+DELAY = """
+void comb(float *out, float *in, float *state, int n) {
+    float x = state[0], y = state[1], z = state[2];
+    for (int i = 0; i < n; i++) { float next = in[i]; out[i] = next - z; z = y; y = x; x = next; }
+    state[0] = x; state[1] = y; state[2] = z;
+}
+"""
+
+
+def test_a_plan_that_the_pipeliner_miscompiles_is_dropped(project):
+    source = Source(project, DELAY + SHARED, *HEXAGON)
+    plan = {"loops": [{"loop": 0, "unroll": 16, "separate": True}]}
+    source.build(comb=plan, add={"loops": [{"loop": 0, "unroll": 2, "separate": True}]})
+    assert source.reasons == {"comb": vetting.MISCOMPILED, "add": ""} and list(source.done) == ["add"]
+
+
+def test_a_delay_line_gets_no_ii_where_it_cannot_be_rehearsed(project):
+    source = Source(project, DELAY, *OTHERS["powerpc"])
+    source.assert_refused({"loops": [{"loop": 0, "ii": 9}]}, {"comb": "delay line"})
+
+
+def test_the_rehearsal_refuses_what_qemu_shows_to_be_wrong():
+    found = carried.compare("clang-19", 0)
+    assert found["wrong and refused"] and not found["wrong and passed"] and found["right and passed"] >= 12
