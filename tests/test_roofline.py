@@ -68,6 +68,7 @@ def test_units_are_read_as_people_write_them(kind, text, value):
         (BOARD.replace('"24 GFLOPS"', "24"), "compute: 24 is not a positive number with a unit"),
         (BOARD.replace("1 GB", "1,5 GB"), "memory: '1,5 GB/s'"),
         (BOARD.replace("1 GB", "0 GB"), "memory: '0 GB/s'"),
+        (BOARD.replace("1 GB", "1 gb"), "could be bits or bytes"),
         (BOARD.replace("memory", "memroy"), "did you mean 'memory'"),
         ('compute = "1 GFLOPS"', "memory is missing"),
         (BOARD + 'latency = "1 ms"', "link is missing"),

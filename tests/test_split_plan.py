@@ -128,6 +128,26 @@ def test_branches_sequences_scalars_and_early_outputs(tmp_path, flag):
     assert all(layer.operations > 0 for layer in measured)
 
 
+@pytest.mark.parametrize("draw", ["com.microsoft.Noise ()", "Dropout (ones, half, training)"])
+def test_a_random_value_is_drawn_once_whatever_the_cut(tmp_path, draw):
+    text = f"""g (float[8] x) => (float y) <float[8] ones = {{{", ".join("1" * 8)}}}, float half = {{0.5}}, bool training = {{1}}> {{
+        r = {draw}
+        a = Add (x, r)
+        y = Sub (a, r) }}
+    <domain: "com.microsoft", opset_import: ["" : 20]> Noise () => (n) {{ n = RandomUniform <shape = [8]> () }}"""
+    network = assert_every_cut_is_exact(typed(tmp_path / "m.onnx", text), {"x": np.ones(8, "f")})
+    assert "r" in network.graph.crossing(network.cut_at("a"))
+
+
+def test_a_type_that_numpy_lacks_is_costed_and_never_sent(tmp_path):
+    text = """g (float[n, 2] x) => (float y) {
+        b = Cast <to = 16> (x)
+        c = Concat <axis = 0> (b, b)
+        y = Cast <to = 1> (c) }"""
+    found = costed(typed(tmp_path / "m.onnx", text), n=5)
+    assert [layer.output_bytes for layer in found.layers] == [20, 40, 80] and list(found.traffic) == [0, 3]
+
+
 def test_no_cut_parts_a_quantised_operator(tmp_path):
     text = """g (float[2, 2] x) => (float y) <float s = {0.1}, uint8 z = {0}, uint8[2, 2] w = {1, 2, 3, 4}> {
         q = QuantizeLinear (x, s, z)

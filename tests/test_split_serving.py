@@ -78,8 +78,14 @@ def test_open_dimensions_and_an_input_that_is_too_large_for_the_server(folder, s
             feeds = {"x": np.ones((rows, 2), "f"), "k": np.arange(rows)}
             result = stream.run(feeds)
             assert is_close(result.outputs.values(), whole(folder / "open.onnx")(feeds)) and result.server == server
-        with pytest.raises(UserError, match="the input 'k' has 2 for 'n', which is 3 elsewhere"):
-            stream.run({"x": np.ones((3, 2), "f"), "k": np.arange(2)})
+        with pytest.raises(UserError, match="the input 'k' is missing"):
+            stream.run({"x": np.ones((3, 2), "f")})
+
+
+@pytest.mark.parametrize("wrong", [{"timeout": "5s"}, {"budget": -1}, {"cut": 3}, {"policy": "fast"}])
+def test_a_wrong_keyword_is_named(folder, wrong):
+    with pytest.raises(UserError, match=next(iter(wrong))):
+        splitter(folder / "m.onnx", [], **wrong)
 
 
 def test_a_thousand_inputs_outlive_a_killed_server_and_a_dropped_link(folder):

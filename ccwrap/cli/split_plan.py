@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import functools
 import json
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -54,20 +55,21 @@ def _dimensions(texts: Sequence[str]) -> dict[str, int]:
     return {name: int(size) for name, size in found.items()}
 
 
-def _machines(options: argparse.Namespace, here: Callable[[], Profile]) -> tuple[dict[str, Profile], Link, str]:
-    """The device and the server, the link, and how that is known."""
+def _machines(options: argparse.Namespace, here: Callable[[], Profile]) -> tuple[dict[str, Profile], Link, str, float]:
+    """The device and the server, the link, how that is known, and the most bytes that the server takes."""
     device = roofline.read(options.device) if options.device else here()
     server = roofline.read(options.server_profile) if options.server_profile else None
     link, origin = (device.link, "from the device's profile") if device.link else (_ASSUMED, "assumed; give --link")
+    most = math.inf
     if options.server:
-        remote = network_options.remote(options)
-        server, link, origin = server or remote.status().profile, remote.link(), "measured"
+        status = (remote := network_options.remote(options)).status()
+        server, link, origin, most = server or status.profile, remote.link(), "measured", status.most_bytes
     if options.link:
         rate = RATE.parse(options.link, "--link")
         link, origin = replace(link, up=rate, down=rate), "given"
     if options.latency:
         link = replace(link, latency=TIME.parse(options.latency, "--latency"))
-    return {"device": replace(device, link=None), "server": replace(server or here(), link=None)}, link, origin
+    return {"device": replace(device, link=None), "server": replace(server or here(), link=None)}, link, origin, most
 
 
 def _described(network: Network, option: Option) -> dict[str, Any]:
@@ -134,9 +136,10 @@ def run(options: argparse.Namespace) -> int:
     )
     fixed = None if options.cut is None else network.cut_at(options.cut)
     here = functools.cache(lambda: peaks.this_machine(options.threads))
-    machines, link, origin = _machines(options, here)
+    machines, link, origin, most = _machines(options, here)
     own = costs.of(network, feeds, here)
     offered = placement.options(own, own.cumulative(machines["device"]), own.cumulative(machines["server"]), link)
+    offered = [each for each in offered if each.sent < most or each.cut == fixed]
     policies = {name: replace(asked, name=name).choose(offered) for name in placement.POLICIES}
     named = {"all-local": network.last, "all-remote": 0, "given": fixed}
     choices = policies | {name: each for name, cut in named.items() for each in offered if each.cut == cut}

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from ccwrap import files, installation, processes, toolchain
 from ccwrap.config import Settings
@@ -87,4 +88,4 @@ def this_machine(threads: int = 0) -> Profile:
     if not threads:
         with contextlib.suppress(OSError):
             profile.write(path)
-    return profile
+    return replace(profile, link=roofline.read(path).link) if threads and path.exists() else profile

@@ -28,6 +28,8 @@ class Kind:
             for prefix, scale in self.prefixes.items():
                 rest = unit[len(prefix) :] if unit.lower().startswith(prefix) else ""
                 values += [number * scale * self.units[each] for each in (rest, rest.lower()) if each in self.units]
+            if unit.endswith("b/s") and unit[0] in "mgt":  # as often meant for bytes as for bits
+                raise UserError(f"{origin}: {given!r} could be bits or bytes; write it like {self.example}")
             if values and self.least <= values[0] < math.inf:
                 return values[0]
         raise UserError(f"{origin}: {given!r} is not a positive number with a unit, such as {self.example}")

@@ -62,7 +62,11 @@ def _surface(axes: Any, profile: Profile, rate: float) -> None:
     axes.set(xlabel=_PER_BYTE, ylabel="Operations per byte sent", zlabel="GFLOPS")
     axes.view_init(24, -130)
     names = "Bound by compute", "Bound by memory", f"Bound by the link, {shown(rate, 'B/s')}"
-    axes.legend(handles=[Patch(color=c, label=name) for c, name in zip(_COLOURS, names, strict=True)], loc="upper left")
+    axes.legend(
+        handles=[Patch(color=c, label=name) for c, name in zip(_COLOURS, names, strict=True)],
+        loc="upper left",
+        bbox_to_anchor=(-0.25, 1),
+    )
 
 
 def roofline(profile: Profile, path: Path) -> None:

@@ -55,7 +55,7 @@ def read(network: Network, specifications: Sequence[str]) -> tuple[list[Tensors]
 
 def check_output(network: Network, path: Path) -> None:
     """Before any work is done."""
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
+    if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise UserError(f"{path} cannot be written")
     for name in (name for name in network.graph.outputs if not network.types[name].can_travel):
         raise UserError(f"the output {name!r} is a {network.types[name].element}, which only the Python class returns")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto
+from onnx import NodeProto, helper, parser
 
 from ccwrap.errors import UserError
 from ccwrap.measure.roofline import Profile
@@ -20,7 +20,7 @@ from ccwrap.split.graph import reads, writes
 from ccwrap.split.network import Network
 from ccwrap.split.tensors import Array, Tensors
 
-_TIMED = 0.05  # seconds
+_TIMED, _LEAST = 0.05, 1e-7  # seconds
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,10 @@ def sample(network: Network, dimensions: Mapping[str, int]) -> Tensors:
                 size = dimensions[label]
             shape.append(size)
         is_real = each.element.startswith("float")
-        found[name] = np.asarray(draw.random(shape) if is_real else np.ones(shape), each.element)
+        try:
+            found[name] = np.asarray(draw.random(shape) if is_real else np.ones(shape), each.element)
+        except (MemoryError, ValueError):
+            raise UserError(f"the input {name!r} does not fit into memory at the shape {shape}") from None
     for label in sorted(dimensions.keys() - used):
         raise UserError(unknown("dimension", label, used) if used else f"--dim {label}: the inputs have fixed shapes")
     return found
@@ -87,31 +90,53 @@ def _values(network: Network, feeds: Tensors, names: Iterable[str]) -> dict[str,
     return feeds | network.run(network.session(network.revealing(wanted), is_optimised=False), feeds)
 
 
-def _measure(network: Network, node: NodeProto, values: Mapping[str, Array]) -> float:
-    given = {name: values[name] for name in reads(node) if name in values}
-    session = network.session(network.between(given, writes(node)))
+def _enclosed(network: Network, number: int) -> tuple[list[str], list[str]]:
+    """What to feed and fetch to time this layer: its own tensors, or if numpy lacks their type, the nearest cuts'."""
+    graph, node = network.graph, network.graph.layers[number]
+    given, made = [name for name in reads(node) if name in graph.born], writes(node)
+    if all(each.can_travel or not each.is_tensor for each in network.types_of([*given, *made]).values()):
+        return given, made
+    before = max((cut for cut in network.cuts if cut <= number), default=0)
+    after = min(cut for cut in network.cuts if cut > number)
+    later = (*graph.crossing(after), *graph.outputs)
+    return graph.crossing(before), [name for name in later if before < graph.born.get(name, 0) <= after]
+
+
+def _measured(network: Network, feeds: Tensors, numbers: Sequence[int]) -> dict[int, float]:
+    """Each layer's seconds in a session of its own, less those of a session that does nothing."""
+
+    def seconds(given: Mapping[str, Array], made: Sequence[str]) -> float:
+        session = network.session(network.between(given, made))
+        return fastest(lambda: network.run(session, given))
+
+    ends = {number: _enclosed(network, number) for number in numbers}
+    values = _values(network, feeds, (name for given, _ in ends.values() for name in given))
+    idle = _idle_seconds(network) if numbers else 0
+    return {n: max(_LEAST, seconds({name: values[name] for name in a}, b) - idle) for n, (a, b) in ends.items()}
+
+
+def _idle_seconds(network: Network) -> float:
+    graph = parser.parse_graph("idle (float[1] x) => (float[1] y) { y = Neg (x) }")
+    session = network.session(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]))
+    given = {"x": np.zeros(1, np.float32)}
     return fastest(lambda: network.run(session, given))
 
 
 def of(network: Network, feeds: Tensors, here: Callable[[], Profile]) -> Costs:
     """`here` gives this machine's profile. The model is run only for shapes that its file leaves open."""
     graph, types = network.graph, network.types
-    shapes = {name: each.fixed for name, each in types.items() if each.fixed is not None and each.can_travel}
-    sizes = {name: math.prod(shape) * np.dtype(types[name].element).itemsize for name, shape in shapes.items()}
-    for name, value in _values(network, feeds, (name for name in types if name not in shapes)).items():
-        sizes[name] = _bytes(value)
-        if isinstance(value, np.ndarray):
-            shapes[name] = value.shape
+    shapes = {name: each.fixed for name, each in types.items() if each.is_tensor and each.fixed is not None}
+    shapes |= network.shapes([name for name, each in types.items() if each.is_tensor and name not in shapes], feeds)
+    sizes = {name: math.prod(shape) * types[name].bits // 8 for name, shape in shapes.items()}
+    sizes |= {name: _bytes(value) for name, value in _values(network, feeds, types.keys() - shapes.keys()).items()}
     counts = [operations.count(operations.Call(node, shapes)) for node in graph.layers]
-    unruled = (node for node, count in zip(graph.layers, counts, strict=True) if not count)
-    values = _values(network, feeds, (name for node in unruled for name in reads(node) if name in graph.born))
+    measured = _measured(network, feeds, [number for number, count in enumerate(counts) if not count])
 
-    def layer(node: NodeProto, count: tuple[int, int] | None) -> Layer:
+    def layer(node: NodeProto, count: tuple[int, int] | None, seconds: float | None) -> Layer:
         read, written = (sum(sizes[name] for name in names) for names in (reads(node), writes(node)))
         if count and node.op_type in operations.SELECTING:
             read += written - sizes[node.input[0]]
         traffic = 0 if count and node.op_type in operations.RENAMING else read + written
-        seconds = None if count else _measure(network, node, values)
         done, products = count or (math.ceil((seconds or 0) * here().compute), 0)
         operator = f"{node.domain}.{node.op_type}".lstrip(".")
         return Layer(writes(node)[0], operator, done, products, traffic, written, seconds)
@@ -120,7 +145,7 @@ def of(network: Network, feeds: Tensors, here: Callable[[], Profile]) -> Costs:
         return sum(sizes[name] for name in names)
 
     return Costs(
-        tuple(map(layer, graph.layers, counts)),
+        tuple(map(layer, graph.layers, counts, map(measured.get, itertools.count()))),
         total(graph.constants & sizes.keys()),
         {cut: (total(graph.crossing(cut)), total(graph.returned(cut))) for cut in network.cuts},
     )

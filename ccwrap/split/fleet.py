@@ -55,6 +55,7 @@ class Fleet:
     def __init__(self, remotes: Sequence[Remote], model: str, interval: float) -> None:
         self._remotes, self._model, self._interval = remotes, model, interval
         self._members: dict[Remote, Member] = {}
+        self._refusals: dict[Remote, str | None] = dict.fromkeys(remotes)  # the last that was logged; None at the start
         self._lock, self._closed = threading.Lock(), threading.Event()
         with ThreadPoolExecutor(len(remotes) or 1) as pool:
             faults = [fault for fault in pool.map(self._probe, remotes) if fault]
@@ -63,6 +64,7 @@ class Fleet:
                 raise fault
             log.warning("%s; going on without it", fault)
         for remote in remotes:
+            self._refusals[remote] = ""
             threading.Thread(target=self._watch, args=(remote,), daemon=True).start()
 
     @property
@@ -75,6 +77,9 @@ class Fleet:
                 raise Refused(f"{remote.address} was not started with this model, whose hash is {self._model[:16]}")
             link = remote.link(_ROUNDS)
         except (Unreachable, Refused) as fault:
+            if isinstance(fault, Refused) and self._refusals.get(remote, "") not in (None, str(fault)):
+                log.warning("%s", fault)
+                self._refusals[remote] = str(fault)
             if remote in self._members:
                 self.lose(self._members[remote], fault)
             return fault

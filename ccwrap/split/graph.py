@@ -40,8 +40,12 @@ def writes(node: NodeProto) -> list[str]:
     return list(filter(None, node.output))
 
 
-def _is_random(node: NodeProto) -> bool:
-    return node.op_type.startswith(_RANDOM) or any(_is_random(each) for body in _subgraphs(node) for each in body.node)
+def _is_random(node: NodeProto, model: ModelProto) -> bool:
+    """A Dropout's third input switches training on."""
+    called = (each for each in model.functions if (each.domain, each.name) == (node.domain, node.op_type))
+    inner = [*(each for body in _subgraphs(node) for each in body.node), *(each for f in called for each in f.node)]
+    is_training = node.op_type == "Dropout" and any(node.input[2:])
+    return is_training or node.op_type.startswith(_RANDOM) or any(_is_random(each, model) for each in inner)
 
 
 def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
@@ -81,6 +85,7 @@ class Graph:
         try:
             self.model, self.hash = _load(self.path)
             self._nodes = _in_order(self.model.graph.node)
+            random = {id(node) for node in self._nodes if _is_random(node, self.model)}
         except OSError as error:
             raise UserError(f"{error.filename or path}: {error.strerror or error}") from None
         except Exception as error:
@@ -90,7 +95,7 @@ class Graph:
         self.outputs = list(dict.fromkeys(each.name for each in self.model.graph.output))
         self.layers: list[NodeProto] = []
         for node in self._nodes:
-            if self.constants.issuperset(reads(node)) and not _is_random(node):
+            if self.constants.issuperset(reads(node)) and id(node) not in random:
                 self.constants.update(writes(node))
             else:
                 self.layers.append(node)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,7 @@ class Network:
 
     def cut_at(self, name: str) -> int:
         """Just after the tensor is made. `local` and `remote` name the two ends."""
-        if (cut := ({"local": self.last, "remote": 0} | self.graph.born).get(name)) is None:
+        if (cut := (self.graph.born | {"local": self.last, "remote": 0}).get(name)) is None:
             raise UserError(f"{self.graph.path}: {unknown('tensor', name, ['local', 'remote', *self.graph.born])}")
         if why := self.refusal(cut):
             raise UserError(f"{self.graph.path} cannot be cut at {name!r}: {why}")
@@ -101,12 +101,11 @@ class Network:
             if len(self.inputs) != 1:
                 raise UserError(f"the model's inputs are {', '.join(map(repr, self.inputs))}; give each by name")
             given = dict.fromkeys(self.inputs, given)
-        found, named = {name: np.array(value, order="C") for name, value in given.items()}, dict[str, int]()
+        try:
+            found = {name: np.array(value, order="C") for name, value in given.items()}
+        except ValueError as error:
+            raise UserError(f"an input is no array: {error}") from None
         tensors.check(found, self.inputs, "input")
-        for name, each in self.inputs.items():
-            for label, size in zip(each.shape or (), found[name].shape, strict=False):
-                if isinstance(label, str) and label.isidentifier() and named.setdefault(label, size) != size:
-                    raise UserError(f"the input {name!r} has {size} for {label!r}, which is {named[label]} elsewhere")
         return found
 
     def _declared(self, name: str) -> ValueInfoProto:
@@ -119,6 +118,18 @@ class Network:
     def revealing(self, names: Iterable[str]) -> ModelProto:
         """The model that has these tensors as its outputs."""
         return self.graph.part([*self.graph.inputs.values()], [ValueInfoProto(name=n) for n in dict.fromkeys(names)])
+
+    def shapes(self, names: Sequence[str], feeds: Tensors) -> dict[str, tuple[int, ...]]:
+        """Of these tensors, by one run."""
+        if not names:
+            return {}
+        model = self.revealing(names)
+        del model.graph.output[:]
+        for name in names:
+            model.graph.node.append(helper.make_node("Shape", [name], [f"the shape of {name}"]))
+            model.graph.output.add(name=f"the shape of {name}")
+        found = self.run(self.session(model, is_optimised=False), feeds).values()
+        return {name: tuple(shape.tolist()) for name, shape in zip(names, found, strict=True)}
 
     def between(self, inputs: Iterable[str], outputs: Iterable[str]) -> ModelProto:
         return self.graph.part([*map(self._declared, inputs)], [*map(self._declared, dict.fromkeys(outputs))])

@@ -50,7 +50,7 @@ class Remote:
     def __init__(
         self, address: str, token: str = "", ca_file: str | os.PathLike[str] | None = None, timeout: float = TIMEOUT
     ) -> None:
-        self.address, self.timeout = address, timeout
+        self.address, self.timeout, self._is_new = address, timeout, True
         scheme, _, place = address.rstrip("/").rpartition("://")
         try:
             url = urllib3.util.parse_url(f"{scheme or ('https' if ca_file else 'http')}://{place}")
@@ -78,7 +78,11 @@ class Remote:
             )
         except (urllib3.exceptions.HTTPError, OSError) as error:
             is_set_up_wrongly = any(sign in str(error) for sign in ("CERTIFICATE", "WRONG_VERSION", "X509"))
-            raise (Refused if is_set_up_wrongly else Unreachable)(f"{self.address}: {error}") from None
+            advice = "; it does not seem to use TLS" * ("WRONG_VERSION" in str(error))
+            if self._is_new and self._pool.scheme == "http" and isinstance(error, urllib3.exceptions.ProtocolError):
+                advice = "; if it uses TLS, name it with https://"
+            raise (Refused if is_set_up_wrongly else Unreachable)(f"{self.address}: {error}{advice}") from None
+        self._is_new = False
         if reply.status != 200:
             kind = Unreachable if reply.status >= 500 else Refused
             raise kind(f"{self.address} answers {reply.status}: {reply.data[:300].decode(errors='replace')}")

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from numbers import Real
 from typing import Self
 
 from ccwrap.errors import UserError
@@ -77,11 +78,14 @@ class Splitter:
         ca_file: Location | None = None,
         timeout: float = remote.TIMEOUT,
         interval: float = 2.0,
+        threads: int = 0,
     ) -> None:
-        for name, seconds in ("timeout", timeout), ("interval", interval):
-            if not 0 < seconds < math.inf:
-                raise UserError(f"{name} must be a number of seconds above 0, not {seconds}")
-        self.network = model if isinstance(model, Network) else Network(model)
+        for name, seconds in ("timeout", timeout), ("interval", interval), ("budget", budget):
+            if not (isinstance(seconds, Real) and 0 <= seconds < math.inf and (seconds or name == "budget")):
+                raise UserError(f"{name} must be a number of seconds above 0, not {seconds!r}")
+        if not isinstance(cut, str | None):
+            raise UserError(f"cut must be the name of a tensor, 'local' or 'remote', not {cut!r}")
+        self.network = model if isinstance(model, Network) else Network(model, threads)
         self._policy, self._cut = Policy(policy, budget), None if cut is None else self.network.cut_at(cut)
         addresses = dict.fromkeys([servers] if isinstance(servers, str) else servers)
         remotes = [Remote(address, protocol.token(token), ca_file, timeout) for address in addresses]

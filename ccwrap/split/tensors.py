@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,16 @@ class Type:
     @property
     def can_travel(self) -> bool:
         return "(" not in self.element
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.can_travel or self.element.startswith("tensor(")
+
+    @property
+    def bits(self) -> int:
+        """Of a tensor's element. A string counts as a pointer."""
+        width = re.search(r"\d+", self.element)
+        return 8 if self.element == "bool" else int(width[0]) if width else 64
 
     @property
     def fixed(self) -> tuple[int, ...] | None:
@@ -60,9 +71,7 @@ def check(given: Mapping[str, Array], types: Mapping[str, Type], kind: str) -> N
 def most_bytes(types: Mapping[str, Type]) -> float:
     """Of their encoding. It is infinite if a shape is not fixed."""
     return _HEADER + sum(
-        _HEADER + len(json.dumps(name)) + math.prod(each.fixed) * np.dtype(each.element).itemsize
-        if each.fixed is not None
-        else math.inf
+        _HEADER + len(json.dumps(name)) + math.prod(each.fixed) * each.bits // 8 if each.fixed is not None else math.inf
         for name, each in types.items()
     )
 
