@@ -6,8 +6,9 @@ same IR without it. Those two hold the same instructions, so an operation that i
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from ccwrap.program.hexagon import packets
@@ -21,28 +22,30 @@ from ccwrap.program.module import Function
 _LENGTHS = (1, 2, 3, 4, 5, 6, 7, 9, 13, 18, 27, 35, 43, 52, 69, 86)
 _ENOUGH = 9  # a longer one may pass the budget
 _BUDGET = 12_000  # packets of one call
-_OUTER_ROUNDS = 3
+_OUTER_ROUNDS, _MOST_COUNTS = 3, 24
 _LEAST_ROUNDS, _SKIPPED_ROUNDS = 45, 64  # the pipeliner takes a few rounds from a count; this rarely matters to it
 
 
 class _Stage(Machine):
-    """Memory is what the first build found when it first looked: noise in an inner loop, and else about a length."""
+    """Memory holds noise, but about the length at `counts`. Without those, so does all that no inner loop reads."""
 
-    def __init__(self, words: Sequence[int], length: int, pointers: Mapping[int, int], found: dict[int, int]) -> None:
+    def __init__(self, function: Function, length: int, counts: Collection[int] | None) -> None:
+        words, pointers = made_up_call(function, length, 0)
         super().__init__(words, length, pointers)
-        self.registers.is_exact, self.is_in_loop = True, False
-        self.found, self.written, self.calls = found, dict[int, int](), list[object]()
+        self.registers.is_exact, self.is_in_loop, self.steps = True, False, 0
+        self.counts, self.small = counts, dict[int, None]()
+        self.found, self.written, self.calls = dict[int, int](), dict[int, int](), list[object]()
         for at, word in self.memory.items():
-            found.update(enumerate(word.to_bytes(4, "little"), at))
+            self.found.update(enumerate(word.to_bytes(4, "little"), at))
 
     def load(self, at: Any, kind: str) -> Any:
-        size, at = WIDTHS[kind[-1]], at or 0
-        first = hash((at, self.loaded)) >> 8 if self.is_in_loop else self.loaded + at // size % 3
-        value = 0
-        for offset in range(size):
-            if (byte := self.written.get(at + offset)) is None:
-                byte = self.found.setdefault(at + offset, first >> 8 * offset & 255)
-            value |= byte << 8 * offset
+        size, at, value = WIDTHS[kind[-1]], at or 0, 0
+        if at not in self.found and (not self.is_in_loop if self.counts is None else at in self.counts):
+            self.small[at] = None
+            self.found.update(enumerate((self.loaded + at // size % 3).to_bytes(size, "little"), at))
+        for place in range(at, at + size):
+            byte = self.written.get(place, self.found.get(place))
+            value |= (hash((place, self.loaded)) >> 24 & 255 if byte is None else byte) << 8 * (place - at)
         return value if kind[0] == "u" else signed(value, 8 * size)
 
     def store(self, at: Any, kind: str, value: Any) -> None:
@@ -71,7 +74,7 @@ def _argument_registers(function: Function, callee: str) -> list[int]:
 
 def _perform(function: Function, code: Code, stage: _Stage) -> object:
     registers, loops, at = stage.registers, {0: [0, 0], 1: [0, 0]}, 0
-    for _ in range(_BUDGET):
+    for stage.steps in range(_BUDGET):
         if at >= len(code.packets):
             return stage.effects(0)
         packet, stage.jump = code.packets[at], None
@@ -103,6 +106,23 @@ def _perform(function: Function, code: Code, stage: _Stage) -> object:
     raise Lost("its loops are too long or too irregular to follow")
 
 
+def _counts(function: Function, code: Code) -> set[int]:
+    """The addresses that its trip counts are loaded from. Noise elsewhere hides no fault, as a small number can."""
+
+    def steps(counts: Collection[int]) -> int | None:
+        with contextlib.suppress(Lost):
+            _perform(function, code, stage := _Stage(function, _ENOUGH, counts))
+            return stage.steps
+        return None
+
+    _perform(function, code, first := _Stage(function, _ENOUGH, None))
+    found = set(first.small) if steps(()) != first.steps else set()
+    for at in list(first.small)[:_MOST_COUNTS] if found else ():
+        if steps(found - {at}) == first.steps:
+            found.remove(at)
+    return found
+
+
 def agree(function: Function, reference: str, listing: str) -> bool:
     """Both are its part of a disassembly. Raises Lost if the reference cannot be followed."""
     codes = [Code(packets.read(each)) for each in (reference, listing)]
@@ -110,16 +130,18 @@ def agree(function: Function, reference: str, listing: str) -> bool:
         return True
     if not is_known(listing):
         raise Lost("it holds HVX or other instructions that are not known")
+    counts = _counts(function, codes[0])
     for length in _LENGTHS:
-        (words, pointers), found = made_up_call(function, length, 0), dict[int, int]()
+        stages = [_Stage(function, length, counts) for _ in codes]
+        stages[1].found = stages[0].found  # which may load a word that the first read in halves
         try:
-            expected = _perform(function, codes[0], _Stage(words, length, pointers, found))
+            expected = _perform(function, codes[0], stages[0])
         except Lost:
             if length > _ENOUGH:
                 break
             raise
         try:
-            if _perform(function, codes[1], _Stage(words, length, pointers, found)) != expected:
+            if _perform(function, codes[1], stages[1]) != expected:
                 return False
         except Lost:
             return length > _ENOUGH
