@@ -111,6 +111,11 @@ def test_a_separate_loop_gives_the_same_results_at_every_overlap(each_clang):
     assert ours == plain and len(set(plain[1].splitlines())) == 80 and source.object != source.plain
 
 
+def test_a_loop_that_reloads_its_bound_is_not_separated(each_clang):
+    source = Source(each_clang, SHARED.replace("int n,", "int *n,").replace("i < n", "i < *n"), *HEXAGON)
+    source.assert_refused({"loops": [{"loop": 0, "separate": True}]}, {"add": "its trip count is not known"})
+
+
 def test_generated_loops_keep_their_results_and_run_the_packets_that_were_estimated(each_clang):
     found = generated.compare(each_clang.clang, 10_000 + each_clang.major)
     assert found["planned"] >= 10 and found["ii"] and found["separate"] and found["exact"] >= 8

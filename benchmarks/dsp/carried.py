@@ -69,7 +69,7 @@ def compare(clang: str, seed: int, count: int = 20) -> Counter[str]:
         applied = attempt(unit.tools, unit.module, random_plan(unit, draw))
         linkable = [name for name in applied.plan.functions if applied.miscompiled.get(name) != MISLINKED]
         driver.write_text(_DRIVER % " ".join(f"RUN({name}, {kinds[name]})" for name in linkable))
-        flags = [*FLAGS, "-O1", "-mllvm", "-enable-pipeliner=false", "-mllvm", "-disable-packetizer", "-c"]
+        flags = [*FLAGS, "-O1", "-mllvm", "-enable-pipeliner=false", "-mllvm", "-mno-pairing", "-c"]
         for each in source, driver:
             processes.check([clang, *flags, str(each), "-o", str(each.with_suffix(".o"))], 120)
         (folder / "planned.o").write_bytes(applied.object)

@@ -27,6 +27,9 @@ struct SeparatePass : PassInfoMixin<SeparatePass> {
     if (!S.L.isLoopSimplifyForm() || !S.L.isRotatedForm() || !S.L.getExitingBlock() || !S.L.getExitBlock() ||
         !S.L.isSafeToClone())
       return "the loop has more than one way out";
+    // Without an exact count, LLVM bounds each array by the largest possible one, and that address wraps around.
+    if (isa<SCEVCouldNotCompute>(PredicatedScalarEvolution(S.SE, S.L).getBackedgeTakenCount()))
+      return "its trip count is not known when it starts; copy the bound into a local variable";
     const LoopAccessInfo &Accesses = FAM.getResult<LoopAccessAnalysis>(S.F).getInfo(S.L);
     auto &Checks = Accesses.getRuntimePointerChecking()->getChecks();
     if (Accesses.hasConvergentOp() || Checks.empty()) return "it has no arrays that a check could tell apart";
