@@ -15,6 +15,7 @@ SUBCOMMANDS = (
     "explain",
     "help",
     "identity",
+    "opencl",
     "path",
     "roofline",
     "split",

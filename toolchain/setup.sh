@@ -22,6 +22,10 @@ if [ "$1" = test ]; then
     need ld.lld-19 lld-19
     need qemu-x86_64 qemu-user
     need node nodejs
+    need oclgrind oclgrind
+    need clpeak clpeak
+    [ -e /etc/OpenCL/vendors/pocl.icd ] || missing="$missing pocl-opencl-icd"
+    [ -e /usr/include/clblast_c.h ] || missing="$missing libclblast-dev ocl-icd-opencl-dev"
     [ -d /usr/arm-linux-gnueabihf/include/c++/12 ] || missing="$missing libstdc++-12-dev-armhf-cross"
     [ -e /usr/include/csmith/csmith.h ] || missing="$missing libcsmith-dev"
     [ -d /usr/lib/llvm-19/lib/clang/19/lib ] || missing="$missing libclang-rt-19-dev"

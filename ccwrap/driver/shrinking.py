@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from ccwrap.program.objects import Object, is_readable
 from ccwrap.steps import Recipe
 from ccwrap.transform.steering import Steering
 from ccwrap.transform.tools import Tools
+
+_WORTH_A_COMPILE = 0.01  # of a file's bytes, where build time counts most
 
 
 class Ranking(NamedTuple):
@@ -61,6 +64,15 @@ class Smallest:
             if with_parts:
                 self.note_parts(plan, made)
 
+    def is_worth_mixing(self) -> bool:
+        """Whether each function's best recipe promises clearly less than the best whole object has."""
+        steering = self.steering
+        costs, sharers = steering.shared_costs(self.object), Counter(steering.twins.values())
+        gains = (
+            (costs[n] - least) / (sharers[steering.twins.get(n, "")] or 1) for n, (least, _) in self._parts.items()
+        )
+        return sum(gains) > _WORTH_A_COMPILE * self.object.size.fixed
+
     def mixed(self, file: Recipe) -> SizePlan:
         return SizePlan({name: recipe for name, (_, recipe) in self._parts.items()}, file)
 
@@ -73,7 +85,7 @@ def by_ranking(steering: Steering, ranking: Ranking, candidates: int) -> Smalles
         smallest.attempt(SizePlan(ranking.at(rank, steering.twins), first), with_parts=True)
     if candidates > 1:
         smallest.note_parts(SizePlan(), steering.plain, steering.as_under_clang(first))
-        for file in [first, *others][: candidates if candidates > 2 else 1]:
+        for file in [first, *others][: candidates if candidates > 2 else smallest.is_worth_mixing()]:
             smallest.attempt(smallest.mixed(file))
     return smallest
 

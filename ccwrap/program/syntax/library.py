@@ -49,10 +49,13 @@ class Kind(IntEnum):
     CHARACTER = 110
     PARENTHESES = 111
     UNARY = 112
+    SUBSCRIPT = 113
     BINARY = 114
     COMPOUND_ASSIGNMENT = 115
+    CHOICE = 116
     CAST = 117
     COMPOUND_LITERAL = 118
+    GENERIC = 122
     STATIC_CAST = 124
     REINTERPRET_CAST = 126
     CONST_CAST = 127
@@ -60,10 +63,20 @@ class Kind(IntEnum):
     BOOLEAN = 130
     SIZE_OF = 136
     OTHER_STATEMENT = 200
+    LABEL = 201
     BLOCK = 202
+    CASE = 203
+    DEFAULT = 204
+    IF = 205
+    SWITCH = 206
     WHILE = 207
     DO = 208
     FOR = 209
+    GOTO = 210
+    CONTINUE = 212
+    BREAK = 213
+    RETURN = 214
+    ASSEMBLY = 215
     RANGE_FOR = 225
     EMPTY = 230
     DECLARATIONS = 231
@@ -88,6 +101,10 @@ class Type(ctypes.Structure):
 
 class _Location(ctypes.Structure):
     _fields_ = (("manager", c_size_t), ("options", c_size_t), ("offset", c_uint))
+
+
+class _Range(ctypes.Structure):
+    _fields_ = (("manager", c_size_t), ("options", c_size_t), ("start", c_uint), ("end", c_uint))
 
 
 class _String(ctypes.Structure):
@@ -154,6 +171,10 @@ class Library:
         self._expanded = bind("getExpansionLocation", None, _Location, c_void_p, c_void_p, c_void_p, c_void_p)
         self._written = bind("getFileLocation", None, _Location, c_void_p, c_void_p, c_void_p, c_void_p)
         self._in_system_header = bind("Location_isInSystemHeader", c_int, _Location)
+        self._in_main_file = bind("Location_isFromMainFile", c_int, _Location)
+        self._extent = bind("getCursorExtent", _Range, Cursor)
+        self._ends = [bind(f"getRange{end}", _Location, _Range) for end in ("Start", "End")]
+        self.is_definition = bind("isCursorDefinition", c_uint, Cursor)
         self.parent = bind("getCursorSemanticParent", Cursor, Cursor)
         self.referenced = bind("getCursorReferenced", Cursor, Cursor)
         self.first_declaration = bind("getCanonicalCursor", Cursor, Cursor)
@@ -179,6 +200,8 @@ class Library:
         self.type = bind("getCursorType", Type, Cursor)
         self.canonical = bind("getCanonicalType", Type, Type)
         self.pointee = bind("getPointeeType", Type, Type)
+        self.type_spelling = text("getTypeSpelling", Type)
+        self.address_space = bind("getAddressSpace", c_uint, Type)
         self.size_of = bind("Type_getSizeOf", c_longlong, Type)
 
     def _text(self, string: _String) -> str:
@@ -212,6 +235,22 @@ class Library:
 
     def in_system_header(self, cursor: Cursor) -> bool:
         return bool(self._in_system_header(self._location(cursor)))
+
+    def in_main_file(self, cursor: Cursor) -> bool:
+        return bool(self._in_main_file(self._location(cursor)))
+
+    def _offset(self, location: _Location) -> int:
+        self._written(location, None, None, None, byref(offset := c_uint()))
+        return offset.value
+
+    def offset(self, cursor: Cursor) -> int:
+        """In bytes, of a declaration's name."""
+        return self._offset(self._location(cursor))
+
+    def extent(self, cursor: Cursor) -> tuple[int, int]:
+        """The offsets of its first byte, and of the one after its last."""
+        whole = self._extent(cursor)
+        return self._offset(self._ends[0](whole)), self._offset(self._ends[1](whole))
 
     def value(self, cursor: Cursor) -> float | None:
         """The value of a constant expression."""

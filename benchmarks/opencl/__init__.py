@@ -1,0 +1,1 @@
+"""Coarsen OpenCL kernels, and run them on PoCL and under Oclgrind."""

@@ -1,0 +1,36 @@
+"""A benchmark kernel, with the launches that its first lines give."""
+
+from __future__ import annotations
+
+import re
+import sys
+from pathlib import Path
+
+import pyopencl as cl
+
+from ccwrap.opencl.host import Host, Launch
+
+SOURCES = sorted(Path(__file__).with_name("kernels").glob("*.cl"))
+
+
+def launch_of(text: str, size: str) -> Launch:
+    """From a line such as `// small: global=64,64 local=16,16 elements=4096 indices=64 n=64 alpha=0.5`."""
+    (line,) = re.findall(rf"^// {size}: (.*)", text, re.M)
+    given = dict(word.split("=") for word in line.split())
+    whole, local, offset = (
+        tuple(map(int, filter(None, given.pop(k, "").split(",")))) for k in ("global", "local", "offset")
+    )
+    elements, indices = int(given.pop("elements")), int(given.pop("indices", 100))
+    return Launch(whole, local or None, elements, indices, {k: float(v) for k, v in given.items()}, offset or None)
+
+
+def queue() -> cl.CommandQueue:
+    """On the first device. PoCL's is chosen by POCL_DEVICES, and under `oclgrind` it is that."""
+    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+
+
+if __name__ == "__main__":
+    for path in map(Path, sys.argv[2:]):
+        host = Host(queue(), path.read_bytes(), path.stem, launch_of(path.read_text(), sys.argv[1]))
+        is_repeatable = host.outputs(host.original) == host.outputs(host.original)
+        print(f"{path.stem}: {1000 * host.seconds(host.original):.2f} ms{'' if is_repeatable else ', not repeatable'}")

@@ -1,0 +1,157 @@
+"""The transformation, on PoCL and under Oclgrind."""
+
+import json
+import os
+import sys
+
+import pyopencl as cl
+import pytest
+from project import CCWRAP
+
+from benchmarks.opencl import differential
+from benchmarks.opencl.kernel import queue
+from ccwrap import toolchain
+from ccwrap.opencl import coarsening
+from ccwrap.opencl.host import Host, Launch
+from ccwrap.opencl.preprocessing import Dialect, expand
+from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal, Rule
+from ccwrap.opencl.syntax import Program
+
+PRODUCT = """
+#define AT(m, r, c) m[(r) * n + (c)]
+int column(void) { return get_global_id(0); }
+__kernel void k(__global const float *a, __global const float *b, __global float *c, int n) {
+    int i = get_global_id(1), j = column(), at;
+    if (i >= n || j >= n) return;
+    float sum = START;
+    for (at = 0; at < n; at++) sum += AT(a, i, at) * AT(b, at, j);
+    AT(c, i, j) = sum;
+}
+"""
+REDUCTION = """
+__attribute__((reqd_work_group_size(8 * 8, 1, 1)))
+__kernel void k(__global const float *restrict in, __global float *restrict out, __global int *count) {
+    __local float part[64];
+    event_t copied = async_work_group_copy(part, in + get_group_id(0) * 64, 64, 0);
+    wait_group_events(1, &copied);
+    for (size_t own = get_local_id(0), rest = get_local_size(0) / 2; rest; rest /= 2) {
+        if (own < rest) part[own] += part[own + rest];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[get_global_id(0)] = part[0] + get_global_size(0) + get_num_groups(0);
+    atomic_inc(&count[get_local_id(0) % 3]);
+}
+"""
+
+
+def parsed(text, options="", clang="", dialect=None):
+    tools = toolchain.find(clang, False, "")
+    return Program(tools, expand(tools, text.encode(), options, dialect or Dialect()))
+
+
+def assert_same(text, launch, choices, options="", clang=""):
+    program = parsed(text, options, clang)
+    variants = [coarsening.coarsen(program, "k", each) for each in choices]
+    expected = (host := Host(queue(), text.encode(), "k", launch, options.split())).outputs(host.original)
+    built = host.build(coarsening.source(program, variants, with_originals=False))
+    for each in variants:
+        assert host.sizes(each.rule)[0] != launch.whole
+        assert host.outputs(cl.Kernel(built, each.rule.kernel), each.rule) == expected, each.rule
+
+
+def test_a_guarded_product_by_every_factor_with_an_offset():
+    launch = Launch((64, 64), None, 64 * 64, 1, {"n": 61}, (2, 1))
+    assert_same(PRODUCT, launch, [*map(Coarsening, FACTORS), Coarsening(4, 1), Coarsening(2, 0, 16)], "-DSTART=0.5f")
+
+
+@pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
+def test_local_memory_barriers_and_a_required_size(clang):
+    assert_same(REDUCTION, Launch((128,), (64,), 128, 9), [Coarsening(4), Coarsening(2, 0, 32)], clang=clang)
+
+
+def test_work_that_the_items_share_is_done_once():
+    program = parsed(PRODUCT, "-D START=0")
+    for dimension, shared, own in (0, " a[", " b["), (1, " b[", " a["):
+        text = coarsening.coarsen(program, "k", Coarsening(4, dimension)).additions[-1][2]
+        in_step = text.rpartition("return;")[2]
+        assert (in_step.count("for ("), in_step.count(shared), in_step.count(own)) == (1, 1, 4)
+
+
+def test_random_kernels_keep_every_byte():
+    assert differential.compare(range(8))["same"] == 8
+
+
+def test_oclgrind_finds_no_fault(project):
+    script = "from benchmarks.opencl import __main__ as m; print([m.row(p, False)[:2] for p in m.SOURCES if 'reduc' in p.stem][:1])"
+    done = project.run("oclgrind", "--data-races", sys.executable, "-c", script, PYTHONPATH=os.getcwd())
+    assert (done.stderr, done.stdout.strip().endswith(b", 0)]"), b"(0, " in done.stdout) == (b"", True, False)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("if (get_local_id(0)) barrier(CLK_LOCAL_MEM_FENCE);", "may not arrive together"),
+        ("if (p[get_global_id(0)]) return; barrier(CLK_LOCAL_MEM_FENCE);", "may not arrive together"),
+        ("p[atomic_inc(p)] = 1;", "depends on the order"),
+        ("atomic_xchg(p, 1);", "depends on the order"),
+        ('printf("%d", *p);', "calls printf"),
+        ("volatile __global int *v = p; while (!*v) {}", "volatile"),
+        ("again: if (--*p) goto again;", "goto"),
+        ("*p = get_sub_group_id();", "get_sub_group_id"),
+        ("*p = missing;", "clang cannot read it"),
+    ],
+)
+def test_what_is_not_safe_is_refused(body, reason):
+    with pytest.raises(Refusal, match=reason):
+        coarsening.coarsen(parsed(f"__kernel void k(__global int *p) {{ {body} }}"), "k", Coarsening(2))
+
+
+def test_options_that_let_results_change_are_refused():
+    with pytest.raises(Refusal, match="reorder arithmetic"):
+        coarsening.coarsen(parsed(PRODUCT, "-DSTART=0 -cl-fast-relaxed-math"), "k", Coarsening(2))
+
+
+def test_a_wrong_guess_at_the_devices_macros_fails_the_build():
+    text = "#ifdef cl_khr_fp64\n#define V M_PI_F\n#else\n#define V 2\n#endif\n__kernel void k(__global float *p) { p[get_global_id(0)] = V; }"
+    host = Host(queue(), text.encode(), "k", Launch((8,), None, 8, 1))
+    right, wrong = (parsed(text, dialect=Dialect(120, each)) for each in (("cl_khr_fp64",), ()))
+    assert "M_PI_F" in right.text and host.build(coarsening.source(right, []))
+    with pytest.raises(cl.RuntimeError, match="ccwrap assumed other macros"):
+        host.build(coarsening.source(wrong, []))
+
+
+@pytest.mark.parametrize(
+    ("uses_groups", "whole", "local", "expected"),
+    [
+        (False, (64, 3), None, ([16, 3], None)),
+        (False, (64,), (16,), ([16], [4])),
+        (False, (64,), (2,), ([16], [2])),
+        (False, (60,), None, None),
+        (True, (64,), None, None),
+        (True, (64,), (4,), None),
+        (True, (64,), (8,), ([16], [2])),
+    ],
+)
+def test_the_launch_rule(uses_groups, whole, local, expected):
+    assert Rule("k", Coarsening(4, 0, 2), uses_groups).launch(whole, local) == expected
+
+
+def test_the_command_keeps_the_original_and_writes_the_rule(project):
+    project.write("sub/start.h", "#define START 1\n")
+    project.write("sub/p.cl", b"\xef\xbb\xbf" + f'#include "start.h"\n{PRODUCT}'.replace("\n", "\r\n").encode())
+    assert "Launch k_f4_d1_s1" in project.ok(
+        CCWRAP, "opencl", "coarsen", "sub/p.cl", "--factor", "4", "--dimension", "1", "-o", "c.cl"
+    )
+    rule = json.loads(project.read("c.cl.json"))
+    assert (rule["kernel"], rule["coarsening"]["factor"], rule["uses_groups"]) == ("k_f4_d1_s1", 4, False)
+    assert parsed(project.read("c.cl").decode()).kernels == ["k", "k_f4_d1_s1"]
+    for arguments, message in {
+        "sub/p.cl --factor 3": "one of 2, 4, 8, 16, 32",
+        "sub/p.cl --factor 2 --kernel kk": "did you mean 'k'",
+        "sub/p.cl --factor 2 -o sub/p.cl": "would replace",
+        "c.cl --factor 2": "several kernels",
+        "c.cl --factor 2 --kernel k": "coarsened before",
+        "absent.cl --factor 2": "absent.cl",
+    }.items():
+        done = project.run(CCWRAP, "opencl", "coarsen", *arguments.split())
+        assert done.returncode == 1 and message in done.stderr.decode()

@@ -1,0 +1,105 @@
+"""Programs that know nothing of ccwrap, under `ccwrap opencl run`."""
+
+import sys
+
+import pytest
+from project import CCWRAP
+
+from benchmarks.opencl.overhead import SOURCE
+
+SCRIPT = '''
+import numpy as np, pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
+program = cl.Program(context, """
+__kernel void turn(__global float *x, __local float *near) {
+    near[get_local_id(0)] = x[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x[get_global_id(0)] = GAIN * near[get_local_size(0) - 1 - get_local_id(0)] + get_group_id(0);
+}
+__kernel void count(__global int *n) { n[1 + atomic_inc(n) * 0] = 1; }
+""").build(["-D", "GAIN=0.3f"])
+other = cl.Program(context, """
+__kernel void native(__global float *x) {
+#ifdef __x86_64__
+    x[get_global_id(0)] += 1;
+#endif
+}
+""").build()
+x = np.arange(96, dtype="f")
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=x)
+turn, count, native = cl.Kernel(program, "turn"), cl.Kernel(program, "count"), cl.Kernel(other, "native")
+for local in 32, 6, 8:
+    turn(queue, (96,), (local,), buffer, cl.LocalMemory(128))
+native(queue, (96,), None, buffer)
+count(queue, (8,), None, buffer)
+try:
+    turn(queue, (1 << 20,), (1 << 14,), buffer, cl.LocalMemory(128))
+except cl.Error as error:
+    print(error.code)
+cl.enqueue_copy(queue, x, buffer)
+print(x.tobytes().hex())
+'''
+BLAS = """
+#define CL_TARGET_OPENCL_VERSION 120
+#include <clblast_c.h>
+#include <stdio.h>
+int main(void) {
+    enum { N = 256 };
+    static float a[N * N], y[N];
+    cl_platform_id platform; cl_device_id device;
+    clGetPlatformIDs(1, &platform, NULL), clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    for (int i = 0; i < N * N; i++) a[i] = 1.0f / (1 + i % 101);
+    cl_mem m = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof a, a, NULL);
+    cl_mem v = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof y, y, NULL);
+    if (CLBlastSgemv(CLBlastLayoutColMajor, CLBlastTransposeNo, N, N, 0.7f, m, 0, N, m, 0, 1, 0, v, 0, 1, &queue, NULL)) return 1;
+    clEnqueueReadBuffer(queue, v, CL_TRUE, 0, sizeof y, y, 0, NULL, NULL);
+    for (int i = 0; i < N; i++) printf("%a\\n", y[i]);
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(project):
+    project.env |= {"XDG_DATA_HOME": str(project.root), "XDG_CACHE_HOME": str(project.root)}
+
+
+def under_layer(project, *command, factor=4):
+    done = project.run(CCWRAP, "opencl", "run", "--factor", factor, "--", *command)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.decode(), done.stderr.decode()
+
+
+def test_a_pyopencl_script(project):
+    expected = project.ok(sys.executable, script := project.write("script.py", SCRIPT))
+    for _ in "cold", "cached":
+        printed, said = under_layer(project, sys.executable, script)
+        assert printed == expected and printed.startswith("-54\n")
+        assert "turn: runs coarsened" in said and "turn: the original runs where the sizes" in said
+        assert "count: left alone: what atomic_inc gives" in said and "ccwrap assumed other macros" in said
+
+
+def test_a_clblast_routine(project):
+    project.ok(project.clang, project.write("blas.c", BLAS), "-lclblast", "-lOpenCL", "-o", "blas")
+    printed, said = under_layer(project, "./blas", factor=2)
+    assert printed == project.ok("./blas") and "XgemvFast: runs coarsened" in said
+
+
+def test_clpeak(project):
+    printed, said = under_layer(project, "clpeak", "--kernel-latency", factor=2)
+    assert "Kernel launch latency" in printed and "global_bandwidth_v1_local_offset: runs coarsened" in said
+
+
+def test_threads_that_share_a_program(project):
+    project.ok(project.clang, "-O1", SOURCE, "-lOpenCL", "-o", "launches")
+    assert "add: runs coarsened" in under_layer(project, "./launches", "6", "300")[1]
+
+
+def test_the_programs_status_is_passed_on(project):
+    run = CCWRAP, "opencl", "run", "--factor", "2", "--"
+    done = project.run(*run, "sh", "-c", "cat; exit 7", stdin=b"in")
+    assert (done.returncode, done.stdout) == (7, b"in") and b"no kernel" in done.stderr
+    assert project.run(*run, "sh", "-c", "kill $$").returncode == 143
+    assert b"absent" in project.run(*run, "./absent").stderr
