@@ -29,6 +29,7 @@ DEFAULTS = {
     "maxsize": "5 GiB",
     "objective": "auto",
     "candidates": "2",
+    "coarsen": "0",
     "plugin": "true",
     "ast": "false",
     "clones": "true",
@@ -193,6 +194,7 @@ class Settings:
         self.maxsize = self._size("maxsize")
         self.objective = self._one_of("objective", _OBJECTIVES)
         self.candidates = self._count("candidates", MOST_CANDIDATES)
+        self.coarsen = int(self._one_of("coarsen", ("0", "2", "4", "8", "16", "32")))
         self.plugin, self.server, self.strict = map(self._truth, ("plugin", "server", "strict"))
         self.ast, self.clones = self._truth("ast"), self._truth("clones")
         self.reassociate = self._truth("reassociate") if self.given["reassociate"][0] else None  # as the lock says

@@ -142,16 +142,26 @@ def test_the_command_keeps_the_original_and_writes_the_rule(project):
     assert "Launch k_f4_d1_s1" in project.ok(
         CCWRAP, "opencl", "coarsen", "sub/p.cl", "--factor", "4", "--dimension", "1", "-o", "c.cl"
     )
-    rule = json.loads(project.read("c.cl.json"))
+    rule = json.loads(project.read("c.cl.json"))["kernels"]["k"]
     assert (rule["kernel"], rule["coarsening"]["factor"], rule["uses_groups"]) == ("k_f4_d1_s1", 4, False)
     assert parsed(project.read("c.cl").decode()).kernels == ["k", "k_f4_d1_s1"]
     for arguments, message in {
         "sub/p.cl --factor 3": "one of 2, 4, 8, 16, 32",
         "sub/p.cl --factor 2 --kernel kk": "did you mean 'k'",
         "sub/p.cl --factor 2 -o sub/p.cl": "would replace",
-        "c.cl --factor 2": "several kernels",
         "c.cl --factor 2 --kernel k": "coarsened before",
         "absent.cl --factor 2": "absent.cl",
     }.items():
         done = project.run(CCWRAP, "opencl", "coarsen", *arguments.split())
         assert done.returncode == 1 and message in done.stderr.decode()
+
+
+def test_a_compile_gives_clangs_output_and_on_request_the_kernels_beside_it(project):
+    project.write("p.cl", PRODUCT + '__kernel void loud(void) { printf("!"); }')
+    flags = "-O2", "--target=spir64", "-emit-llvm", "-D", "START=1", "p.cl"
+    assert project.compile(*flags) == project.plain(*flags) and not list(project.root.glob("*.cl"))
+    assert project.compile(*flags, CCWRAP_COARSEN=8) == project.plain(*flags)
+    assert parsed((project.root / "object.coarsened.cl").read_text()).kernels == ["k", "k_f8_d0_s1", "loud"]
+    rules = json.loads((project.root / "object.coarsened.cl.json").read_text())
+    assert (list(rules["kernels"]), rules["refused"]) == (["k"], {"loud": "it calls printf"})
+    project.assert_like_clang("$CC -c p.cl; $CC -E -DSTART=1 p.cl", CCWRAP_COARSEN=8)

@@ -6,22 +6,18 @@ example: ccwrap opencl run --factor 4 -- ./simulation input.dat
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import shlex
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
-from ccwrap import files
 from ccwrap.cache.store import Store
 from ccwrap.config import Settings
 from ccwrap.driver.invocation import Invocation
 from ccwrap.errors import UserError
-from ccwrap.opencl import coarsening, layer
-from ccwrap.opencl.preprocessing import Dialect, expand
+from ccwrap.opencl import layer
+from ccwrap.opencl.bundle import Bundle
 from ccwrap.opencl.rule import Coarsening, Refusal
-from ccwrap.opencl.syntax import Program
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     write = action("coarsen", "Add a coarsened kernel to a source.", "coarsen blur.cl --kernel blur --factor 4")
     write.add_argument("file", type=Path, metavar="FILE")
-    write.add_argument("--kernel", metavar="NAME", help="needed if there are several")
+    write.add_argument("--kernel", action="append", default=[], metavar="NAME", help="default: all")
     write.add_argument("--options", default="", help="as for clBuildProgram, as in --options='-DRADIUS=3 -I inc'")
     write.add_argument("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]")
     write.add_argument("-I", dest="folders", action="append", default=[], metavar="FOLDER")
@@ -52,30 +48,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _coarsen(options: argparse.Namespace, asked: Coarsening, settings: Settings) -> int:
-    toolchain, output = Invocation("ccwrap", []).find(settings), options.output
-    if output and options.file.resolve() in (output.resolve(), Path(f"{output}.json").resolve()):
-        raise UserError(f"--output would replace {options.file}")
-    words = [
-        *(f"-D{each}" for each in options.macros),
-        *(f"-I{each}" for each in [options.file.parent, *options.folders]),
-    ]
+    words = [*(f"-D{each}" for each in options.macros), *(f"-I{each}" for each in options.folders)]
     try:
-        expanded = expand(toolchain, options.file.read_bytes(), f"{shlex.join(words)} {options.options}", Dialect())
-        program = Program(toolchain, expanded)
-        if not options.kernel and len(program.kernels) > 1:
-            raise UserError(
-                f"{options.file} has several kernels; give --kernel and one of {', '.join(program.kernels)}"
-            )
-        coarsened = coarsening.coarsen(program, options.kernel or "".join(program.kernels), asked)
-    except Refusal as refusal:
-        raise UserError(f"{options.kernel or options.file} cannot be coarsened: {refusal}") from None
-    text = f"// {coarsened.rule}\n".encode() + coarsening.source(program, [coarsened])
-    if output:
-        files.publish(str(output), text)
-        files.publish(f"{output}.json", json.dumps({"version": 1, **asdict(coarsened.rule)}, indent=2).encode() + b"\n")
-        print(coarsened.rule)
+        words += shlex.split(options.options)
+        bundle = Bundle(Invocation("ccwrap", []).find(settings), options.file, words, asked, options.kernel)
+    except (Refusal, ValueError) as error:
+        raise UserError(f"{options.file} cannot be coarsened: {error}") from None
+    for name, why in bundle.refused.items():
+        print(f"ccwrap: {name} cannot be coarsened: {why}", file=sys.stderr)
+    if not bundle.coarsened:
+        raise UserError(f"{options.file} has no kernel to coarsen")
+    if options.output:
+        bundle.write(options.output)
+        print(*(each.rule for each in bundle.coarsened.values()), sep="\n")
     else:
-        sys.stdout.buffer.write(text)
+        sys.stdout.buffer.write(bundle.text)
     return 0
 
 

@@ -31,11 +31,12 @@ class Command:
     def __init__(self, arguments: list[str]) -> None:
         self.arguments = arguments
         self.sources: dict[str, str] = {}  # each with the language that -x gave it, or "none"
+        self.kernels: list[str] = []  # sources in OpenCL C
         self.flags: list[str] = []  # all but the inputs, the outputs and -c
         self.links = True
         self.lto = ""  # or full or thin
         self.bypass: Bypass | None = None
-        self._output: str | None = None
+        self.named_output: str | None = None
         self._level = "0"
         self._dependencies: dict[str, str] = {}
         self._owed_to_front_end = 0
@@ -56,9 +57,16 @@ class Command:
     @property
     def output(self) -> str:
         """Where the link, or a compile of the first source, writes."""
-        if self._output is not None:
-            return self._output
+        if self.named_output is not None:
+            return self.named_output
         return "a.out" if self.links else os.path.splitext(os.path.basename(self.source))[0] + ".o"
+
+    @property
+    def makes_kernels(self) -> bool:
+        """Whether it compiles its OpenCL sources into files, beside which others can stand."""
+        is_query = any(word in ("-E", "-M", "-MM", "-fsyntax-only", "-###") for word in self.arguments)
+        has_own = self.named_output is None or (len(self.kernels) == 1 and _is_plain_file(self.named_output))
+        return has_own and not is_query
 
     def _refuse(self, reason: str, detail: str = "") -> None:
         self.bypass = self.bypass or Bypass(reason, detail)
@@ -77,7 +85,7 @@ class Command:
             if role == options.COMPILE:
                 self.links = False
             elif role == options.OUTPUT:
-                self._output = value
+                self.named_output = value
             elif role == options.LANGUAGE:
                 language = value
             elif role == options.DEPENDENCIES:
@@ -118,6 +126,8 @@ class Command:
             self.sources[path] = language
         elif language != "none" or not (suffix in _LINKER_SUFFIXES or ".so." in path):
             self._refuse("language", path)
+            if (language == "cl" or (language == "none" and suffix == ".cl")) and os.path.isfile(path):
+                self.kernels.append(path)
 
     def _check(self) -> None:
         if not self.sources:

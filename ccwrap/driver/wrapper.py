@@ -45,6 +45,10 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
         from ccwrap.driver import recording
 
         recording.run(folder, toolchain, command)
+    elif settings.coarsen and command.kernels and command.makes_kernels:
+        from ccwrap.driver import kernels
+
+        kernels.run(settings, toolchain, command, invocation.untouched(settings, toolchain))
     elif bypass := bypass_for(command, settings, toolchain):
         _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass}"])
     else:
