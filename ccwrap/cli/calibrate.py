@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--budget", type=float, default=600, metavar="SECONDS", help="default: 600")
     parser.add_argument("--flags", default="-O3", help="to measure with, as in --flags='-O2 -march=native'")
     parser.add_argument("--output", type=Path, metavar="FOLDER", help="write here, and change no setting")
+    parser.add_argument("--opencl", action="store_true", help="the kernel models instead, on every OpenCL device")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="with --opencl: your own timings, and measure none")
+    parser.add_argument(
+        "--profile", action="append", default=[], metavar="NAME=FILE", help="with --csv: a device that is not here"
+    )
 
 
 def _usable(folder: str, name: str) -> bool:
@@ -40,6 +45,14 @@ def _usable(folder: str, name: str) -> bool:
 def run(options: argparse.Namespace) -> int:
     if not 0 < options.budget < math.inf:
         raise UserError(f"--budget must be a number of seconds above 0, not {options.budget:g}")
+    if options.output and options.output.exists() and not options.output.is_dir():
+        raise UserError(f"--output: {options.output} is not a folder")
+    if getattr(options, "profile", None) and not options.csv:
+        raise UserError("--profile needs --csv")
+    if getattr(options, "opencl", False) or getattr(options, "csv", None):
+        from ccwrap.cli import calibrate_opencl
+
+        return calibrate_opencl.run(options)
     deadline = time.monotonic() + _MEASURING_SHARE * options.budget
     settings = Settings()
     toolchain = Invocation("ccwrap", []).find(settings)
@@ -54,8 +67,6 @@ def run(options: argparse.Namespace) -> int:
     tried = processes.run([toolchain.clang, *flags, "-fsyntax-only", "-xc", "-"], 60, b"int x;")
     if tried.returncode:
         raise UserError(f"--flags: {os.fsdecode(tried.stderr).strip()}")
-    if options.output and options.output.exists() and not options.output.is_dir():
-        raise UserError(f"--output: {options.output} is not a folder")
     train.require_extra("calibrate")
     from ccwrap.train import calibration, dataset, training
 

@@ -1,4 +1,4 @@
-"""Print where the CMake toolchain file, the Meson native file or the shims are.
+"""Print where the CMake toolchain file, the Meson native file, the shims or the C header are.
 
 example: cmake --toolchain "$(ccwrap path cmake)" -B build
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 import os
 
-_NAMES = {"cmake": "ccwrap.cmake", "meson": "ccwrap.ini", "shims": "shims"}
+_NAMES = {"cmake": "ccwrap.cmake", "meson": "ccwrap.ini", "shims": "shims", "include": "../../include"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,5 +16,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    print(os.path.join(options.prefix, "share", "ccwrap", _NAMES[options.what]))
+    print(os.path.normpath(os.path.join(options.prefix, "share", "ccwrap", _NAMES[options.what])))
     return 0

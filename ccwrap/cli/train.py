@@ -15,6 +15,7 @@ from ccwrap.predict import card
 
 _NAMES = (card.NAME, card.NAME_WITH_AST)
 _SEQUENCES, _SCHEDULES = card.NAME_OF_SEQUENCES, card.NAME_OF_SCHEDULES
+_KERNELS = "kernels"  # mapping and coarsening, of which the second starts from the first
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,12 +33,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="default: the shipped",
     )
-    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES), default=_NAMES)
+    parser.add_argument(
+        "--kernel-labels",
+        type=Path,
+        default=shipped.with_name("kernels.jsonl"),
+        metavar="FILE",
+        help="default: the shipped",
+    )
+    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _KERNELS), default=_NAMES)
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
     )
     parser.add_argument("--work", type=Path, default=Path("build/train"), metavar="FOLDER", help="keeps IR and graphs")
     parser.add_argument("--epochs", type=int, help="fewer for a quick try")
+
+
+def _train_kernels(options: argparse.Namespace) -> None:
+    from ccwrap.train.kernels import examples, training
+
+    found = examples.read(options.kernel_labels)
+    for name, record in training.train(found, options.output, options.epochs or training.EPOCHS).items():
+        print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -55,6 +71,9 @@ def run(options: argparse.Namespace) -> int:
     found = [label for path in options.labels for label in labels.read(path)]
     options.output.mkdir(parents=True, exist_ok=True)
     for name in options.models:
+        if name == _KERNELS:
+            _train_kernels(options)
+            continue
         if name == _SEQUENCES:
             record = sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)
         elif name == _SCHEDULES:

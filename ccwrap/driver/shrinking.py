@@ -16,7 +16,7 @@ from ccwrap.steps import Recipe
 from ccwrap.transform.steering import Steering
 from ccwrap.transform.tools import Tools
 
-_WORTH_A_COMPILE = 0.01  # of a file's bytes, where build time counts most
+_WORTH_A_COMPILE = 0.03  # of a file's bytes, where build time counts most
 
 
 class Ranking(NamedTuple):

@@ -42,6 +42,7 @@ _SECONDS = {"s": 1, "sec": 1, "ms": 1e-3, "us": 1e-6, "\N{MICRO SIGN}s": 1e-6, "
 COMPUTE = Kind("'24 GFLOPS'", _OPERATIONS, _PREFIXES, (1e6, math.inf), 1)
 RATE = Kind("'8 MB/s' or '100 Mbit/s'", _BYTES | _BITS, _PREFIXES, (1e5, math.inf), 1)
 SIZE = Kind("'512 KiB'", {"b": 1, "bytes": 1}, _PREFIXES, (2048, math.inf), 1)
+BYTES = Kind("'16 MB'", SIZE.units, _PREFIXES, (0, math.inf), 0)
 TIME = Kind("'20 ms'", _SECONDS, {"": 1}, (0, 0), 0)
 
 

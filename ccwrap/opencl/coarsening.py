@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from ccwrap.errors import UserError
 from ccwrap.opencl.divergence import Divergence, top_level
 from ccwrap.opencl.effects import Effects
 from ccwrap.opencl.merging import Merger
 from ccwrap.opencl.rule import Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Function, Program
 from ccwrap.opencl.wording import LANE, Edit, Wording, spliced, without_restrict
-from ccwrap.spelling import unknown
 
 MAX_GROWTH = 1 << 20  # bytes of text
 _REQUIRED = re.compile(r"\breqd_work_group_size(?:__)?\s*\(")
@@ -62,8 +60,7 @@ def _with_smaller_groups(header: str, required: tuple[int, ...], coarsening: Coa
 
 def analysed(program: Program, name: str, dimension: int) -> Divergence:
     """Raises Refusal."""
-    if name not in program.kernels or not (kernel := program.function(name)):
-        raise UserError(unknown("kernel", name, program.kernels) if program.kernels else "the source has no kernel")
+    kernel = program.kernel(name)
     if re.search(r"\bccwrap\w*_", program.text):
         raise Refusal("it has a name that starts with ccwrap, as one that was coarsened before has")
     try:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ import pyopencl as cl
 
 from ccwrap.errors import UserError
 from ccwrap.opencl.rule import Rule
+from ccwrap.opencl.work import Work
 
 _ELEMENTS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8", "float": "f4", "double": "f8"}
 _TYPE = re.compile(rf"(u?)({'|'.join(_ELEMENTS)})(\d*)\*?")
@@ -28,6 +31,10 @@ class Launch:
     indices: int
     values: Mapping[str, float] = field(default_factory=dict)  # of scalars; of a pointer, its own number of elements
     offset: tuple[int, ...] | None = None
+
+    @property
+    def work(self) -> Work:
+        return Work(self.whole, self.local, 0, {name: int(n) for name, n in self.values.items() if n == int(n)})
 
 
 def _element(name: str) -> tuple[np.dtype[Any], int]:
@@ -71,17 +78,41 @@ class Host:
     def sizes(self, rule: Rule | None) -> tuple[Sequence[int], Sequence[int] | None] | None:
         return rule.launch(self.launch.whole, self.launch.local) if rule else (self.launch.whole, self.launch.local)
 
-    def seconds(self, kernel: Any, rule: Rule | None = None) -> float:
-        """Of one launch on fresh inputs. `rule` is that of a coarsened kernel, and must admit the sizes."""
-        for buffer, data in self._inputs.items():
-            cl.enqueue_copy(self.queue, buffer, data)
-        whole, local = self.sizes(rule) or ((), None)
+    def _bind(self, kernel: Any) -> None:
         for number, argument in enumerate(self.arguments):
             kernel.set_arg(number, argument)
         self.queue.finish()
+
+    def seconds(self, kernel: Any, rule: Rule | None = None, is_fresh: bool = True) -> float:
+        """Of one launch, on fresh inputs or else on what the last one left. `rule` must admit the sizes."""
+        for buffer, data in self._inputs.items() if is_fresh else ():
+            cl.enqueue_copy(self.queue, buffer, data)
+        whole, local = self.sizes(rule) or ((), None)
+        self._bind(kernel)
         start = time.perf_counter()
         cl.enqueue_nd_range_kernel(self.queue, kernel, whole, local, self.launch.offset).wait()
         return time.perf_counter() - start
+
+    @property
+    def size(self) -> int:
+        return sum(data.nbytes for data in self._inputs.values())
+
+    def round_trip(self, work: Work) -> float:
+        """The seconds of a launch of the original at these sizes, with as many bytes sent and fetched around it."""
+        share = min(1, work.transfer / (self.size + self._fetched.nbytes))
+        sent = [(buffer, data[: math.ceil(share * len(data))]) for buffer, data in self._inputs.items() if share]
+        self._bind(self.original)
+        start = time.perf_counter()
+        events = [cl.enqueue_copy(self.queue, buffer, data, is_blocking=False) for buffer, data in sent]
+        events.append(cl.enqueue_nd_range_kernel(self.queue, self.original, work.whole, work.local))
+        for buffer, data in sent[-1:]:
+            events.append(cl.enqueue_copy(self.queue, self._fetched[: len(data)], buffer, is_blocking=False))
+        events[-1].wait()
+        return time.perf_counter() - start
+
+    @cached_property
+    def _fetched(self) -> Any:
+        return list(self._inputs.values())[-1].copy()
 
     def outputs(self, kernel: Any, rule: Rule | None = None) -> list[bytes]:
         """Every buffer, after one launch."""

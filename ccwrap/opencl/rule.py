@@ -36,9 +36,13 @@ class Coarsening:
         return f"factor {self.factor}, dimension {self.dimension}, stride {self.stride}"
 
 
+# Those that the model chooses from.
+CHOICES = tuple(Coarsening(factor, *rest) for rest in ((0, 1), (1, 1), (0, 8)) for factor in FACTORS)
+
+
 @dataclass(frozen=True)
 class Rule:
-    """toolchain/layer.c applies the same rule."""
+    """toolchain/layer/layer.c applies the same rule."""
 
     kernel: str  # the coarsened one's name
     coarsening: Coarsening

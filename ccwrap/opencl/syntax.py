@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ccwrap import files
-from ccwrap.errors import Fallback
+from ccwrap.errors import Fallback, UserError
 from ccwrap.opencl.preprocessing import Expanded, run_clang
 from ccwrap.opencl.rule import Refusal
-from ccwrap.program.syntax import library
+from ccwrap.program.syntax import SyntaxGraph, graph, library, tree
 from ccwrap.program.syntax.library import EXPRESSIONS, Cursor, Kind
+from ccwrap.spelling import unknown
 from ccwrap.toolchain import Toolchain
 
 _MAX_DEPTH = 200
@@ -132,8 +133,35 @@ class Program:
 
     @cached_property
     def ir(self) -> str:
-        arguments = [*self.expanded.flags, "-O1", "-S", "-emit-llvm"]
+        arguments = [
+            *self.expanded.flags,
+            "-O1",
+            "-fno-unroll-loops",
+            "-mllvm",
+            "-inline-threshold=5000",
+            "-S",
+            "-emit-llvm",
+        ]
         return run_clang(self._toolchain, arguments, self.text.encode("latin-1"))
+
+    def kernel(self, name: str) -> Function:
+        """With no name, the only one."""
+        if not name and self.kernels[1:]:
+            raise UserError(f"name one of the kernels {', '.join(self.kernels)}")
+        name = name or "".join(self.kernels)
+        if name not in self.kernels or not (found := self.function(name)):
+            raise UserError(unknown("kernel", name, self.kernels) if self.kernels else "the source has no kernel")
+        return found
+
+    def graph(self, name: str) -> SyntaxGraph:
+        """Of a function's body, and then of those that it calls."""
+        names, reader = [name], tree.Reader(self._library)
+        for caller in names:
+            called = re.findall(r"(\w+)\s*\(", self.text[slice(*self.extent(caller))])
+            names += [each for each in dict.fromkeys(called) if each not in names and self._definitions(each)]
+        bodies = (self._library.children(self._definitions(each)[0])[-1] for each in names)
+        roots = list(filter(None, map(reader.read, bodies)))
+        return graph.build(roots, list(roots))
 
     def function(self, name: str) -> Function | None:
         """None for one that the program does not declare."""

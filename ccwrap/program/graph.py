@@ -51,6 +51,11 @@ def build(flow: ControlFlow, instructions: list[Value], analysis: Analysis | Non
         "member": [(node[value], flow.loop_of[value.block].number) for value in members],
         "nested": [(loop.number, loop.parent.number) for loop in flow.loops if loop.parent],
     }
-    edges = [(a, b, kind) for kind, name in enumerate(RELATIONS) for a, b in pairs[name]]
-    edges += [(b, a, kind + len(RELATIONS)) for a, b, kind in edges]
-    return Graph(nodes, np.array(edges, np.int64).reshape(-1, 3), len(flow.loops))
+    return Graph(nodes, edges(pairs), len(flow.loops))
+
+
+def edges(pairs: dict[str, list[tuple[int, int]]]) -> NDArray[np.int64]:
+    """From the pairs of each relation."""
+    found = [(a, b, kind) for kind, name in enumerate(RELATIONS) for a, b in pairs[name]]
+    found += [(b, a, kind + len(RELATIONS)) for a, b, kind in found]
+    return np.array(found, np.int64).reshape(-1, 3)

@@ -136,7 +136,7 @@ class Function:
                     lines.append(declaration)
                 else:
                     kind = "constant" if name in module.constants else "global"
-                    lines.append(f"@{declared[name]} = external {kind} i8")
+                    lines.append(f"@{declared[name]} = external {module.spaces.get(name, '')}{kind} i8")
             return "@" + declared[name]
 
         lines.append(f"define {self._signature()} {{{_GLOBAL.sub(declare, body)}")
@@ -193,6 +193,12 @@ class Module:
             self.functions[name] = Function(self, name, start, end)
         self.head = text[: min((f.start for f in self.functions.values()), default=0)]
         self._tail = text[end:]
+
+    @cached_property
+    def spaces(self) -> dict[str, str]:
+        """The address space of each variable that has one."""
+        pattern = rf"^@({NAME}) = [\w ]*?(addrspace\(\d+\) )"
+        return dict(re.findall(pattern, self.head, re.M)) if "addrspace(" in self.head else {}
 
     def _target(self, name: str) -> str:
         match = re.search(rf'\ntarget {name} = "(.*)"', self.head or self.text)

@@ -56,6 +56,9 @@ def _read_body(definition: llvm.ValueRef, text: str) -> list[Value]:
             values[reference] = value = typed(reference.opcode, str(reference.type))
             value.block, value.text = index, next(lines)
     instructions = list(values.items())
+    for position, reference in enumerate(definition.arguments):
+        values[reference] = typed("argument", str(reference.type))
+        values[reference].parameter = position
     for reference, value in instructions:
         for operand in reference.operands:
             if operand not in blocks:

@@ -29,6 +29,7 @@ class Value:
     incoming: list[int] = field(default_factory=list)  # a phi's block for each operand
     scales: list[int] = field(default_factory=list)  # a getelementptr's bytes per index; 0 for a field
     offset: int = 0  # and the bytes that its fields add
+    parameter: int = field(default=-1, repr=False)  # an argument's position, if `reader.parse` read it
 
     @property
     def callee(self) -> str:

@@ -20,7 +20,7 @@ _JAMS = [(index, option) for index, option in enumerate(choices.OPTIONS) if isin
 _REAL_WEIGHT = 2.0  # real code is what the model is for, and the smaller part of its data
 _FIRST_WEIGHT = 0.5  # of a label of format 1, which does not say where the time went
 # Which table each index column points into, and the array that gives that table's length.
-_INDICES = {"_function": "weight", "_loop": "loops", "_build": "gains", "holders": "loops"}
+_INDICES = {"_function": "weight", "_loop": "loops", "_build": "gains", "holders": "loops", "_row": "rows"}
 _NODE_INDICES = ("sources", "anchors", "members")
 
 

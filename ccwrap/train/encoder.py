@@ -69,7 +69,7 @@ class Convolution(nn.Module):
         return torch.relu(self.mix((state + inbox.view(-1, self.edge_types, WIDTH).sum(1)) / 4))
 
 
-_LAYERS = {"relational": Relational, "gated": Gated, "convolution": Convolution}
+LAYERS = {"relational": Relational, "gated": Gated, "convolution": Convolution}
 
 
 class Encoder(nn.Module):
@@ -82,7 +82,7 @@ class Encoder(nn.Module):
         self.of_token = nn.Linear(DIMENSIONS, WIDTH)
         nn.init.normal_(self.of_token.weight, std=0.3)  # the vectors have unit length
         self.of_features = nn.Linear(features, WIDTH) if features else None
-        self.rounds = nn.ModuleList(_LAYERS[layer](edge_types) for layer in layers)
+        self.rounds = nn.ModuleList(LAYERS[layer](edge_types) for layer in layers)
         self.attention = nn.Linear(2 * WIDTH, 2 * WIDTH)
 
     def forward(self, view: Mapping[str, Tensor], at_anchors: Tensor | None) -> Tensor:

@@ -48,6 +48,13 @@ def exported(model: nn.Module, example: Inputs, outputs: Mapping[str, str]) -> b
     return _halved(file.getvalue())
 
 
+def weights_of(content: bytes) -> dict[str, Tensor]:
+    graph = onnx.load_from_string(content).graph
+    weights = {t.name.removesuffix(_HALF): torch.tensor(onnx.numpy_helper.to_array(t)) for t in graph.initializer}
+    copies = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
+    return weights | {node.output[0]: weights[node.input[0]] for node in copies}  # equal ones are stored once
+
+
 class Ensemble(nn.Module):
     """Each output has the members as its first axis."""
 
@@ -69,10 +76,7 @@ class Ensemble(nn.Module):
 
     @classmethod
     def from_onnx(cls, content: bytes, vocabularies: Mapping[str, Sequence[str]]) -> Ensemble:
-        graph = onnx.load_from_string(content).graph
-        weights = {t.name.removesuffix(_HALF): torch.tensor(onnx.numpy_helper.to_array(t)) for t in graph.initializer}
-        copies = (node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights)
-        weights |= {node.output[0]: weights[node.input[0]] for node in copies}  # equal ones are stored once
+        weights = weights_of(content)
         count = len({name.split(".")[1] for name in weights})
         tokens = {name: len(known) for name, known in vocabularies.items()}
         ensemble = cls([Network(Design(tuple(vocabularies)), tokens) for _ in range(count)])

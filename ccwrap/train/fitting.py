@@ -11,14 +11,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ccwrap.predict.arrays import Inputs, Vocabulary
 from ccwrap.predict.choices import SIZES
 from ccwrap.train import batches, embeddings
 from ccwrap.train.dataset import Example
-from ccwrap.train.network import Design, Network, Trunk
+from ccwrap.train.network import Design, Network
 
 BATCH = 32
 RATE = 4e-3
@@ -77,7 +77,7 @@ def _loss(network: Network, batch: Mapping[str, Tensor]) -> Tensor:
 
 
 def improve(
-    network: Trunk, tables: Sequence[Inputs], epochs: int, seed: int, rate: float = RATE, loss: Loss = _loss
+    network: nn.Module, tables: Sequence[Inputs], epochs: int, seed: int, rate: float = RATE, loss: Loss = _loss
 ) -> None:
     draw = random.Random(seed)
     network.train()

@@ -1,25 +1,41 @@
 // An OpenCL layer that launches a coarsened kernel in place of the program's own, wherever the sizes allow it.
-// `ccwrap opencl run` loads it, and answers its questions on the socket that CCWRAP_OPENCL_SOCKET names.
-// Whatever fails here, the original kernel runs.
+// `ccwrap opencl run` loads it, and answers its questions. Whatever fails here, the original kernel runs.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-enum { BUCKETS = 1024, PATIENCE = 300 };  // seconds to wait for an answer
+#include "questions.h"
+#include "tally.h"
+#include "steering.h"
+
+enum { BUCKETS = 1024, SHAPES = 16 };  // with more shapes than this, launches that differ only in length share one
 typedef enum { COARSENED, UNDIVIDED, FAILED } Outcome;
 
-// What was decided for one kernel of a program on one device. It does not change once it is in its list.
+typedef struct {
+    cl_command_queue queue;
+    cl_device_id device;
+    cl_uint dimensions;
+    struct { size_t whole[3], group[3], local_bytes; } sizes;  // a group that is not given is all 0
+} Launch;
+
+// A kind of launch, and its counter.
+typedef struct Shape {
+    struct Shape *next;
+    Launch launch;
+    size_t counter;
+} Shape;
+
+// What was decided for one kernel of a program on one device. That does not change once it is in its list.
 typedef struct Variant {
     struct Variant *next;
     char *kernel, name[512];
@@ -27,6 +43,7 @@ typedef struct Variant {
     cl_program program;  // NULL where the original stands
     size_t factor, dimension, stride, uses_groups, required[3], most_local;
     _Atomic unsigned reported;  // a bit for each Outcome
+    Shape *_Atomic shapes;
 } Variant;
 
 // The start of a Program and of a Kernel. The driver's own counts include its launches, so the layer keeps its own.
@@ -59,7 +76,6 @@ typedef struct {
     Argument arguments[];
 } Kernel;
 
-static const cl_icd_dispatch *below;
 static cl_icd_dispatch ours;
 static Entry *table[BUCKETS];
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -97,6 +113,7 @@ static void forget_variants(Program *program) {
     for (Variant *variant; (variant = program->variants); free(variant)) {
         program->variants = variant->next;
         if (variant->program) below->clReleaseProgram(variant->program);
+        for (Shape *shape; (shape = variant->shapes); free(shape)) variant->shapes = shape->next;
         free(variant->kernel);
     }
 }
@@ -116,44 +133,13 @@ static void enter_kernel(cl_kernel handle, cl_program owner) {
     else if (program) drop_program(owner);
 }
 
-// The answer to one question about an object, as a string that the caller frees.
-#define TEXT(call, ...)                                                                    \
-    ({                                                                                     \
-        size_t size = 0;                                                                   \
-        char *text = below->call(__VA_ARGS__, 0, NULL, &size) ? NULL : calloc(size + 1, 1); \
-        if (text && below->call(__VA_ARGS__, size, text, NULL)) free(text), text = NULL;   \
-        text;                                                                              \
-    })
-
-// Sends these strings, each with its terminator, and returns all that comes back.
-static char *ask(const char *const *fields, size_t count) {
-    struct sockaddr_un address = {AF_UNIX};
-    const char *path = getenv("CCWRAP_OPENCL_SOCKET");
-    int peer = path && strlen(path) < sizeof address.sun_path ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
-    if (peer < 0) return NULL;
-    strcpy(address.sun_path, path);
-    setsockopt(peer, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){PATIENCE}, sizeof(struct timeval));
-    bool is_well = !connect(peer, (struct sockaddr *)&address, sizeof address);
-    for (size_t field = 0; field < count && (is_well = is_well && fields[field]); field++)
-        for (ssize_t at = 0, size = strlen(fields[field]) + 1, sent; is_well && at < size; at += sent > 0 ? sent : 0)
-            is_well = (sent = send(peer, fields[field] + at, size - at, MSG_NOSIGNAL)) >= 0 || errno == EINTR;
-    shutdown(peer, SHUT_WR);
-    char *answer = NULL, piece[4096];
-    size_t length;
-    FILE *kept = open_memstream(&answer, &length);
-    for (ssize_t got; kept && is_well && (got = recv(peer, piece, sizeof piece, 0));)
-        is_well = got > 0 ? fwrite(piece, 1, got, kept) == (size_t)got : errno == EINTR;
-    if (kept) fclose(kept);
-    close(peer);
-    if (!is_well) free(answer);
-    return is_well ? answer : NULL;
-}
-
 static void report(Variant *variant, Outcome outcome, const char *detail) {
     static const char *const words[] = {"coarsened", "undivided", "failed"};
     if (variant->reported >> outcome & 1) return;
     variant->reported |= 1u << outcome;
-    free(ask((const char *[]){words[outcome], variant->kernel, detail ? detail : ""}, 3));
+    char rule[128];
+    snprintf(rule, sizeof rule, "factor %zu, dimension %zu, stride %zu", variant->factor, variant->dimension, variant->stride);
+    free(ask((const char *[]){words[outcome], variant->kernel, outcome != FAILED ? rule : detail ? detail : ""}, 3));
 }
 
 static void build(Variant *variant, cl_kernel original, const char *source, const char *options) {
@@ -172,28 +158,85 @@ static void build(Variant *variant, cl_kernel original, const char *source, cons
     }
 }
 
-// The answer is empty, or a line with the rule, a line with the build options, and the source.
-static void decide(Variant *v, cl_program program, cl_kernel original) {
+static char *numbers_of(const Launch *launch) {
+    cl_device_type type = CL_DEVICE_TYPE_CPU;
+    cl_command_queue_properties properties = 0;
+    cl_uint units = 1;
+    below->clGetDeviceInfo(launch->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    below->clGetDeviceInfo(launch->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+    below->clGetCommandQueueInfo(launch->queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    const size_t *whole = launch->sizes.whole, *group = launch->sizes.group;
+    char text[256];
+    snprintf(text, sizeof text, "%d %u %u %zu %u %zu %zu %zu %zu %zu %zu", !(type & CL_DEVICE_TYPE_CPU), units,
+             (unsigned)properties, launch->sizes.local_bytes, launch->dimensions, whole[0], whole[1], whole[2],
+             group[0], group[1], group[2]);
+    return strdup(text);
+}
+
+static char *values_of(const Kernel *kernel) {
+    char *text = calloc(kernel->count + 1, 17), *at = text;
+    for (const Argument *each = kernel->arguments; text && each < kernel->arguments + kernel->count; each++) {
+        for (size_t n = 0; each->value && each->size <= 8 && n < each->size; n++)
+            at += sprintf(at, "%02x", ((unsigned char *)each->value)[n]);
+        *at++ = ',';
+    }
+    return text;
+}
+
+// Sends the fields of `Seen` in ccwrap/opencl/record.py.
+static char *ask_about(const char *question, const Variant *v, const Kernel *kernel, const Launch *launch) {
+    cl_program program = kernel->program->entry.handle;
     char *fields[] = {
-        strdup("decide"),
+        strdup(question),
         strdup(v->kernel),
+        device_name(v->device),
         TEXT(clGetDeviceInfo, v->device, CL_DEVICE_VERSION),
         TEXT(clGetDeviceInfo, v->device, CL_DEVICE_EXTENSIONS),
         getcwd(NULL, 0),
         TEXT(clGetProgramBuildInfo, program, v->device, CL_PROGRAM_BUILD_OPTIONS),
         TEXT(clGetProgramInfo, program, CL_PROGRAM_SOURCE),
+        numbers_of(launch),
+        values_of(kernel),
     };
-    size_t count = sizeof fields / sizeof *fields, *need = v->required;
-    char *answer = ask((const char *const *)fields, count), *source = answer;
+    size_t count = sizeof fields / sizeof *fields;
+    char *answer = ask((const char *const *)fields, count);
+    while (count--) free(fields[count]);
+    return answer;
+}
+
+static void count_launch(Variant *v, const Kernel *kernel, const Launch *launch) {
+    Shape *found = NULL;
+    size_t known = 0, rest = sizeof launch->sizes - sizeof launch->sizes.whole;
+    for (Shape *each = v->shapes; each; each = each->next, known++) {
+        if (memcmp(each->launch.sizes.group, launch->sizes.group, rest)) continue;
+        found = found ? found : each;
+        if (memcmp(each->launch.sizes.whole, launch->sizes.whole, sizeof launch->sizes.whole)) continue;
+        found = each, known = SHAPES;
+        break;
+    }
+    if ((!found || known < SHAPES) && (found = malloc(sizeof *found))) {
+        char *answer = ask_about("count", v, kernel, launch);
+        *found = (Shape){v->shapes, *launch, answer ? strtoul(answer, NULL, 10) : 0};
+        while (!atomic_compare_exchange_weak(&v->shapes, &found->next, found)) {}
+        free(answer);
+    }
+    if (found && found->counter >= FIRST_LAUNCH && found->counter < COUNTERS) tally[found->counter]++;
+    else tally[HABITS] |= UNSEEN;
+}
+
+// The answer is empty, or a line with the rule, a line with the build options, and the source.
+static void decide(Variant *v, const Kernel *kernel, const Launch *launch) {
+    size_t *need = v->required;
+    char *answer = ask_about("decide", v, kernel, launch), *source = answer;
     char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
     if (source && sscanf(rule, "%511s %zu %zu %zu %zu %zu %zu %zu", v->name, &v->factor, &v->dimension, &v->stride,
                          &v->uses_groups, need, need + 1, need + 2) == 8)
-        build(v, original, source, options);
+        build(v, kernel->entry.handle, source, options);
     free(answer);
-    while (count--) free(fields[count]);
 }
 
-static Variant *variant_for(Kernel *kernel, cl_device_id device) {
+static Variant *variant_for(Kernel *kernel, const Launch *launch) {
+    cl_device_id device = launch->device;
     Program *program = kernel->program;
     char *name = TEXT(clGetKernelInfo, kernel->entry.handle, CL_KERNEL_FUNCTION_NAME);
     if (!name) return NULL;
@@ -202,7 +245,7 @@ static Variant *variant_for(Kernel *kernel, cl_device_id device) {
     while (variant && (variant->device != device || strcmp(variant->kernel, name))) variant = variant->next;
     if (!variant && (variant = calloc(1, sizeof *variant))) {
         variant->next = program->variants, variant->kernel = name, variant->device = device, name = NULL;
-        decide(variant, program->entry.handle, kernel->entry.handle);
+        decide(variant, kernel, launch);
         program->variants = variant;
     }
     pthread_mutex_unlock(&program->entry.lock);
@@ -211,10 +254,10 @@ static Variant *variant_for(Kernel *kernel, cl_device_id device) {
 }
 
 // Gives the kernel a twin for this device, with the same arguments.
-static bool prepare(Kernel *kernel, cl_device_id device) {
-    if (!kernel->variant || kernel->variant->device != device) {
+static bool prepare(Kernel *kernel, const Launch *launch) {
+    if (!kernel->variant || kernel->variant->device != launch->device) {
         if (kernel->twin) below->clReleaseKernel(kernel->twin);
-        Variant *variant = kernel->variant = variant_for(kernel, device);
+        Variant *variant = kernel->variant = variant_for(kernel, launch);
         kernel->twin = variant && variant->program ? below->clCreateKernel(variant->program, variant->name, NULL) : NULL;
         for (cl_uint n = 0; n < kernel->count; n++) kernel->arguments[n].is_passed_on = false;
     }
@@ -246,14 +289,20 @@ static bool resize(const Variant *v, cl_uint dimensions, size_t *whole, size_t *
 static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t *offset,
                      const size_t *whole, const size_t *local, cl_uint waits, const cl_event *list, cl_event *event) {
     Kernel *kernel = whole && dimensions - 1 < 3 ? find(handle, 0, NULL) : NULL;
-    cl_device_id device;
+    Launch own = {queue, NULL, dimensions};
     bool is_done = false;
-    if (kernel && !below->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL)) {
+    if (!kernel) tally[HABITS] |= UNSEEN;
+    if (kernel && !below->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof own.device, &own.device, NULL)) {
         size_t new_whole[] = {1, 1, 1}, group[] = {1, 1, 1}, *new_local = local ? group : NULL;
-        memcpy(new_whole, whole, dimensions * sizeof *whole);
-        if (local) memcpy(group, local, dimensions * sizeof *local);
+        memcpy(own.sizes.whole, memcpy(new_whole, whole, dimensions * sizeof *whole), sizeof new_whole);
+        if (local) memcpy(own.sizes.group, memcpy(group, local, dimensions * sizeof *local), sizeof group);
         pthread_mutex_lock(&kernel->entry.lock);
-        if (!kernel->is_opaque && prepare(kernel, device)) {
+        for (Argument *each = kernel->arguments; each < kernel->arguments + kernel->count; each++)
+            own.sizes.local_bytes += each->value ? 0 : each->size;
+        bool is_seen = !kernel->is_opaque && volume(new_whole), has_twin = is_seen && prepare(kernel, &own);
+        if (is_seen && kernel->variant) count_launch(kernel->variant, kernel, &own);
+        if (kernel->is_opaque) tally[HABITS] |= UNSEEN;
+        if (has_twin) {
             bool fits = resize(kernel->variant, dimensions, new_whole, &new_local);
             is_done = fits && !below->clEnqueueNDRangeKernel(queue, kernel->twin, dimensions, offset, new_whole,
                                                              new_local, waits, list, event);
@@ -348,10 +397,11 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size
 }
 
 // A process may hold two loaders, such as pyopencl's own and the system's. The layer serves only the first.
-static cl_int start(cl_uint entries, const cl_icd_dispatch *target, cl_uint *count, const cl_icd_dispatch **dispatch) {
+static cl_int start(cl_uint entries, const cl_icd_dispatch *driver, cl_uint *count, const cl_icd_dispatch **dispatch) {
     cl_uint needed = offsetof(cl_icd_dispatch, clSetKernelExecInfo) / sizeof(void *) + 1;
-    if (below || !target || !count || !dispatch || entries < needed) return CL_INVALID_VALUE;
-    below = target;
+    if (below || !driver || !count || !dispatch || entries < needed) return CL_INVALID_VALUE;
+    below = driver;
+    start_tally(&ours), start_steering(&ours);
     ours.clCreateProgramWithSource = create_program, ours.clBuildProgram = build_program;
     ours.clRetainProgram = retain_program, ours.clReleaseProgram = release_program;
     ours.clCreateKernel = create_kernel, ours.clCreateKernelsInProgram = create_kernels;
@@ -362,12 +412,12 @@ static cl_int start(cl_uint entries, const cl_icd_dispatch *target, cl_uint *cou
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *count, const cl_icd_dispatch **dispatch) {
-    return start(entries, target, count, dispatch);
+cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *driver, cl_uint *count, const cl_icd_dispatch **dispatch) {
+    return start(entries, driver, count, dispatch);
 }
 
 // Newer loaders skip a layer without this, though Debian's header lacks it.
-cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target, cl_uint *count,
+cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *driver, cl_uint *count,
                                  const cl_icd_dispatch **dispatch, const cl_properties *properties) {
-    return start(entries, target, count, dispatch);
+    return start(entries, driver, count, dispatch);
 }

@@ -1,0 +1,43 @@
+"""Race launches of the benchmark kernels on PoCL's two devices, and score the mapping model and a decision tree."""
+
+from __future__ import annotations
+
+import os
+from random import Random
+
+import pyopencl as cl
+
+from benchmarks.opencl import rivals
+from benchmarks.opencl.kernel import SOURCES, launch_of
+from ccwrap import toolchain
+from ccwrap.cache.store import Store
+from ccwrap.config import Settings
+from ccwrap.opencl import devices, models
+from ccwrap.opencl.host import Host
+from ccwrap.train.kernels import bench, labels, scoring
+from ccwrap.train.kernels.examples import Example
+
+_LAUNCHES, _MOST_HALVINGS = 10, 14
+
+
+def main() -> None:
+    os.environ["POCL_DEVICES"] = "pthread basic"
+    settings, handles, examples = Settings(), devices.handles("this benchmark").values(), []
+    tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
+    queues = {devices.measured(handle, anew=True): cl.CommandQueue(cl.Context([handle])) for handle in handles}
+    for path in SOURCES:
+        launch, draw = launch_of(path.read_text(), "large"), Random(path.stem)
+        hosts = {device: Host(queue, path.read_bytes(), path.stem, launch) for device, queue in queues.items()}
+        size = next(iter(hosts.values())).size
+        works = [bench.cut_short(launch.work, size, draw, _MOST_HALVINGS) for _ in range(_LAUNCHES)]
+        label = labels.Label(path.stem, path.read_text(), [bench.race(hosts, work) for work in works], kernel=path.stem)
+        examples.append(Example.of(label, tools, store))
+    model = models.Model(models.MAPPING)
+    picks = scoring.devices_picked([(each, model.outputs(each.counts, each.rows(models.MAPPING))) for each in examples])
+    print("The model:", scoring.of_mapping(list(picks)))
+    races = [race for each in examples for race in each.label.races]
+    print("A tree on sizes:", scoring.of_mapping(rivals.tree_on_sizes(labels.File(labels.PATH).labels, races)))
+
+
+if __name__ == "__main__":
+    main()

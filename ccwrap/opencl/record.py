@@ -1,0 +1,88 @@
+"""What the layer tells of a run: each kind of launch, and the counters that it keeps in a shared file."""
+
+from __future__ import annotations
+
+import array
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntFlag
+
+from ccwrap.cache.store import Store
+from ccwrap.opencl import kernel
+from ccwrap.opencl.preprocessing import Dialect, Expanded, expand
+from ccwrap.opencl.work import Work
+from ccwrap.toolchain import Toolchain
+
+COUNTERS, FIRST_LAUNCH = 8192, 5  # as in toolchain/layer/tally.h
+
+
+class Habit(IntFlag):
+    """What a program did that limits where it may be steered."""
+
+    ONE_PLATFORM = 1  # it joined devices in a context, or asked for a function of its platform's
+    UNSEEN = 2  # it ran what has no source here, or used a feature that is not checked on other devices
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A launch, with the fields that the layer sends."""
+
+    name: str
+    device: str
+    version: str
+    extensions: str
+    folder: str
+    options: str
+    source: str
+    numbers: str  # is it a GPU, its units, the queue's properties, bytes of local arguments, dimensions, sizes
+    values: str = field(compare=False, repr=False)  # each short argument's bytes in hexadecimal; handles among them
+
+    def number(self, position: int) -> int:
+        return int(self.numbers.split()[position])
+
+    @property
+    def sizes(self) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
+        given, count = tuple(map(int, self.numbers.split()[5:])), self.number(4)
+        return given[:count], given[3 : 3 + count] if given[3] else None
+
+    @property
+    def language(self) -> int:
+        found = re.match(r"OpenCL (\d)\.(\d)", self.version)
+        return int(f"{found[1]}{found[2]}0") if found else 120
+
+    def expanded(self, toolchain: Toolchain) -> Expanded:
+        dialect = Dialect(self.language, tuple(self.extensions.split()))
+        return expand(toolchain, os.fsencode(self.source), self.options, dialect, self.folder)
+
+    def read(self, toolchain: Toolchain, store: Store, expanded: Expanded) -> tuple[kernel.Kernel, Work]:
+        found = kernel.read(toolchain, store, expanded, self.name)
+        given = zip(found.parameters, map(bytes.fromhex, self.values.split(",")), strict=False)
+        arguments = {n: int.from_bytes(own, "little", signed=True) for n, own in given if own and n in found.integers}
+        return found, Work(*self.sizes, 0, arguments)
+
+
+@dataclass
+class Record:
+    launches: list[Seen] = field(default_factory=list)
+    counts: Sequence[int] = ()  # of each
+    transfer: int = 0  # bytes
+    moves: int = 0  # in which they went
+    largest: int = 0  # buffer
+    allocated: int = 0  # by all buffers together
+    habits: int = 0
+
+    def counter(self, seen: Seen) -> int:
+        if seen not in self.launches:
+            self.launches.append(seen)
+        return FIRST_LAUNCH + self.launches.index(seen)
+
+    def complete(self, counters: bytes) -> None:
+        self.transfer, self.moves, self.largest, self.allocated, self.habits, *counts = array.array("Q", counters)
+        self.counts = counts[: len(self.launches)]
+        self.habits |= Habit.UNSEEN * (len(self.launches) > len(counts))
+
+    @property
+    def devices(self) -> set[str]:
+        return {each.device for each in self.launches}

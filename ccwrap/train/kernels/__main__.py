@@ -1,0 +1,20 @@
+"""Label generated kernels on PoCL's two devices. It can be stopped at any time, and goes on from there."""
+
+import argparse
+import math
+import os
+from pathlib import Path
+
+from ccwrap import toolchain
+from ccwrap.cache.store import Store
+from ccwrap.config import Settings
+from ccwrap.train.kernels import labelling, labels
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m ccwrap.train.kernels", description=__doc__)
+    parser.add_argument("--file", type=Path, default=labels.PATH)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 2240), metavar=("FIRST", "END"))
+    options, settings = parser.parse_args(), Settings()
+    os.environ["POCL_DEVICES"] = "pthread basic"
+    tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
+    labelling.label_more(labels.File(options.file), range(*options.seeds), tools, store, ["pthread"], math.inf)

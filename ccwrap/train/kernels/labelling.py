@@ -1,0 +1,114 @@
+"""Label generated kernels. Workers build side by side, and then time one after another."""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+from typing import Any
+
+from tqdm import tqdm
+
+from ccwrap import files
+from ccwrap.cache.store import Store
+from ccwrap.errors import UserError
+from ccwrap.measure.paired import OutputDiffers
+from ccwrap.opencl import devices
+from ccwrap.opencl.devices import Device
+from ccwrap.toolchain import Toolchain
+from ccwrap.train.kernels import labels
+from ccwrap.train.kernels.generator import FAMILIES
+
+_SECONDS = 6.0  # of building, between two times of timing
+_PATIENCE = 90
+_BATCHES = 25  # that a worker lives for, since a driver keeps every kernel that it has built
+_MOST_WORKERS = 8
+
+
+def _serve(
+    pipe: Connection, toolchain: Toolchain, store: Store, known: Sequence[Device], chosen: Sequence[Device]
+) -> None:
+    os.setsid()
+    with files.Scratch() as scratch, contextlib.suppress(EOFError, BrokenPipeError):
+        os.environ["POCL_CACHE_DIR"] = scratch.path
+        import pyopencl as cl
+
+        from ccwrap.train.kernels.bench import Bench
+
+        handles = devices.handles("labelling")
+        queues = {device: cl.CommandQueue(cl.Context([handles[device.name]])) for device in known}
+        while True:
+            (seeds, end), benches, failures = pipe.recv(), [], []
+            while seeds and not ((benches or failures) and time.monotonic() > end):
+                seed = seeds.pop(0)
+                try:
+                    benches.append(Bench(seed, toolchain, store, queues, chosen[seed // len(FAMILIES) % len(chosen)]))
+                except (cl.Error, UserError, OutputDiffers) as error:
+                    failures.append(f"kernel {seed} is left out: {' '.join(str(error).split())[:300]}")
+            pipe.send((seeds, failures))
+            pipe.recv()
+            pipe.send([bench.label() for bench in benches])
+
+
+class _Worker:
+    def __init__(self, *arguments: Any) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, *arguments), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def answer(self) -> Any:
+        if not self.pipe.poll(_PATIENCE):
+            raise EOFError
+        return self.pipe.recv()
+
+    def close(self) -> None:
+        self.pipe.close()
+        self._process.join(2)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid or 0, signal.SIGKILL)
+
+
+def _batch(workers: Sequence[_Worker], pending: list[int], end: float) -> list[labels.Label]:
+    """Takes the seeds that it gets to out of `pending`. Raises EOFError if a worker dies or hangs."""
+    offered, found = pending[: 16 * len(workers)], []
+    del pending[: len(offered)]
+    for number, worker in enumerate(workers):
+        worker.pipe.send((offered[number :: len(workers)], end))
+    for left, failures in [worker.answer() for worker in workers]:
+        pending[:] = sorted(left + pending)
+        for line in failures:
+            tqdm.write(line, sys.stderr)
+    for worker in workers:
+        worker.pipe.send(None)
+        found += worker.answer()
+    return found
+
+
+def label_more(
+    file: labels.File, seeds: range, toolchain: Toolchain, store: Store, chosen: Sequence[str], deadline: float
+) -> None:
+    """On every device. Coarsenings are tried on those whose names hold one of `chosen`, in turn."""
+    known = [devices.measured(handle) for handle in devices.handles("labelling kernels").values()]
+    if not (tried := [device for device in known if any(part in device.name for part in chosen)]):
+        raise UserError(f"no device is named like {' or '.join(chosen)}; there are: {'; '.join(d.name for d in known)}")
+    pending, count = sorted(set(seeds) - {label.seed for label in file.labels}), len(os.sched_getaffinity(0))
+    with tqdm(total=len(pending), unit="kernel", disable=None) as progress:
+        while pending and time.monotonic() < deadline:
+            with contextlib.ExitStack() as stack:
+                made = (_Worker(toolchain, store, known, tried) for _ in range(min(count, _MOST_WORKERS)))
+                workers = [stack.enter_context(contextlib.closing(each)) for each in made]
+                try:
+                    for _ in range(_BATCHES):
+                        if pending and (now := time.monotonic()) < deadline:
+                            for label in _batch(workers, pending, min(deadline, now + _SECONDS)):
+                                file.add(label)
+                                progress.update()
+                except (EOFError, ConnectionError):
+                    tqdm.write("some kernels are left out: the driver crashed or hung", sys.stderr)
