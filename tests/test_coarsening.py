@@ -12,7 +12,7 @@ from benchmarks.opencl import differential
 from benchmarks.opencl.kernel import queue
 from ccwrap import toolchain
 from ccwrap.opencl import coarsening
-from ccwrap.opencl.host import Host, Launch
+from ccwrap.opencl.host import Host, Launch, built
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Program
@@ -53,7 +53,7 @@ def assert_same(text, launch, choices, options="", clang=""):
     program = parsed(text, options, clang)
     variants = [coarsening.coarsen(program, "k", each) for each in choices]
     expected = (host := Host(queue(), text.encode(), "k", launch, options.split())).outputs(host.original)
-    built = host.build(coarsening.source(program, variants, with_originals=False))
+    made = built(host.queue, coarsening.source(program, variants, with_originals=False))
     for each in variants:
         assert host.sizes(each.rule)[0] != launch.whole
         assert host.outputs(cl.Kernel(built, each.rule.kernel), each.rule) == expected, each.rule
@@ -115,9 +115,9 @@ def test_a_wrong_guess_at_the_devices_macros_fails_the_build():
     text = "#ifdef cl_khr_fp64\n#define V M_PI_F\n#else\n#define V 2\n#endif\n__kernel void k(__global float *p) { p[get_global_id(0)] = V; }"
     host = Host(queue(), text.encode(), "k", Launch((8,), None, 8, 1))
     right, wrong = (parsed(text, dialect=Dialect(120, each)) for each in (("cl_khr_fp64",), ()))
-    assert "M_PI_F" in right.text and host.build(coarsening.source(right, []))
+    assert "M_PI_F" in right.text and built(host.queue, coarsening.source(right, []))
     with pytest.raises(cl.RuntimeError, match="ccwrap assumed other macros"):
-        host.build(coarsening.source(wrong, []))
+        built(host.queue, coarsening.source(wrong, []))
 
 
 @pytest.mark.parametrize(

@@ -73,11 +73,11 @@ def compare(clang: str, seed: int, count: int = 20) -> Counter[str]:
         for each in source, driver:
             processes.check([clang, *flags, str(each), "-o", str(each.with_suffix(".o"))], 120)
         (folder / "planned.o").write_bytes(applied.object)
-        right, ours = (
-            cross.run(clang, "hexagon", folder / n, folder / "driver.o")[1] for n in ("loops.o", "planned.o")
-        )
-        pairs = zip(right.decode().splitlines(), ours.decode().splitlines(), strict=True)
-        wrong = {theirs.split()[0] for theirs, own in pairs if theirs != own}
+        # Clang 22 miscompiles a few of these loops even at -O1, and -O0 may fuse other products.
+        processes.check([clang, *FLAGS, "-O0", "-c", str(source), "-o", str(folder / "slow.o")], 120)
+        runs = (cross.run(clang, "hexagon", folder / f"{n}.o", folder / "driver.o") for n in ("planned", "loops", "slow"))
+        lines = zip(*(printed.decode().splitlines() for _, printed in runs), strict=True)
+        wrong = {own.split()[0] for own, *right in lines if own not in right}
     found = Counter({"refused for lld's sake": len(applied.plan.functions) - len(linkable)})
     for function in linkable:
         said = (

@@ -44,12 +44,17 @@ def _element(name: str) -> tuple[np.dtype[Any], int]:
     return np.dtype(f"u{code[1]}" if found[1] else code), lanes + (lanes == 3)
 
 
+def built(queue: Any, source: bytes, options: Sequence[str] = ()) -> Any:
+    return cl.Program(queue.context, source.decode()).build([*options, "-cl-kernel-arg-info", "-w"], cache_dir=False)
+
+
 class Host:
     """One kernel's arguments on one device."""
 
-    def __init__(self, queue: Any, source: bytes, name: str, launch: Launch, options: Sequence[str] = ()) -> None:
+    def __init__(self, queue: Any, source: Any, name: str, launch: Launch, options: Sequence[str] = ()) -> None:
+        """`source` is text, or what `built` made of it."""
         self.queue, self.launch = queue, launch
-        self.program = self.build(source, options)
+        self.program = built(queue, source, options) if isinstance(source, bytes) else source
         self.original, draw = cl.Kernel(self.program, name), np.random.default_rng(0)
         self.arguments: list[Any] = []
         self._inputs: dict[Any, Any] = {}
@@ -69,11 +74,6 @@ class Host:
                 data = draw.random(count) if element.kind == "f" else draw.integers(launch.indices, size=count)
                 self.arguments.append(cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, count * element.itemsize))
                 self._inputs[self.arguments[-1]] = data.astype(element)
-
-    def build(self, source: bytes, options: Sequence[str] = ()) -> Any:
-        return cl.Program(self.queue.context, source.decode()).build(
-            [*options, "-cl-kernel-arg-info", "-w"], cache_dir=False
-        )
 
     def sizes(self, rule: Rule | None) -> tuple[Sequence[int], Sequence[int] | None] | None:
         return rule.launch(self.launch.whole, self.launch.local) if rule else (self.launch.whole, self.launch.local)

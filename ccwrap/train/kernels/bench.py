@@ -18,7 +18,7 @@ from ccwrap.measure.paired import Estimate, OutputDiffers
 from ccwrap.opencl import coarsening, kernel
 from ccwrap.opencl.coarsening import Coarsened
 from ccwrap.opencl.devices import Device
-from ccwrap.opencl.host import Host
+from ccwrap.opencl.host import Host, built
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import CHOICES, Refusal
 from ccwrap.opencl.syntax import Program
@@ -26,9 +26,8 @@ from ccwrap.opencl.work import Work
 from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels.generator import generate
 from ccwrap.train.kernels.labels import Label, Race, Trial
-from ccwrap.train.kernels.writer import NAME
 
-_VARIANTS, _RACES = 5, 4
+_VARIANTS, _RACES = 4, 4
 _LEAST_ROUNDS, _MOST_ROUNDS, _REACH = 4, 12, 0.04
 _Key = TypeVar("_Key")
 
@@ -54,10 +53,10 @@ def _ratios(
     return found
 
 
-def cut_short(work: Work, size: int, draw: Random, most_halvings: int = 9) -> Work:
+def cut_short(work: Work, size: int, draw: Random, most_halvings: int = 5) -> Work:
     """A launch of the first few groups. Half the time, its share of the buffers' `size` is transferred."""
     group, whole = work.group, list(work.whole)
-    for _ in range(draw.randint(1, most_halvings)):
+    for _ in range(draw.randint(0, most_halvings)):
         along = draw.choice([d for d, length in enumerate(whole) if length >= 2 * group[d]] or [0])
         whole[along] = max(1, whole[along] // group[along] // 2) * group[along]
     share = math.prod(whole) / work.items * (draw.random() < 0.5)
@@ -80,26 +79,28 @@ def race(hosts: Mapping[Device, Host], work: Work) -> Race:
 
 
 class Bench:
-    """Coarsenings are tried on `chosen`. Raises cl.Error, UserError, or OutputDiffers."""
+    """Coarsenings are tried on `chosen`."""
 
-    def __init__(
-        self, seed: int, toolchain: Toolchain, store: Store, queues: Mapping[Device, Any], chosen: Device
-    ) -> None:
+    def __init__(self, seed: int, toolchain: Toolchain, store: Store, chosen: Device) -> None:
         family, source, self._launch = generate(seed)
         self._label, self._draw, self._chosen = Label(family, source, seed=seed), Random(seed), chosen
         program = Program(toolchain, expanded := expand(toolchain, source.encode(), "", Dialect()))
-        kernel.read(toolchain, store, expanded, "", program)  # which training then finds in the cache
-        names = (
-            each.variable.name
-            for each in program.kernel(NAME).parameters
-            if each.variable and "*" not in program.of(each)
-        )
-        scalars = {name: self._launch.work.arguments[name] for name in names}
-        self._work, variants = replace(self._launch.work, arguments=scalars), self._variants(program)
-        texts = {chosen: coarsening.source(program, variants)}
-        self._hosts = {d: Host(queue, texts.get(d, source.encode()), NAME, self._launch) for d, queue in queues.items()}
-        host = self._hosts[chosen]
-        self._kernels = {each.rule: cl.Kernel(host.program, each.rule.kernel) for each in variants}
+        self._name = kernel.read(toolchain, store, expanded, "", program).name  # which training finds in the cache
+        names = (e.variable.name for e in program.kernel("").parameters if e.variable and "*" not in program.of(e))
+        self._work = replace(self._launch.work, arguments={name: self._launch.work.arguments[name] for name in names})
+        self._program, self._tried = program, self._variants(program)
+
+    def source(self, device: Device) -> bytes:
+        return coarsening.source(self._program, self._tried if device == self._chosen else [])
+
+    def check(self, queues: Mapping[Device, Any], programs: Mapping[Device, Any]) -> None:
+        """Launch everything once, which is when a driver may compile it."""
+        self._hosts = {
+            device: Host(queue, programs.get(device) or self.source(device), self._name, self._launch)
+            for device, queue in queues.items()
+        }
+        host = self._hosts[self._chosen]
+        self._kernels = {each.rule: cl.Kernel(host.program, each.rule.kernel) for each in self._tried}
         expected = host.outputs(host.original)
         for rule, own in self._kernels.items():
             if host.outputs(own, rule) != expected:
@@ -112,10 +113,10 @@ class Bench:
     def _variants(self, program: Program) -> list[Coarsened]:
         """A sample, in which a stride is rarer."""
         found: list[Coarsened] = []
-        for choice in sorted(CHOICES, key=lambda own: self._draw.expovariate(1 if own.stride == 1 else 0.35)):
+        for choice in sorted(CHOICES, key=lambda own: self._draw.expovariate(1 if own.stride == 1 else 0.25)):
             with contextlib.suppress(Refusal):
                 if len(found) < _VARIANTS and choice.dimension < len(self._launch.whole):
-                    made = coarsening.coarsen(program, NAME, choice)
+                    made = coarsening.coarsen(program, self._name, choice)
                     found += [made] * bool(made.rule.launch(self._launch.whole, self._launch.local))
         return found
 
@@ -125,3 +126,18 @@ class Bench:
         found = _ratios(partial(host.seconds, host.original, None, False), runs, _MOST_ROUNDS)
         trial = Trial(self._work, self._chosen, {choice: statistics.median(own) for choice, own in found.items()})
         return replace(self._label, races=[race(self._hosts, work) for work in self._races], trials=[trial])
+
+
+def checked(benches: Mapping[int, Bench], queues: Mapping[Device, Any]) -> tuple[list[Bench], list[str]]:
+    """Those that work, and a line about each other. They are built as one program, which is much quicker."""
+    programs, kept, failures = {}, [], []
+    for device, queue in queues.items():
+        with contextlib.suppress(cl.Error):
+            programs[device] = built(queue, b"".join(each.source(device) for each in benches.values()))
+    for seed, bench in benches.items():
+        try:
+            bench.check(queues, programs)
+            kept.append(bench)
+        except (cl.Error, OutputDiffers) as error:
+            failures.append(f"kernel {seed} is left out: {' '.join(str(error).split())[:300]}")
+    return kept, failures

@@ -307,5 +307,5 @@ FAMILIES = tuple(each.__name__[1:] for each in _WRITERS)
 
 def generate(seed: int) -> tuple[str, str, Launch]:
     """A kernel's family, source and launch."""
-    number, writer = seed % len(FAMILIES), Writer(Random(seed))
+    number, writer = seed % len(FAMILIES), Writer(Random(seed), f"k{seed}")
     return FAMILIES[number], *writer.finished(_WRITERS[number](writer))

@@ -17,16 +17,15 @@ from tqdm import tqdm
 from ccwrap import files
 from ccwrap.cache.store import Store
 from ccwrap.errors import UserError
-from ccwrap.measure.paired import OutputDiffers
 from ccwrap.opencl import devices
 from ccwrap.opencl.devices import Device
 from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels import labels
 from ccwrap.train.kernels.generator import FAMILIES
 
-_SECONDS = 6.0  # of building, between two times of timing
-_PATIENCE = 90
-_BATCHES = 25  # that a worker lives for, since a driver keeps every kernel that it has built
+_TOGETHER = 5  # kernels that a worker builds between two times of timing
+_PATIENCE = 120
+_BATCHES = 20  # that a worker lives for, since a driver keeps every kernel that it has built
 _MOST_WORKERS = 8
 
 
@@ -38,19 +37,14 @@ def _serve(
         os.environ["POCL_CACHE_DIR"] = scratch.path
         import pyopencl as cl
 
-        from ccwrap.train.kernels.bench import Bench
+        from ccwrap.train.kernels.bench import Bench, checked
 
         handles = devices.handles("labelling")
         queues = {device: cl.CommandQueue(cl.Context([handles[device.name]])) for device in known}
         while True:
-            (seeds, end), benches, failures = pipe.recv(), [], []
-            while seeds and not ((benches or failures) and time.monotonic() > end):
-                seed = seeds.pop(0)
-                try:
-                    benches.append(Bench(seed, toolchain, store, queues, chosen[seed // len(FAMILIES) % len(chosen)]))
-                except (cl.Error, UserError, OutputDiffers) as error:
-                    failures.append(f"kernel {seed} is left out: {' '.join(str(error).split())[:300]}")
-            pipe.send((seeds, failures))
+            made = {n: Bench(n, toolchain, store, chosen[n // len(FAMILIES) % len(chosen)]) for n in pipe.recv()}
+            benches, failures = checked(made, queues)
+            pipe.send(failures)
             pipe.recv()
             pipe.send([bench.label() for bench in benches])
 
@@ -75,14 +69,13 @@ class _Worker:
             os.killpg(self._process.pid or 0, signal.SIGKILL)
 
 
-def _batch(workers: Sequence[_Worker], pending: list[int], end: float) -> list[labels.Label]:
-    """Takes the seeds that it gets to out of `pending`. Raises EOFError if a worker dies or hangs."""
-    offered, found = pending[: 16 * len(workers)], []
+def _batch(workers: Sequence[_Worker], pending: list[int]) -> list[labels.Label]:
+    """Takes its seeds out of `pending`. Raises EOFError if a worker dies or hangs."""
+    offered, found = pending[: _TOGETHER * len(workers)], []
     del pending[: len(offered)]
     for number, worker in enumerate(workers):
-        worker.pipe.send((offered[number :: len(workers)], end))
-    for left, failures in [worker.answer() for worker in workers]:
-        pending[:] = sorted(left + pending)
+        worker.pipe.send(offered[number :: len(workers)])
+    for failures in [worker.answer() for worker in workers]:
         for line in failures:
             tqdm.write(line, sys.stderr)
     for worker in workers:
@@ -99,6 +92,8 @@ def label_more(
     if not (tried := [device for device in known if any(part in device.name for part in chosen)]):
         raise UserError(f"no device is named like {' or '.join(chosen)}; there are: {'; '.join(d.name for d in known)}")
     pending, count = sorted(set(seeds) - {label.seed for label in file.labels}), len(os.sched_getaffinity(0))
+    # A family's kernels take about as long to build, so each worker gets one of a family in turn.
+    pending.sort(key=lambda seed: (seed // len(FAMILIES) // min(count, _MOST_WORKERS), seed % len(FAMILIES)))
     with tqdm(total=len(pending), unit="kernel", disable=None) as progress:
         while pending and time.monotonic() < deadline:
             with contextlib.ExitStack() as stack:
@@ -106,8 +101,8 @@ def label_more(
                 workers = [stack.enter_context(contextlib.closing(each)) for each in made]
                 try:
                     for _ in range(_BATCHES):
-                        if pending and (now := time.monotonic()) < deadline:
-                            for label in _batch(workers, pending, min(deadline, now + _SECONDS)):
+                        if pending and time.monotonic() < deadline:
+                            for label in _batch(workers, pending):
                                 file.add(label)
                                 progress.update()
                 except (EOFError, ConnectionError):

@@ -7,7 +7,6 @@ from random import Random
 
 from ccwrap.opencl.host import Launch
 
-NAME = "work"
 _CHEAP_REAL = ("({} + {})", "({} - {})", "({} * {})", "({} * {c} + {})", "({} + {})", "({} * {})")
 _OTHER_REAL = ("fmax({}, {})", "fmin({}, {})", "(fabs({}) + {})", "({} / (fabs({}) + {c}))", "mad({}, {c}, {})")
 _COSTLY = ("sqrt", "sqrt", "rsqrt", "exp", "exp", "log", "sin", "cos", "tanh", "native_exp", "native_sqrt", "floor")
@@ -18,7 +17,8 @@ _GROUPS[3] = [(8, 8, 2), (16, 4, 2), (32, 4, 1)]
 
 
 class Writer:
-    def __init__(self, draw: Random) -> None:
+    def __init__(self, draw: Random, name: str) -> None:
+        self.name = name
         self.draw, self.parameters, self.values, self.helpers = draw, list[str](), dict[str, float](), ""
         self.type = draw.choice(["float"] * 7 + ["double", "int", "uint"])
         self.index = draw.choice(["int"] * 5 + ["uint", "uint", "size_t"])
@@ -89,7 +89,7 @@ class Writer:
         """As `expression`, but perhaps in a function."""
         if self.chance(0.8):
             return self.expression(names, steps)
-        own, name = [f"p{n}" for n in range(len(names))], f"part{len(self.helpers)}"
+        own, name = [f"p{n}" for n in range(len(names))], f"{self.name}_{len(self.helpers)}"
         parameters = ", ".join(f"{self.type} {each}" for each in own)
         self.helpers += f"{self.type} {name}({parameters}) {{ return {self.expression(own, steps)}; }}\n"
         return f"{name}({', '.join(names)})"
@@ -129,5 +129,5 @@ class Writer:
         return f"for ({kind} {name} = {start}; {name} < ({kind})({end}); {name}++) {{\n{body}}}\n"
 
     def finished(self, body: str) -> tuple[str, Launch]:
-        text = f"{self.helpers}__kernel void {NAME}({', '.join(self.parameters)}) {{\n{body}}}\n"
+        text = f"{self.helpers}__kernel void {self.name}({', '.join(self.parameters)}) {{\n{body}}}\n"
         return text, Launch(self.whole, self.local, 0, self.indices, self.values)
