@@ -30,6 +30,7 @@ DEFAULTS = {
     "objective": "auto",
     "candidates": "2",
     "coarsen": "0",
+    "exclude": "",
     "plugin": "true",
     "ast": "false",
     "clones": "true",
@@ -87,8 +88,12 @@ def add_own(key: str, value: str) -> str:
 
 
 def _value(text: str) -> str:
-    """A string in either kind of quotes, or bare words, up to a comment."""
+    """A string in either kind of quotes, a list of strings, or bare words, up to a comment."""
     quote = text[:1]
+    if quote == "[":
+        import tomllib
+
+        return ", ".join(map(str, tomllib.loads(f"value = {text}")["value"])) or ","
     if quote not in ("'", '"'):
         return text.partition("#")[0].strip()
     value, closed, rest = text[1:].partition(quote)
@@ -97,6 +102,10 @@ def _value(text: str) -> str:
 
         return str(tomllib.loads(f"value = {text}")["value"])
     return value
+
+
+def _ends_list(text: str) -> bool:
+    return text.rpartition("\n")[2].partition("#")[0].rstrip().endswith("]")
 
 
 def _check_tables(path: str, lines: list[str], first: int) -> dict[str, object]:
@@ -131,7 +140,8 @@ def _read(path: str, trusted: bool) -> dict[str, tuple[str, str]]:
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     found: dict[str, tuple[str, str]] = {}
-    for index, line in enumerate(map(str.strip, lines)):
+    numbered = enumerate(map(str.strip, lines))
+    for index, line in numbered:
         if line.startswith("["):
             _check_tables(path, lines, index)
             break
@@ -148,6 +158,8 @@ def _read(path: str, trusted: bool) -> dict[str, tuple[str, str]]:
             raise UserError(f"{origin}: {key} is already set at {found[key][1]}")
         if key in _TRUSTED_ONLY and not trusted:
             raise UserError(f"{origin}: a project's file may not set {key}; use CCWRAP_{key.upper()}")
+        while text.lstrip().startswith("[") and not _ends_list(text) and (more := next(numbered, None)):
+            text += f"\n{more[1]}"
         try:
             value = _value(text.strip())
         except ValueError:
@@ -195,6 +207,7 @@ class Settings:
         self.objective = self._one_of("objective", _OBJECTIVES)
         self.candidates = self._count("candidates", MOST_CANDIDATES)
         self.coarsen = int(self._one_of("coarsen", ("0", "2", "4", "8", "16", "32")))
+        self.exclude = self.given["exclude"][0].replace(",", " ").split()
         self.plugin, self.server, self.strict = map(self._truth, ("plugin", "server", "strict"))
         self.ast, self.clones = self._truth("ast"), self._truth("clones")
         self.reassociate = self._truth("reassociate") if self.given["reassociate"][0] else None  # as the lock says

@@ -8,6 +8,7 @@ import sys
 from ccwrap.errors import UserError
 
 SUBCOMMANDS = (
+    "bisect",
     "cache",
     "calibrate",
     "config",
@@ -17,6 +18,7 @@ SUBCOMMANDS = (
     "identity",
     "opencl",
     "path",
+    "report",
     "roofline",
     "split",
     "stats",

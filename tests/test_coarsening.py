@@ -56,7 +56,7 @@ def assert_same(text, launch, choices, options="", clang=""):
     made = built(host.queue, coarsening.source(program, variants, with_originals=False))
     for each in variants:
         assert host.sizes(each.rule)[0] != launch.whole
-        assert host.outputs(cl.Kernel(built, each.rule.kernel), each.rule) == expected, each.rule
+        assert host.outputs(cl.Kernel(made, each.rule.kernel), each.rule) == expected, each.rule
 
 
 def test_a_guarded_product_by_every_factor_with_an_offset():

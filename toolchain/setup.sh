@@ -24,6 +24,7 @@ if [ "$1" = test ]; then
     need node nodejs
     need oclgrind oclgrind
     need clpeak clpeak
+    need chromium chromium
     [ -e /etc/OpenCL/vendors/pocl.icd ] || missing="$missing pocl-opencl-icd"
     [ -e /usr/include/clblast_c.h ] || missing="$missing libclblast-dev ocl-icd-opencl-dev"
     [ -d /usr/arm-linux-gnueabihf/include/c++/12 ] || missing="$missing libstdc++-12-dev-armhf-cross"
@@ -47,7 +48,7 @@ fi
 [ "$1" = test ] && package='.[dev]' || package=.
 stamp=.venv/installed-$1
 # The launchers and toolchain files are copied into the environment, even by an editable install.
-if [ ! -e "$stamp" ] || [ -n "$(find pyproject.toml toolchain/bin toolchain/shims toolchain/ccwrap.* -newer "$stamp")" ]; then
+if [ ! -e "$stamp" ] || [ -n "$(find pyproject.toml toolchain/bin toolchain/shims toolchain/ccwrap* -newer "$stamp")" ]; then
     echo "Installing ccwrap into .venv"
     [ -x .venv/bin/pip ] || python3 -m venv .venv
     .venv/bin/pip install --quiet --disable-pip-version-check --editable "$package"

@@ -75,7 +75,9 @@ def compare(clang: str, seed: int, count: int = 20) -> Counter[str]:
         (folder / "planned.o").write_bytes(applied.object)
         # Clang 22 miscompiles a few of these loops even at -O1, and -O0 may fuse other products.
         processes.check([clang, *FLAGS, "-O0", "-c", str(source), "-o", str(folder / "slow.o")], 120)
-        runs = (cross.run(clang, "hexagon", folder / f"{n}.o", folder / "driver.o") for n in ("planned", "loops", "slow"))
+        runs = (
+            cross.run(clang, "hexagon", folder / f"{n}.o", folder / "driver.o") for n in ("planned", "loops", "slow")
+        )
         lines = zip(*(printed.decode().splitlines() for _, printed in runs), strict=True)
         wrong = {own.split()[0] for own, *right in lines if own not in right}
     found = Counter({"refused for lld's sake": len(applied.plan.functions) - len(linkable)})

@@ -1,4 +1,4 @@
-"""Coarsen each kernel by every factor, and compare its output. With --time, also time the model's choice and the best one.
+"""Coarsen each kernel by every factor, and compare its output. With --time, time the model's choice and the best.
 
 Run it under `oclgrind --data-races` too, which prints any error that it sees.
 """
@@ -19,10 +19,10 @@ from ccwrap import toolchain
 from ccwrap.cache.store import Store
 from ccwrap.config import Settings
 from ccwrap.opencl import coarsening, devices, models
-from ccwrap.opencl.features import Counts
-from ccwrap.opencl.kernel import read
 from ccwrap.opencl.coarsening import Coarsened
+from ccwrap.opencl.features import Counts
 from ccwrap.opencl.host import Host, Launch
+from ccwrap.opencl.kernel import read
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import CHOICES, FACTORS, Coarsening, Refusal
 from ccwrap.opencl.syntax import Program

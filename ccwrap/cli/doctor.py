@@ -1,4 +1,4 @@
-"""Check the settings, toolchain, pass plugin, model, cache and lock file, and say how to mend each fault.
+"""Check the settings, toolchain, pass plugin, libclang, models, cache, lock file and OpenCL, with each fault's fix.
 
 example: ccwrap doctor --fix
 """
@@ -6,6 +6,7 @@ example: ccwrap doctor --fix
 from __future__ import annotations
 
 import argparse
+import glob
 import os
 from collections.abc import Callable
 from functools import cached_property
@@ -73,9 +74,35 @@ class Checks:
         cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
 
+    def libclang(self) -> str:
+        from ccwrap.program.syntax import library
+
+        try:
+            library.load(self.toolchain.clang, self.toolchain.major)
+        except Detour:
+            fix = f"Debian: apt install libclang1-{self.toolchain.major}"
+            raise Loss(f"none is found, which OpenCL, the setting `ast` and training need ({fix})") from None
+        return f"version {self.toolchain.major}"
+
+    def opencl(self) -> str:
+        from ccwrap.opencl import devices, layer, models
+
+        if not glob.glob(f"{os.environ.get('OCL_ICD_VENDORS') or '/etc/OpenCL/vendors'}*/*.icd"):
+            return "no driver is installed, and only `ccwrap opencl` needs one (for the CPU, Debian: pocl-opencl-icd)"
+        try:
+            layer.library(self.toolchain)
+            found, model = devices.handles("device mapping"), models.Model(models.COARSENING, self.settings.models)
+        except UserError as error:
+            raise Loss(str(error)) from None
+        if new := [
+            name for name, each in found.items() if not model.was_measured_on(devices.named(name, devices.is_gpu(each)))
+        ]:
+            raise Loss(f"no coarsening is predicted for {new[0]} until `ccwrap calibrate --opencl` is run")
+        return "; ".join(found)
+
     def model(self) -> str:
         card = (self.planner.model_with_ast if self.settings.ast else self.planner.model).card
-        _ = self.planner.sequence_model
+        _ = self.planner.sequence_model, self.planner.schedule_model
         if (target := self.toolchain.architecture) not in card.architectures:
             raise Loss(f"it has no measurements for {target}, and makes no speed plans until `ccwrap calibrate` is run")
         return f"{self.settings.models}, measured on {' and '.join(card.cpus) or 'x86-64'}"
@@ -105,7 +132,8 @@ def run(options: argparse.Namespace) -> int:
     checks = Checks(options.fix)
     failed = False
     groups: list[list[Callable[[], str]]] = [
-        [checks.clang, checks.opt, checks.plugin], [checks.model], [checks.cache, checks.server], [checks.lock],
+        [checks.clang, checks.opt, checks.plugin, checks.libclang, checks.opencl], [checks.model],
+        [checks.cache, checks.server], [checks.lock],
     ]  # fmt: skip
     for group in groups:
         for check in group:
@@ -115,7 +143,7 @@ def run(options: argparse.Namespace) -> int:
                 verdict, text = "warning", str(loss)
             except (UserError, Detour, OSError) as error:
                 verdict, text, failed = "error", str(error), True
-            print(f"{verdict:8} {check.__name__:7} {text}", flush=True)
+            print(f"{verdict:8} {check.__name__:8} {text}", flush=True)
             if verdict == "error":
                 break  # the rest of the group depends on it
     return int(failed)

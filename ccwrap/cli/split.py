@@ -15,6 +15,7 @@ from ccwrap.cli.network_options import count
 from ccwrap.errors import UserError
 from ccwrap.measure import peaks, roofline
 from ccwrap.measure.quantities import SIZE, TIME, milliseconds
+from ccwrap.progress import counted
 
 
 def _add_placement(parser: argparse.ArgumentParser) -> None:
@@ -95,8 +96,6 @@ def _serve(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> int:
     import statistics
 
-    from tqdm import tqdm
-
     from ccwrap.split import Result, Splitter, arrays, protocol
     from ccwrap.split.network import Network
 
@@ -119,7 +118,7 @@ def _run(options: argparse.Namespace) -> int:
         timeout=TIME.parse(options.timeout, "--timeout"),
     ) as splitter:
         try:
-            for result in tqdm(splitter.map(inputs), total=len(inputs), disable=None if is_stack else True):
+            for result in counted(splitter.map(inputs), "running", "input", len(inputs)):
                 results.append(result)
         except (UserError, KeyboardInterrupt) as error:
             if not results:

@@ -34,6 +34,8 @@ class Compilation:
         self.unfinished: list[str] = []  # outputs that are clang's own, and not yet planned
         self.counts: dict[str, int] = {}
         self.notes: list[str] = []  # for the log file
+        self.planned: list[tuple[str, str]] = []  # each source and function, or * where its file is planned whole
+        self.own_seconds = 0.0  # that clang's own compiles took
 
     def run(self) -> None:
         compiler = self.context.toolchain.clang
@@ -76,6 +78,7 @@ class Compilation:
         if own.status:
             return own
         self._count("misses")
+        self.own_seconds += time.monotonic() - start
         self.unfinished = [source.output]
         if isinstance(source, OnlySource):
             self.result = own
@@ -118,6 +121,7 @@ class Compilation:
             self._count("abstained_functions", len(steering.units))
             return b""
         self._count("planned_functions", len(steering.units))
+        self.planned.append((source.name, "*"))
         self.notes.append(
             f"planned for size: {steering.plain.size.fixed} to {smallest.object.size.fixed} bytes, {plan}"
         )
@@ -151,5 +155,6 @@ class Compilation:
             content, done = planned.build(context.toolchain, source.job, ir, plans, timeout, context.can_jam, plain)
         self._count("planned_functions", len(done))
         self._count("abstained_functions", ir.count(b"\ndefine ") - len(done))
+        self.planned += [(source.name, name) for name in done]
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
         return content, not read_source

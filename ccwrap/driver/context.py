@@ -25,6 +25,13 @@ class Context:
         self.plugin = Plugin(toolchain)
         self.can_jam = settings.plugin and self.plugin.available
 
+    def _excluded(self, source: str) -> list[str]:
+        if not self.settings.exclude:
+            return []
+        from ccwrap import exclusion
+
+        return exclusion.for_source(self.settings.exclude, source)
+
     def request(self, source: str) -> Request:
         lock = config.find_upward(LOCK_NAME, source)
         return Request(
@@ -39,6 +46,7 @@ class Context:
             self.settings.reassociate,
             self.for_size,
             candidates=self.settings.candidates,
+            excluded=self._excluded(source),
         )
 
     def identity(self, source: str) -> str:
@@ -50,5 +58,5 @@ class Context:
             raise UserError(f"{request.lock}: {error.strerror}") from None
         plugin = self.plugin.identity if self.can_jam else ""
         switches = str((request.clones, request.reassociate, request.for_size, self.settings.ast))
-        switches += str(request.candidates)
+        switches += str((request.candidates, request.excluded))
         return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source, switches)

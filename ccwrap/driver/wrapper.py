@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from ccwrap import files
 from ccwrap.cache import counters
@@ -19,6 +20,20 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 RECORD_VARIABLE = "CCWRAP_RECORD"  # set by `ccwrap tune` for its one build
+JOURNAL_VARIABLE = "CCWRAP_JOURNAL"  # set by `report` and `bisect`, for a file that gets a line for each command
+_START = time.monotonic()
+
+
+def _journal(toolchain: Toolchain, command: Command, counts: dict[str, int], **facts: object) -> None:
+    """The fields are those of `report.journal.Entry`."""
+    if path := os.environ.get(JOURNAL_VARIABLE):
+        facts |= {"folder": os.getcwd(), "compiler": toolchain.clang, "arguments": command.arguments}
+        facts |= {"sources": list(command.sources), "counts": counts, "seconds": time.monotonic() - _START}
+        try:
+            with open(path, "ab", buffering=0) as journal:
+                journal.write(f"{facts!a}\n".encode())
+        except OSError:
+            pass
 
 
 def _record(settings: Settings, command: Command, counts: dict[str, int], notes: list[str]) -> None:
@@ -51,6 +66,7 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
         kernels.run(settings, toolchain, command, invocation.untouched(settings, toolchain))
     elif bypass := bypass_for(command, settings, toolchain):
         _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass}"])
+        _journal(toolchain, command, {f"bypassed.{bypass.reason}": 1}, detail=bypass.detail)
     else:
         try:
             clang.trap_signals()
@@ -75,12 +91,14 @@ def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clan
             compilation = Compilation(Context(settings, toolchain, command.for_size), command, scratch)
             compilation.run()
         _record(settings, command, compilation.counts, compilation.notes)
+        _journal(toolchain, command, compilation.counts, planned=compilation.planned, own=compilation.own_seconds)
     except (UserError, clang.Interrupted) as error:
         stop = error
     except Exception as error:
         reason = "io" if isinstance(error, OSError) else "internal"
         fallback = error if isinstance(error, Fallback) else Fallback(reason, repr(error))
         _record(settings, command, {"misses": 1, f"fallbacks.{fallback.reason}": 1}, [f"fallback {fallback}"])
+        _journal(toolchain, command, {f"fallbacks.{fallback.reason}": 1}, detail=fallback.detail)
         if settings.strict:
             stop = UserError(f"{command.source}: fallback while strict is set: {fallback}")
     if stop:

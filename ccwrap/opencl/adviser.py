@@ -12,9 +12,7 @@ from functools import cached_property
 from ccwrap import files
 from ccwrap.cache.store import Store
 from ccwrap.errors import UserError
-from ccwrap.measure.roofline import Profile
-from ccwrap.opencl import coarsening, models
-from ccwrap.opencl.devices import Device
+from ccwrap.opencl import coarsening, devices, models
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Expanded, without_macros
 from ccwrap.opencl.record import Record, Seen
@@ -51,7 +49,7 @@ class Adviser:
         facts = seen.device, seen.numbers, str(list(work.arguments.values())), repr(self._model.card)
         key = files.digest("choice", self._identity, kernel.function.hash, *facts)
         if not (answer := self._store.get(key)):
-            device = Device(Profile(seen.device, 1, 1), bool(seen.number(0)), seen.number(1))  # no roofline is read
+            device = devices.named(seen.device, bool(seen.number(0)), seen.number(1))
             try:
                 gains = models.gains(self._model, Counts(kernel, work), work, device)
                 made = models.first_possible(Program(self._toolchain, expanded), seen.name, work, gains)

@@ -51,6 +51,11 @@ class Device:
         return cls(Profile.from_data(data["profile"], "a device's profile"), data["gpu"], data["units"])
 
 
+def named(name: str, is_gpu: bool, units: int = 1) -> Device:
+    """Without a roofline, which only the mapping model reads."""
+    return Device(Profile(name, 1, 1), is_gpu, units)
+
+
 def name_of(handle: Any) -> str:
     """toolchain/layer/questions.h and toolchain/ccwrap_opencl.h spell it alike."""
     return f"{handle.platform.name}: {handle.name}"

@@ -72,8 +72,9 @@ class Host:
                 self.arguments.append(cl.LocalMemory(count * element.itemsize))
             else:
                 data = draw.random(count) if element.kind == "f" else draw.integers(launch.indices, size=count)
-                self.arguments.append(cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, count * element.itemsize))
-                self._inputs[self.arguments[-1]] = data.astype(element)
+                data = data.astype(element)
+                self.arguments.append(cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data))
+                self._inputs[self.arguments[-1]] = data
 
     def sizes(self, rule: Rule | None) -> tuple[Sequence[int], Sequence[int] | None] | None:
         return rule.launch(self.launch.whole, self.launch.local) if rule else (self.launch.whole, self.launch.local)

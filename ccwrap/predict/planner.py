@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
     Trees = Callable[[Function], SyntaxGraph | None]
 
+EXCLUDED = "the setting `exclude` names it"
+
 
 class Planner:
     """numpy, llvmlite and onnxruntime are imported only when a function needs them."""
@@ -91,6 +93,8 @@ class Planner:
     def for_size(self, request: Request, module: Module) -> dict[str, Any]:
         """The lock file's plan for the whole file, or else the model's ranking. `origin` says which."""
         locked = lock.read(request.lock) if request.lock else lock.Lock()
+        if name := next(filter(request.excludes, module.functions), ""):
+            return {"origin": "", "notes": [f"{EXCLUDED}: {name}, and a plan for size is one for the whole file"]}
         for name in module.functions.keys() & {entry.name for entry in locked.entries}:
             digest = module.functions[name].hash
             entry = locked.find(request.source, name, digest, request.compiler, True)
@@ -120,7 +124,9 @@ class Planner:
             if name in names:  # hashing every function would cost too much
                 entry = locked.find(request.source, name, function.hash, request.compiler, request.for_size)
                 stale = entry.staleness(function.hash, request.compiler) if entry else ""
-            if entry and not stale:
+            if request.excludes(name):
+                decision = Decision(reason=EXCLUDED)
+            elif entry and not stale:
                 decision = _locked(request, function, entry)
             elif request.for_size:
                 decision = Decision(reason="the lock file plans other functions of this file")

@@ -28,6 +28,7 @@ class Request:
         level: str = "",
         measured: dict[str, list[int]] | None = None,
         candidates: int = 2,
+        excluded: list[str] | None = None,
     ) -> None:
         self.major = major
         self.can_tile = can_tile
@@ -42,6 +43,14 @@ class Request:
         self.level = level  # with these two, it asks for the whole file's candidates for size
         self.measured = measured
         self.candidates = candidates
+        self.excluded = excluded or []  # patterns for the names of functions
+
+    def excludes(self, name: str) -> bool:
+        if not self.excluded:
+            return False
+        from ccwrap import exclusion
+
+        return exclusion.excludes(self.excluded, name)
 
     def encode(self, ir: bytes) -> bytes:
         return ascii(vars(self)).encode() + b"\0" + ir

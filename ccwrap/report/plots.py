@@ -1,7 +1,9 @@
-"""Draw rooflines, and the latency of each cut of a network."""
+"""Draw rooflines, the latency of each cut of a network, and a search's progress."""
 
 from __future__ import annotations
 
+import base64
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,10 +30,10 @@ def check(path: Path) -> None:
         raise UserError(f"{path}: the name of a plot ends in one of {', '.join(_FORMATS)}")
 
 
-def _figure() -> Any:
+def _figure(size: tuple[float, float] = (13, 5.5)) -> Any:
     from matplotlib.figure import Figure
 
-    return Figure(figsize=(13, 5.5), layout="constrained")
+    return Figure(figsize=size, layout="constrained")
 
 
 def _literal(text: str) -> str:
@@ -104,3 +106,38 @@ def cuts(
         roofs.plot(intensities, [profile.attainable(each) / 1e9 for each in intensities], "o", color=colour, alpha=0.5)
     roofs.legend()
     figure.savefig(path)
+
+
+def _embedded(figure: Any) -> str:
+    """The source of an image in a page."""
+    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def loops(profile: Profile, intensities: Sequence[float]) -> str:
+    """Each is numbered from 1, and drawn from the memory's roof to the fastest cache's."""
+    axes = (figure := _figure((9, 4))).subplots()
+    fastest = max(profile.memory, *(rate for _, rate in profile.caches), 0)
+    _roof(axes, profile, fastest, f"Fastest cache, {shown(fastest, 'B/s')}", linestyle="--", color=_COLOURS[0])
+    _roof(axes, profile, profile.memory, f"Memory, {shown(profile.memory, 'B/s')}", color="black")
+    for intensity in set(intensities):
+        ends = [min(profile.compute, rate * intensity) / 1e9 for rate in (profile.memory, fastest)]
+        axes.plot([intensity] * 2, ends, "o-", color=_COLOURS[1])
+        numbers = "\n".join(str(number) for number, each in enumerate(intensities, 1) if each == intensity)
+        axes.annotate(numbers, (intensity, ends[0]), (0, -6), textcoords="offset points", ha="center", va="top")
+    axes.set_ylim(bottom=axes.get_ylim()[0] / 4)
+    axes.legend(loc="lower right")
+    return _embedded(figure)
+
+
+def convergence(values: Sequence[float], what: str, step: str) -> str:
+    """Each value, and the best so far. One of 0 stands for a trial that was rejected."""
+    axes = (figure := _figure((9, 3.2))).subplots()
+    steps, own = np.arange(1, len(values) + 1), np.array(values, float)
+    axes.plot(steps[own > 0], own[own > 0], ".", color=_COLOURS[0], alpha=0.5, label=step)
+    axes.step(steps, np.maximum.accumulate(np.maximum(own, 1)), where="post", color=_COLOURS[1], label="Best so far")
+    axes.set(xlabel=step, ylabel=what)
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return _embedded(figure)

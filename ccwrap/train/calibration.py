@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from ccwrap import files
 from ccwrap.errors import UserError
@@ -19,6 +18,7 @@ from ccwrap.measure import machine
 from ccwrap.measure.race import Race
 from ccwrap.predict.card import Card
 from ccwrap.predict.model import Model
+from ccwrap.progress import Meter
 from ccwrap.toolchain import Toolchain
 from ccwrap.train import batches, fitting, labelling, labels, scoring, training
 from ccwrap.train.dataset import Example
@@ -56,7 +56,7 @@ def measure(path: Path, toolchain: Toolchain, flags: Sequence[str], work: Path, 
     families = [family for family in FAMILIES if family != training.MIXED]
     programs = ((family, seed) for seed in itertools.count(_FIRST_SEED) for family in families)
     race, failures = Race(toolchain.clang, work), 0
-    with tqdm(desc="measuring", unit=" programs", disable=None, leave=False) as progress:
+    with Meter("measuring", "program") as progress:
         for count, program in enumerate(pair for pair in programs if pair not in done):
             label = labelling.measure_subject(Subject.of(generate(*program), work), toolchain, [*flags], race, work)
             failures += not label.hash

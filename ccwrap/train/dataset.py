@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from ccwrap import files, toolchain
 from ccwrap.errors import UserError
 from ccwrap.predict import arrays, choices, target
 from ccwrap.program import reader, views
 from ccwrap.program.views import View, Views
+from ccwrap.progress import counted
 from ccwrap.toolchain import Toolchain
 from ccwrap.train import corpus, labels
 from ccwrap.train.compiled import Compiled
@@ -118,7 +118,7 @@ def examples(
     work.mkdir(parents=True, exist_ok=True)
     wanted = usable(found)
     by_source = sorted(wanted, key=lambda label: (label.family, label.name.partition(":")[0], label.llvm, label.flags))
-    progress = tqdm(by_source, "reading functions", disable=None, leave=False)
+    progress = counted(by_source, "reading", "source")
     made = {id(label): _example(label, graphs, work.resolve(), clang) for label in progress}
     if stale := sum(example is None for example in made.values()):
         print(f"{stale} labels are skipped: this clang or source gives other IR than was measured", file=sys.stderr)

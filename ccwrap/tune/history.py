@@ -18,7 +18,7 @@ VERSION = 1
 
 
 class _Log(ABC):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, may_mend: bool = True) -> None:
         self.path = path
         content = path.read_bytes() if path.exists() else b""
         whole = content[: content.rfind(b"\n") + 1]  # a kill may have cut the last line short
@@ -29,7 +29,7 @@ class _Log(ABC):
                 self._take(row)
             except (ValueError, KeyError, TypeError) as error:
                 raise UserError(f"{path}:{number}: not a tuning record ({error}); start anew with --fresh") from None
-        if whole != content:
+        if whole != content and may_mend:
             os.truncate(path, len(whole))
 
     @abstractmethod
@@ -45,11 +45,11 @@ class _Log(ABC):
 class SizeHistory(_Log):
     """The rounds of the search for size, by file: each one's best plan, its bytes, its compiles and their pace."""
 
-    def __init__(self, path: Path, fresh: bool) -> None:
+    def __init__(self, path: Path, fresh: bool, may_mend: bool = True) -> None:
         self.rounds: dict[str, list[tuple[SizePlan, int, int, float]]] = {}
         if fresh:
             path.unlink(missing_ok=True)
-        super().__init__(path)
+        super().__init__(path, may_mend)
 
     def _take(self, row: dict[str, Any]) -> None:
         found = SizePlan.from_data(row["plan"]), row["bytes"], row["compiles"], row["seconds"]
@@ -60,11 +60,11 @@ class SizeHistory(_Log):
 
 
 class History(_Log):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, may_mend: bool = True) -> None:
         self.targets: list[Target] = []
         self.noise: float | None = None
         self.trials: dict[str, Trial] = {}
-        super().__init__(path)
+        super().__init__(path, may_mend)
 
     def _take(self, row: dict[str, Any]) -> None:
         if "targets" in row:

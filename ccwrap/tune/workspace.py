@@ -25,13 +25,17 @@ class Workspace:
     build: Build
 
 
+def state_of(root: Path, settings: Settings) -> Path:
+    name = "".join(filter(str.isalnum, root.name))
+    return Path(settings.dir).resolve() / "tune" / f"{name}-{files.digest(str(root))[:8]}"
+
+
 @contextlib.contextmanager
 def built(workload: Workload, settings: Settings, scripts: Path) -> Iterator[Workspace]:
     if not settings.dir:
         raise UserError("tune needs a folder for its history; set CCWRAP_DIR")
     cache = Path(settings.dir).resolve()
-    name = "".join(filter(str.isalnum, workload.root.name))
-    state = cache / "tune" / f"{name}-{files.digest(str(workload.root))[:8]}"
+    state = state_of(workload.root, settings)
     state.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(state / "running.lock").acquire(timeout=0)

@@ -62,6 +62,21 @@ def loop_sites(located: Module, name: str) -> list[Site | None]:
     return [_site(_nodes(located), flow, loop) for loop in flow.loops]
 
 
+def function_site(located: Module, name: str) -> Site | None:
+    mark = name in located.functions and re.search(r" !dbg (!\d+)", located.functions[name].header)
+    own = _fields(_nodes(located)[mark[1]]) if mark else {}
+    if "line" not in own:
+        return None
+    file = _fields(_nodes(located)[own["file"]])
+    return Site(os.path.join(file["directory"], file["filename"]), int(own["line"]), 0, own.get("name", name), "")
+
+
+def lines_of(located: Module, text: str) -> set[int]:
+    """Those of its instructions that were not inlined."""
+    locations = (_fields(_nodes(located).get(mark, "")) for mark in re.findall(r"!dbg (!\d+)", text))
+    return {int(each["line"]) for each in locations if "line" in each and "inlinedAt" not in each}
+
+
 def describe_loops(located: Module, name: str) -> list[tuple[str, int] | None]:
     """Each IR loop's file and line, or None for one that no loop statement made."""
     return [(site.file, site.line) if site else None for site in loop_sites(located, name)]

@@ -10,7 +10,6 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from tqdm import tqdm
 
 from ccwrap import toolchain
 from ccwrap.cache.store import Store
@@ -21,6 +20,7 @@ from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import CHOICES
 from ccwrap.predict.arrays import Inputs, Vocabulary
+from ccwrap.progress import counted
 from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels import simulated
 from ccwrap.train.kernels.labels import File, Label
@@ -86,4 +86,4 @@ def read(path: Path) -> list[Example]:
     if not (found := File(path).labels):
         raise UserError(f"{path}: no such file of labels")
     tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
-    return [Example.of(label, tools, store) for label in tqdm(found, unit="kernel", disable=None)]
+    return [Example.of(label, tools, store) for label in counted(found, "reading", "kernel")]

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import multiprocessing
 import os
 import signal
-import sys
 import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from typing import Any
-
-from tqdm import tqdm
 
 from ccwrap import files
 from ccwrap.cache.store import Store
 from ccwrap.errors import UserError
 from ccwrap.opencl import devices
 from ccwrap.opencl.devices import Device
+from ccwrap.progress import Meter
 from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels import labels
 from ccwrap.train.kernels.generator import FAMILIES
@@ -69,7 +68,7 @@ class _Worker:
             os.killpg(self._process.pid or 0, signal.SIGKILL)
 
 
-def _batch(workers: Sequence[_Worker], pending: list[int]) -> list[labels.Label]:
+def _batch(workers: Sequence[_Worker], pending: list[int], progress: Meter) -> list[labels.Label]:
     """Takes its seeds out of `pending`. Raises EOFError if a worker dies or hangs."""
     offered, found = pending[: _TOGETHER * len(workers)], []
     del pending[: len(offered)]
@@ -77,7 +76,7 @@ def _batch(workers: Sequence[_Worker], pending: list[int]) -> list[labels.Label]
         worker.pipe.send(offered[number :: len(workers)])
     for failures in [worker.answer() for worker in workers]:
         for line in failures:
-            tqdm.write(line, sys.stderr)
+            progress.say(line)
     for worker in workers:
         worker.pipe.send(None)
         found += worker.answer()
@@ -94,7 +93,7 @@ def label_more(
     pending, count = sorted(set(seeds) - {label.seed for label in file.labels}), len(os.sched_getaffinity(0))
     # A family's kernels take about as long to build, so each worker gets one of a family in turn.
     pending.sort(key=lambda seed: (seed // len(FAMILIES) // min(count, _MOST_WORKERS), seed % len(FAMILIES)))
-    with tqdm(total=len(pending), unit="kernel", disable=None) as progress:
+    with Meter("measuring", "kernel", len(pending) if deadline == math.inf else None) as progress:
         while pending and time.monotonic() < deadline:
             with contextlib.ExitStack() as stack:
                 made = (_Worker(toolchain, store, known, tried) for _ in range(min(count, _MOST_WORKERS)))
@@ -102,8 +101,8 @@ def label_more(
                 try:
                     for _ in range(_BATCHES):
                         if pending and time.monotonic() < deadline:
-                            for label in _batch(workers, pending):
+                            for label in _batch(workers, pending, progress):
                                 file.add(label)
                                 progress.update()
                 except (EOFError, ConnectionError):
-                    tqdm.write("some kernels are left out: the driver crashed or hung", sys.stderr)
+                    progress.say("some kernels are left out: the driver crashed or hung")

@@ -1,0 +1,143 @@
+"""What ccwrap does with one command and why, as plain data."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+from ccwrap import exclusion
+from ccwrap.config import Settings
+from ccwrap.driver import shrinking
+from ccwrap.driver.bypass import bypass_for
+from ccwrap.driver.command import Command
+from ccwrap.driver.context import Context
+from ccwrap.driver.invocation import Invocation
+from ccwrap.driver.unit import Unit
+from ccwrap.errors import UserError
+from ccwrap.plan import FunctionPlan
+from ccwrap.predict.decision import carry_out
+from ccwrap.predict.planner import Planner
+from ccwrap.predict.trees import Trees
+from ccwrap.program import graph, reader, syntax, views
+from ccwrap.program.module import Function, encode
+from ccwrap.report import dot
+from ccwrap.report.loops import Fates, Places, Row
+from ccwrap.report.transcript import Transcript
+from ccwrap.spelling import unknown
+
+
+def _row(source: str, function: Function, places: Places, **rest: object) -> Row:
+    names = {"file": source, "name": function.name, "source_name": exclusion.demangled(function.name)}
+    return {**names, "hash": function.hash, **places.row(function), **rest}
+
+
+def _sized(source: str, places: Places, smallest: shrinking.Smallest) -> tuple[list[Row], list[Row]]:
+    steering, plan = smallest.steering, smallest.plan
+    pins, rows = steering.pins, []
+    for name in steering.units:
+        own = plan.functions.get(name)
+        kept = name in pins.pinned and f"only its code generation is steered: {pins.pinned[name]}"
+        rows.append(
+            _row(
+                source,
+                steering.inlined.functions[name],
+                places,
+                plan={"steps": list(own)} if own else {},
+                origin=smallest.origin,
+            )
+            | {"predicted_speedup": None, "reasons": list(filter(None, [pins.frozen.get(name) or kept]))}
+            | {"bytes": [steering.plain.functions[name], smallest.object.functions.get(name, 0)]}
+        )
+    reasons = [
+        *smallest.notes,
+        not steering.family and f"there are no plans for size on {steering.front.architecture}",
+        not steering.has_plugin and "steps for functions need the pass plugin; run `ccwrap doctor`",
+        pins.fixes_inlining and f"clang's inlining is kept: {pins.fixes_inlining}",
+        smallest.compiles and smallest.object is steering.plain and "no candidate was smaller than clang's object",
+    ]
+    whole: Row = {"file": source, "hash": steering.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
+    whole |= {"bytes": [steering.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
+    return rows, [whole | {"reasons": list(filter(None, reasons))}]
+
+
+class Explanation:
+    """`keep` is a folder for the input of each of `commands`."""
+
+    def __init__(self, program: str, arguments: list[str], keep: Path | None = None) -> None:
+        invocation = Invocation(program, arguments)
+        self._command = command = Command(invocation.arguments)
+        settings = Settings(command.source)
+        if not invocation.enabled(settings):
+            raise UserError(f"ccwrap is turned off by {settings.given['enable'][1]}")
+        for source in command.sources:
+            if source != "-" and not Path(source).exists():
+                raise UserError(f"{source}: no such file")
+        toolchain, settings.server = invocation.find(settings), False
+        self._context, self._keep = Context(settings, toolchain, command.for_size), keep
+        self.bypass = bypass_for(command, settings, toolchain)
+        self.commands = [shlex.join([toolchain.clang, *command.arguments])]
+
+    def _unit(self, source: str) -> Unit:
+        flags = [*self._command.flags, "-Qunused-arguments", "-x", self._command.sources[source]]
+        try:
+            unit = Unit(self._context.toolchain, Path(source), flags, self._context.settings.timeout)
+        except RuntimeError as error:
+            raise UserError(f"clang cannot compile this:\n{str(error).partition(chr(10))[2].rstrip()}") from None
+        unit.tools.with_plugin = self._context.settings.plugin
+        return unit
+
+    def _trees(self, unit: Unit) -> Trees:
+        return Trees(self._context.toolchain, unit.tools.job, self._context.settings.timeout)
+
+    def _planned(self, source: str, unit: Unit, tools: Transcript, places: Places) -> list[Row]:
+        settings, request = self._context.settings, self._context.request(source)
+        trees = self._trees(unit) if settings.ast else None
+        hoped = Planner(settings.dir, settings.models).decide(request, unit.module, trees)
+        decisions, applied = carry_out(tools, unit.module, hoped, unit.plain)
+        fates, rows = Fates(unit.tools, unit.module, places, decisions, applied.plan), []
+        for name, decision in decisions.items():
+            row = _row(
+                source,
+                function := unit.module.functions[name],
+                places,
+                plan=applied.plan.functions.get(name, FunctionPlan()).to_data(),
+                origin=decision.origin,
+                predicted_speedup=None if applied.declined.get(name) else decision.gain,
+                reasons=[*filter(None, [decision.reason]), *applied.declined.get(name, [])],
+                estimated=decision.is_checked,
+                intervals=sorted(each.ii for each in applied.schedules.get(name, []) if each.overlaps),
+            )
+            row["loops"] = [own | fate for own, fate in zip(row["loops"], fates.of(function), strict=True)]
+            is_whole = not applied.declined.get(name) and all(loop["carried_out"] is not False for loop in row["loops"])
+            rows.append(row | {"carried_out": is_whole if decision.plan else None})
+        return rows
+
+    def _of(self, source: str) -> tuple[list[Row], list[Row]]:
+        """Its functions, and under the size objective the file as a whole."""
+        unit = self._unit(source)
+        tools, places, inlined = Transcript(unit.tools, self._keep), Places(unit.tools), encode(unit.module.text)
+        is_sized = self._context.for_size
+        smallest = is_sized and shrinking.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
+        found = _sized(source, places, smallest) if smallest else (self._planned(source, unit, tools, places), [])
+        self.commands += tools.commands
+        return found
+
+    def data(self) -> Row:
+        explained = [] if self.bypass else list(map(self._of, self._command.sources))
+        functions, wholes = ([row for each in explained for row in each[part]] for part in (0, 1))
+        return {"bypass": self.bypass and self.bypass.reason, "functions": functions, "files": wholes}
+
+    def graph(self, name: str, kind: str) -> str:
+        """`kind` is "ir" or "ast"."""
+        if self.bypass:
+            raise UserError(f"the command goes to clang untouched ({self.bypass}), so no graph is read")
+        units = list(map(self._unit, self._command.sources))
+        known = {own: unit for unit in units for own in unit.module.functions}
+        if not (found := name if name in known else next((n for n in known if exclusion.excludes([name], n)), "")):
+            raise UserError(f"{unknown('function', name, known)}; an inlined one is a part of its callers")
+        if not (function := known[found].module.functions[found]).flow.loops:
+            raise UserError(f"{name} has no loop, and a graph holds only loops")
+        tree = self._trees(known[found])(function) if kind == "ast" else None
+        if kind not in (graphs := views.of(function, reader.read(function), tree).graphs):
+            raise UserError(f"the loops of {name} cannot be traced to its source")
+        return dot.text(found, graphs[kind], syntax.RELATIONS if tree else graph.RELATIONS)

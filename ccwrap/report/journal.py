@@ -1,0 +1,107 @@
+"""Run a build through ccwrap, and read what became of each of its commands."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+from ast import literal_eval
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ccwrap import files
+from ccwrap.driver.command import Command
+from ccwrap.driver.wrapper import JOURNAL_VARIABLE
+from ccwrap.errors import UserError
+from ccwrap.measure.execution import execute
+
+_TIMEOUT = 6 * 3600
+ADVICE = 'it must compile from scratch with $CC or $CXX, as `make -B CC="$CC"` does'
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: str
+    compiler: str
+    arguments: list[str]
+    sources: list[str]
+    counts: Mapping[str, int]
+    seconds: float
+    own: float = 0  # of those, the seconds of clang's own compiles
+    planned: Sequence[tuple[str, str]] = ()
+    detail: str = ""
+
+    @property
+    def detour(self) -> tuple[str, str] | None:
+        """`bypassed` or `fallbacks`, and the reason."""
+        kind, _, reason = next((name for name in self.counts if "." in name), "").partition(".")
+        return (kind, reason) if reason else None
+
+    def path(self, source: str) -> str:
+        return os.path.realpath(os.path.join(self.folder, source))
+
+
+class Journal:
+    """Its builds share a cache in `scratch`, which starts empty, so that the first one compiles every file."""
+
+    def __init__(self, scripts: Path, scratch: Path) -> None:
+        self._path = scratch / "journal"
+        self.environment = os.environ | {
+            "CC": str(scripts / "ccwrap"),
+            "CXX": str(scripts / "ccwrap++"),
+            "PATH": f"{os.environ.get('PATH', os.defpath)}:{scripts}",
+            "CCWRAP_ENABLE": "1",
+            "CCWRAP_DIR": str(scratch / "cache"),
+            "CCWRAP_SERVER_IDLE": "15",
+            "CCACHE_DISABLE": "1",  # a hit would hide the compile
+            JOURNAL_VARIABLE: str(self._path),
+        }
+
+    def build(self, command: str, folder: Path, **added: str) -> list[Entry]:
+        """Raises UserError if it fails."""
+        self._path.write_bytes(b"")
+        if (done := execute(command, folder, self.environment | added, _TIMEOUT)).status != 0:
+            raise UserError(f"`{command}` {done.ending}\n{done.tail}".rstrip())
+        return [Entry(**literal_eval(line)) for line in self._path.read_text().splitlines()]
+
+    def compile(self, folder: Path, words: Sequence[str]) -> list[Entry]:
+        """With ccwrap in place of its compiler, and with no output where the build keeps its own."""
+        arguments = next((words[n:] for n in range(1, len(words)) if not _is_program(words[n])), [])
+        is_cxx = any("++" in os.path.basename(word) for word in words[: len(words) - len(arguments)])
+        here = os.getcwd()
+        try:
+            os.chdir(folder)
+            command = Command(list(arguments))
+        except OSError as error:
+            raise UserError(f"{folder}: {error.strerror}") from None
+        finally:
+            os.chdir(here)
+        if command.bypass and command.bypass.reason not in ("size-objective", "stream"):
+            counts = {f"bypassed.{command.bypass.reason}": 1}
+            return [
+                Entry(str(folder), "", list(arguments), list(command.sources), counts, 0, detail=command.bypass.detail)
+            ]
+        start, output = [self.environment["CXX" if is_cxx else "CC"], *command.flags], str(self._path.with_name("o.o"))
+        commands = (
+            [*start, "-x", language, source, "-c", "-o", output] for source, language in command.sources.items()
+        )
+        return [entry for each in commands for entry in self.build(shlex.join(each), folder)]
+
+
+def _is_program(word: str) -> bool:
+    """As the compiler after a launcher is."""
+    name = os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2]
+    return not word.startswith("-") and name in ("cc", "c++", "gcc", "g++", "clang", "clang++", "ccwrap", "ccwrap++")
+
+
+def database(path: Path) -> Iterator[tuple[Path, list[str]]]:
+    """The folder and words of each command of a compile_commands.json."""
+    try:
+        for each in json.loads(files.user_text(path.read_bytes())):
+            words = each.get("arguments") or shlex.split(each["command"])
+            yield path.resolve().parent / each["directory"], list(map(os.fspath, words))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UserError(
+            f"{path} is no list of commands, each with `directory` and `command` or `arguments`: {error}"
+        ) from None

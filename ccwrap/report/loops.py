@@ -1,0 +1,131 @@
+"""For each loop: where it stands, its part of the plan, what LLVM made of it, and what would help."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ccwrap.errors import Fallback
+from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict import screen
+from ccwrap.predict.decision import NO_GAIN, Decision
+from ccwrap.program.flow import Loop
+from ccwrap.program.module import Function, Module
+from ccwrap.program.syntax import located, sites
+from ccwrap.program.syntax.sites import Site
+from ccwrap.report import advice, remarks
+from ccwrap.transform import jam, legality
+from ccwrap.transform.tools import Tools
+
+Row = dict[str, Any]
+_ACCESS = re.compile(r"^  (?:%\S+ = load|store) (?:volatile |atomic )*(?:<(\d+) x )?(i\d+|float|double|ptr)", re.M)
+_ARITHMETIC = re.compile(r"= f(?:add|sub|mul|div) |@llvm\.(fmuladd|fma)\.")
+_IRREGULAR = "it makes calls, leaves early or branches heavily, so the model is not asked"
+_BYTES = {"float": 4, "double": 8, "ptr": 8}
+
+
+def _part(function: Function, plan: FunctionPlan, loop: Loop) -> list[str]:
+    """What the plan says of this very loop."""
+    is_tiled = plan.tiling and loop in function.flow.nests(plan.nests)
+    return [
+        str(each)
+        for each in (is_tiled and plan.tiling, plan.jams.get(loop.number), plan.loops.get(loop.number))
+        if each
+    ]
+
+
+def _work(function: Function, loop: Loop) -> Row:
+    """Of one trip, without the loops inside it."""
+    text = "\n".join(function.flow.blocks[block] for block in loop.blocks if function.flow.loop_of[block] is loop)
+    sizes = (int(lanes or 1) * (_BYTES.get(kind) or int(kind[1:]) // 8) for lanes, kind in _ACCESS.findall(text))
+    return {"flops": sum(1 + bool(fused) for fused in _ARITHMETIC.findall(text)), "traffic": sum(sizes)}
+
+
+class Places:
+    """Empty where the source cannot be compiled with line tables, or they change a function's code."""
+
+    def __init__(self, tools: Tools) -> None:
+        self.module = Module("")
+        with contextlib.suppress(Fallback):
+            self.module = located(tools.job, tools.timeout)
+
+    def knows(self, function: Function) -> bool:
+        return (twin := self.module.functions.get(function.name)) is not None and twin.hash == function.hash
+
+    def loops(self, function: Function) -> list[Site | None]:
+        return (
+            sites.loop_sites(self.module, function.name) if self.knows(function) else [None] * len(function.flow.loops)
+        )
+
+    def row(self, function: Function) -> Row:
+        site = sites.function_site(self.module, function.name)
+        loops = [
+            {"loop": loop.number, "inside": loop.parent and loop.parent.number}
+            | {"file": own and own.file, "line": own and own.line, **_work(function, loop)}
+            for loop, own in zip(function.flow.loops, self.loops(function), strict=True)
+        ]
+        return {"defined_in": site and site.file, "line": site and site.line, "loops": loops}
+
+
+class Fates:
+    """`decisions` are as they were settled, and `done` is what was carried out of them."""
+
+    def __init__(
+        self, tools: Tools, module: Module, places: Places, decisions: Mapping[str, Decision], done: Plan
+    ) -> None:
+        self._places, self._decisions, self._done = places, decisions, done
+        looped = [each for each in module.functions.values() if each.flow.loops]
+        self._remarks: list[remarks.Remark] | None = None
+        self._refusals: dict[jam.Question, str] = {}
+        known = Plan({name: plan for name, plan in done.functions.items() if places.knows(module.functions[name])})
+        with contextlib.suppress(Fallback):
+            self._remarks = remarks.of(tools, places.module, known) if looped and places.module.functions else None
+        if tools.with_plugin and tools.plugin.available:
+            open_ones = (each for each in looped if not legality.function_refusal(each))
+            asked = {(each.name, loop.number, not loop.children) for each in open_ones for loop in each.flow.loops}
+            with contextlib.suppress(Fallback):
+                self._refusals = jam.survey(tools, module, asked)
+
+    def _said(self, function: Function, loop: Loop, site: Site | None) -> list[remarks.Remark]:
+        if not site or loop.children:
+            return []
+        twin = self._places.module.functions[function.name]
+        lines = sites.lines_of(self._places.module, "\n".join(twin.flow.blocks[block] for block in loop.blocks))
+        return remarks.about(self._remarks or [], function.name, site, range(site.line, max(lines, default=0) + 1))
+
+    def _obstacles(self, function: Function, loop: Loop, said: list[remarks.Remark]) -> list[str]:
+        refusal = self._refusals.get((function.name, loop.number, not loop.children), jam.DONE)
+        found = [f"it cannot be jammed: {refusal}"] if refusal != jam.DONE else []
+        if any("vectorized loop" in each.text for each in said):
+            return []
+        found += [f"LLVM: {each.text}" for each in said if not each.is_done and "not vectorized" in each.text]
+        is_asked = screen.is_computation(function, loop)
+        return list(dict.fromkeys(found)) or [
+            self._decisions[function.name].reason or NO_GAIN if is_asked else _IRREGULAR
+        ]
+
+    def of(self, function: Function) -> list[Row]:
+        asked, done = self._decisions[function.name].plan, self._done.functions.get(function.name, FunctionPlan())
+        rows = []
+        for loop, site in zip(function.flow.loops, self._places.loops(function), strict=True):
+            said, own, kept = (
+                self._said(function, loop, site),
+                _part(function, asked, loop),
+                _part(function, done, loop),
+            )
+            around = next((each.number for each in loop.nest[1:] if _part(function, done, each)), None)
+            hint, is_heard = done.loops.get(loop.number), site and self._remarks is not None
+            unmet = remarks.unmet(hint, said) if hint and is_heard else []
+            is_unknown = hint and not is_heard and replace(hint, ii=None, separate=False).to_data()
+            reasons = [f"LLVM did not follow {' and '.join(unmet)}"] * bool(unmet)
+            holds_plan = any(loop in inner.nest and _part(function, done, inner) for inner in function.flow.loops)
+            if unmet or not (holds_plan or around is not None):
+                reasons += self._obstacles(function, loop, said)
+            row: Row = {"plan": "; ".join(own), "planned_with": around}
+            row["carried_out"] = None if not own or is_unknown else own == kept and not unmet
+            row["llvm"] = list(dict.fromkeys(each.text for each in said if each.is_done))
+            rows.append(row | {"reasons": reasons, "advice": advice.for_obstacles(reasons)})
+        return rows

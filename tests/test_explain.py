@@ -1,0 +1,199 @@
+"""Explaining a compile, reporting on a build, and finding and switching off a plan."""
+
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+
+import pytest
+from project import CCWRAP, KERNEL, PRODUCT
+
+from ccwrap import exclusion
+from ccwrap.config import Settings
+from ccwrap.main import SUBCOMMANDS
+from ccwrap.tune.history import History
+from ccwrap.tune.targets import Target
+from ccwrap.tune.trial import PASSED, Trial
+from ccwrap.tune.workspace import state_of
+
+OBSTACLES = """double exp(double);
+float total(const float *a, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += a[i];
+    return sum;
+}
+void gather(int *QUALIFIER out, const int *a, const int *at, int n, int m) {
+    for (int i = 0; i < n; i++) {
+        int sum = 0;
+        for (int j = 0; j < m; j++) sum += a[at[j] + i];
+        out[i] = sum;
+    }
+}
+void scale(float *restrict a, int n) {
+    for (int i = 0; i < n; i++) a[i] *= 3;
+}
+"""
+
+
+def test_a_plan_is_shown_at_its_loop(each_clang):
+    product = each_clang.explain("-O3", "-c", "kernel.c")["product"]
+    assert (product["line"], product["origin"], product["carried_out"]) == (2, "model", True)
+    assert sorted({loop["line"] for loop in product["loops"]}) == [3, 4, 6]
+    assert any(loop["plan"] and loop["carried_out"] for loop in product["loops"])
+    said = each_clang.ok(CCWRAP, "explain", "--", "-O3", "-c", "kernel.c")
+    assert (
+        "kernel.c:2: product: " in said
+        and "from the cache" in said
+        and re.search(r"at kernel.c:\d: .*\(carried out\)", said)
+    )
+
+
+def test_a_hint_that_llvm_ignores_is_told_from_one_that_it_follows(each_clang):
+    each_clang.write("a.c", OBSTACLES)
+    each_clang.lock(total="loops = [{ loop = 0, width = 8 }]", scale="loops = [{ loop = 0, width = 16 }]")
+    found = each_clang.explain("-O2", "-DQUALIFIER=", "-c", "a.c")
+    assert (found["total"]["carried_out"], found["scale"]["carried_out"]) == (False, True)
+    assert "LLVM did not follow width 8" in found["total"]["loops"][0]["reasons"]
+
+
+def test_the_advice_lifts_the_obstacle(project):
+    def advice(name, qualifier="", **env):
+        found = project.explain("-O2", f"-DQUALIFIER={qualifier}", "-c", "a.c", **env)
+        return " ".join(line for loop in found[name]["loops"] for line in loop["advice"])
+
+    project.write("a.c", OBSTACLES), project.lock(gather="")
+    assert "restrict" in advice("gather") and "restrict" not in advice("gather", "restrict")
+    assert "reassociat" in advice("total") and "reassociat" not in advice("total", CCWRAP_REASSOCIATE=1)
+
+
+def test_the_printed_commands_make_the_same_object(project):
+    script = project.ok(CCWRAP, "explain", "--keep", "steps", "--", "-O3", "-c", "kernel.c")
+    assert script.startswith(f"{project.clang} -O3 -c kernel.c\n") and "-passes=" in script
+    project.ok("sh", "-ec", script)
+    (made,) = project.folder.glob("steps/*.object")
+    assert made.read_bytes() == project.compile("-O3", "kernel.c") != project.plain("-O3", "kernel.c")
+
+
+@pytest.mark.parametrize("kind, edge", [("ir", "data"), ("ast", "computed_from")])
+def test_a_graph_as_dot(project, kind, edge):
+    text = project.ok(CCWRAP, "explain", "--dot", "product", "--graph", kind, "--", "-O2", "-c", "kernel.c")
+    assert text.startswith('digraph "product" {') and f"label={edge}" in text and "shape=box" in text
+    assert set(re.findall(r"-> (n\d+)", text)) <= set(re.findall(r"^  (n\d+) \[", text, re.M))
+
+
+@pytest.mark.parametrize(
+    "pattern, source, name, expected",
+    [
+        ("blur_*", "a.c", "blur_x", True),
+        ("blur", "a.c", "blur_x", False),
+        ("a.c", "src/a.c", "f", True),
+        ("a.c", "src/data.c", "f", False),
+        ("src/", "src/deep/a.c", "f", True),
+        ("./src/*.c:f", "src/a.c", "f", True),
+        ("src/*.c:f", "lib/a.c", "f", False),
+        ("Image::blur", "a.cpp", "_ZN3gfx5ImageIfE4blurEi", True),
+        ("a.cpp:blur", "a.cpp", "_Z4blurIdEvPT_", True),
+        ("Other::blur", "a.cpp", "_ZN3gfx5ImageIfE4blurEi", False),
+    ],
+)
+def test_patterns(pattern, source, name, expected):
+    assert exclusion.excludes(exclusion.for_source([pattern], source), name) == expected
+
+
+def test_an_excluded_function_gets_no_plan_whatever_the_lock_or_the_cache_holds(project):
+    project.write("two.c", KERNEL + PRODUCT.replace("NAME", "other"))
+    project.lock(other="align = 128")
+    assert project.compile("-O3", "two.c") != project.plain("-O3", "two.c")
+    project.write("ccwrap.toml", 'exclude = [\n  "oth*",  # a note\n  "two.c:product",\n]\nstrict = true\n')
+    assert project.compile("-O3", "two.c") == project.plain("-O3", "two.c")
+    assert project.compile("-Oz", "two.c") == project.plain("-Oz", "two.c")
+    assert project.compile("-O3", "kernel.c") != project.plain("-O3", "kernel.c")
+    found = project.explain("-O3", "-c", "two.c", CCWRAP_EXCLUDE="other")
+    assert found["product"]["plan"] and "exclude" in found["other"]["reasons"][0]
+
+
+@pytest.mark.parametrize("test, culprits", [("b", ["b"]), ("a && $aligned d", ["a", "d"])])
+def test_bisect_finds_the_plans_that_a_test_fails_with(project, test, culprits):
+    project.write("one two.c", "int a(void) { return 1; }\nint b(void) { return 2; }\nint c(void) { return 3; }\n")
+    project.write("three.c", "int d(void) { return 4; }\n")
+    project.lock(**dict.fromkeys("abcd", "align = 128"))
+    aligned = project.script("aligned", 'llvm-readelf-19 -SW ./*.o | grep -q "text.$1 .* 128$"')
+    bisect = CCWRAP, "bisect", "--build", "$CC -O2 -ffunction-sections -c 'one two.c' three.c", "--test"
+    said = project.ok(*bisect, f"aligned={aligned}; ! {{ $aligned {test}; }}")
+    assert re.findall(r"\.c: (\w)", said) == culprits
+    project.write("ccwrap.toml", re.search("exclude = .*", said)[0])
+    assert b"passes with every plan" in project.run(*bisect, f"aligned={aligned}; ! {{ $aligned {test}; }}").stderr
+    assert b"also fails with no plan" in project.run(*bisect, "false").stderr
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_a_report_in_a_browser(project, monkeypatch):
+    name = "<img onerror=x>.c"
+    project.write(
+        name, KERNEL.replace("float sum = 0;", "float sum = 0; /* </div><script>document.title = 1</script> */")
+    )
+    project.write("slow.c", OBSTACLES.replace("QUALIFIER", ""))
+    commands = [
+        ["cc", "-O3", "-c", name, "-o", "gone/a.o"],
+        ["ccache", "gcc", "-O2", "-MD", "-c", "slow.c"],
+        ["cc", "-c", "main.c"],
+    ]
+    project.write("compile_commands.json", json.dumps([{"directory": ".", "arguments": each} for each in commands]))
+    monkeypatch.setenv("CCWRAP_DIR", str(project.cache))
+    (state := state_of(project.folder.resolve(), Settings())).mkdir(parents=True)
+    history = History(state / "history-0.jsonl")
+    history.add_targets(
+        [Target("slow.c", "total", project.explain("-O2", "-c", "slow.c")["total"]["hash"], False, [], 0.6, loops=[1])]
+    )
+    for ratio in 0.9, 1.2:
+        history.add(str(ratio), Trial(PASSED, ratios=[ratio]))
+    before = project.files().keys()
+    project.ok(CCWRAP, "report", XDG_DATA_HOME=project.root)
+    assert project.files().keys() - before == {"ccwrap-report.html"}
+    browser = (
+        shutil.which("chromium"),
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        f"--user-data-dir={project.root}/browser",
+    )
+    offline = "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"
+    page = Page(
+        project.ok(*browser, *offline, "--dump-dom", (project.folder / "ccwrap-report.html").as_uri(), TMPDIR=None)
+    )
+    assert "script" not in page.tags and name in page.text and "</div><script>" in page.text
+    assert [link[:10] for link in page.links if link[0] != "#"] == ["data:image"] * 2
+    assert page.text.index("product") < page.text.index("total")
+    assert all(
+        part in page.text for part in ("predicted", "carried out", "restrict", "opt-level", "60%", "clang's own part")
+    )
+
+
+def test_a_report_over_a_build(project):
+    project.ok(CCWRAP, "report", "--build", "$CC -Oz -c kernel.c", "-o", "own.html", XDG_DATA_HOME=project.root)
+    assert "kernel.c:2" in Page(project.read("own.html").decode()).text
+    assert b"compiled nothing" in project.run(CCWRAP, "report", "--build", "true").stderr
+    project.write("bad.json", "{")
+    assert b"bad.json is no list of commands" in project.run(CCWRAP, "report", "bad.json").stderr
+
+
+def test_every_help_has_an_example(project):
+    actions = [("opencl", each) for each in ("run", "coarsen", "predict")] + [
+        ("split", each) for each in ("plan", "serve", "run")
+    ]
+    for words in [*((name,) for name in SUBCOMMANDS if name != "help"), *actions]:
+        assert "example:" in project.ok(CCWRAP, *words, "--help"), words
+    assert "example:" in project.ok(CCWRAP, "help")
