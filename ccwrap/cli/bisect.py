@@ -53,7 +53,5 @@ def run(options: argparse.Namespace) -> int:
     print(
         f"To switch it off, put this in ccwrap.toml, and rebuild:\n    exclude = {json.dumps([*Settings().exclude, own])}"
     )
-    print(
-        "Check it for undefined behaviour with -fsanitize=address,undefined. The tree holds a trial's build."
-    )
+    print("Check it for undefined behaviour with -fsanitize=address,undefined. The tree holds a trial's build.")
     return 0

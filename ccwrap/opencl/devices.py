@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -150,7 +151,7 @@ def measured(handle: Any, anew: bool = False) -> Device:
     return Device(profile, is_gpu(handle), handle.max_compute_units)
 
 
-def typed(path: str | Path) -> Device:
+def typed(path: str | os.PathLike[str]) -> Device:
     """From a profile of `ccwrap roofline`. One with a link is a GPU, and one without a CPU."""
     profile = roofline.read(path)
     return Device(profile, bool(profile.link), 32 if profile.link else 8)

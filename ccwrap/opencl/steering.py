@@ -82,7 +82,7 @@ class Steering:
         """The device, and the lines that say why."""
         if record.habits & Habit.UNSEEN:
             raise UserError("it uses a binary program, shared memory, a sub-buffer, a sub-device or a graphics context")
-        offered, lines = [devices.measured(handle) for handle in handles.values()], []
+        offered, lines = [devices.measured(handle) for handle in handles.values()], list[str]()
         times = dict(zip(handles, self._times(record, offered, model), strict=True))
         for name, device in sorted(zip(handles, offered, strict=True), key=lambda pair: times[pair[0]]):
             if (gain := times[self.origin] / times[name]) < _LEAST_GAIN:

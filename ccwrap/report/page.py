@@ -86,7 +86,9 @@ def _hot_loops(facts: Facts, functions: Sequence[Row]) -> list[Row]:
 def render(facts: Facts) -> bytes:
     distinct = {(each["defined_in"] or each["file"], each["name"], each["hash"]): each for each in facts.functions}
     shown = (each for each in distinct.values() if each["loops"] or each["plan"])
-    functions = [each | {"gain": _gain(each), "told": _plan(each), "excerpts": _excerpts(each)} for each in shown]
+    functions: list[Row] = [
+        each | {"gain": _gain(each), "told": _plan(each), "excerpts": _excerpts(each)} for each in shown
+    ]
     functions.sort(key=lambda each: (-each["gain"][0], each["file"], each["line"] or 0))
     detours, hot = defaultdict(list), _hot_loops(facts, functions)
     for entry in facts.entries:

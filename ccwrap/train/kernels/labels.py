@@ -53,7 +53,7 @@ def _encoded(label: Label, devices: list[Device]) -> dict[str, Any]:
     def short(number: float) -> float:
         return float(f"{number:.3g}")
 
-    (arguments, *_) = (each.work.arguments for each in (*label.races, *label.trials))
+    arguments = (label.trials or label.races)[0].work.arguments
     races = [
         [*astuple(race.work)[:3], race.is_clear, [[devices.index(d), short(s)] for d, s in race.seconds.items()]]
         for race in label.races
