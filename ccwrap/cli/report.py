@@ -67,6 +67,17 @@ def _explained(script: Path, entry: Entry) -> list[dict[str, Any]] | str:
     return [each | {"file": entry.path(each["file"])} for each in json.loads(done.stdout)["functions"]]
 
 
+def _add_functions(facts: Facts, scripts: Path) -> None:
+    # A configure script removes its probes.
+    kept = [e for e in facts.entries if not e.detour and all(os.path.exists(e.path(each)) for each in e.sources)]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for found in counted(pool.map(partial(_explained, scripts / "ccwrap"), kept), "explaining", "file", len(kept)):
+            if isinstance(found, str):
+                facts.failures.append(found)
+            else:
+                facts.functions += found
+
+
 def _add_tuning(facts: Facts, settings: Settings) -> None:
     from ccwrap.tune.history import History, SizeHistory
     from ccwrap.tune.workspace import state_of
@@ -94,18 +105,11 @@ def run(options: argparse.Namespace) -> int:
     scripts = Path(options.prefix, "bin")
     with files.Scratch() as scratch:
         facts = _observed(options, journal.Journal(scripts, Path(scratch.path)))
+        _add_functions(facts, scripts)  # while the folder of the outputs is still there
     if not facts.entries:
         raise UserError(
             facts.failures[0] if facts.failures else f"the build compiled nothing through ccwrap; {journal.ADVICE}"
         )
-    # A configure script removes its probes.
-    kept = [e for e in facts.entries if not e.detour and all(os.path.exists(e.path(each)) for each in e.sources)]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for found in counted(pool.map(partial(_explained, scripts / "ccwrap"), kept), "explaining", "file", len(kept)):
-            if isinstance(found, str):
-                facts.failures.append(found)
-            else:
-                facts.functions += found
     with contextlib.suppress(UserError):
         facts.profile = peaks.this_machine()
     try:

@@ -34,6 +34,7 @@ ROW_WIDTH, SLOTS = 17, 8  # a calibrated device has a slot, and every other has 
 _PARTS = (*graph.RELATIONS, *features.NODE_NAMES, *features.KERNEL_NAMES, *map(str, CHOICES))
 SCHEMA = files.digest("1", syntax.SCHEMA, *_PARTS)[:12]
 POCL = "Portable Computing Language: "
+GPU_TRANSFER = 2e-4  # seconds before the first byte, as `benchmarks.opencl.gpu_costs` fits them
 _SHARED_MEMORY = Link(math.inf, math.inf, 2e-5)  # of a CPU whose profile names no link
 _LEAST_OPERATIONS = 1 << 18  # a shorter launch is mostly the driver's time
 Row = tuple[Work, Device]
@@ -66,7 +67,7 @@ def _terms(counts: Counts, work: Work, device: Device) -> list[float]:
     profile, link = device.profile, device.profile.link or _SHARED_MEMORY
     busy = min(1, work.groups / device.units)
     return [
-        max(link.latency, 1e-6),
+        max(link.latency, 1e-6) + GPU_TRANSFER * (device.is_gpu and work.transfer > 0),
         link.transfer(work.transfer / 2, work.transfer / 2) + 1e-9,
         work.items * counts.operations / profile.compute / busy,
         work.items * counts.traffic / profile.memory,

@@ -85,14 +85,14 @@ def _window(k: Writer) -> str:
     is_square = dimensions == 2 and k.chance(0.7)
     radius = k.draw.choice([1, 2, 2, 3, 4] if is_square else [2, 4, 8, 12])
     taps = (2 * radius + 1) ** (1 + is_square)
-    _image(k, k.space(dimensions, 1.5 * taps))
+    total = "convert_uchar_sat(sum)" if _image(k, k.space(dimensions, 1.5 * taps)) == "uchar" else "sum"
     k.scalar("r", radius, 0.4)
     term = _neighbour(k, ["i", "j"] if is_square else k.draw.sample(["i", "0"][:dimensions], dimensions), is_clamped)
     if k.chance(0.75):
         term += f" * {k.buffer('weights', taps)}[{'(j + r) * (2 * r + 1) + ' * is_square}i + r]"
     body = k.loop("i", "r + 1", _folded(k, "sum", k.expression([f"({term})"], k.chance(0.2))), "-r")
     body = k.loop("j", "r + 1", body, "-r") if is_square else body
-    return k.guarded(f"{k.type} sum = 0;\n{body}out[at] = sum;\n", border=0 if is_clamped else radius)
+    return k.guarded(f"{k.type} sum = 0;\n{body}out[at] = {total};\n", border=0 if is_clamped else radius)
 
 
 def _product(k: Writer) -> str:

@@ -7,9 +7,10 @@ from random import Random
 from ccwrap.measure.roofline import Link, Profile
 from ccwrap.opencl.devices import Device
 from ccwrap.opencl.features import Counts
+from ccwrap.opencl.models import GPU_TRANSFER
 from ccwrap.opencl.work import Work
 
-LAUNCH, TRANSFER, LINK = 7.1e-6, 2e-4, 2.8e9  # seconds, seconds before the first byte, and bytes a second
+LAUNCH, TRANSFER, LINK = 7.1e-6, GPU_TRANSFER, 2.8e9  # seconds, seconds before the first byte, and bytes a second
 # These two are assumed.
 _ITEMS_TO_FILL = 512  # a compute unit
 _WASTE = 7  # further bytes that are fetched for each one that neighbouring items do not read side by side
