@@ -21,7 +21,7 @@ def main() -> None:
     print("|---|---|---|---|---|---|")
     pairs, seconds, sizes = [], [0.0, 0.0], [0, 0]
     with sandbox(options.clang) as box:
-        box.env |= {"CCWRAP_AST": str(int(options.ast)), "CCWRAP_LOG": str(log := box.folder / "log")}
+        box.env |= {"CCWRAP_AST": str(int(options.ast)), "CCWRAP_LOGFILE": str(log := box.folder / "log")}
         for kernel in kernels(options.clang, box.folder):
             log.write_text("")
             for side, compiler in enumerate((box.clang, CCWRAP)):
