@@ -12,22 +12,22 @@ from fnmatch import fnmatchcase
 _SOURCE = re.compile(r".*(/.*|\.(c|i|ii|cc|cp|cpp|cxx|c\+\+|\*))", re.I)
 
 
-def _matches_file(pattern: str, source: str) -> bool:
+def _matches_file(pattern: str, source: str, root: str) -> bool:
     """A pattern matches the end of a path, and a folder's stands for all below it."""
-    pattern = os.path.normpath(pattern)
-    forms = [pattern] if pattern.startswith("/") else [f"*/{pattern}"]
-    paths = os.path.abspath(source), os.path.realpath(source)
-    return any(fnmatchcase(path, form + below) for path in paths for form in forms for below in ("", "/*"))
+    pattern, paths = os.path.normpath(pattern), [os.path.abspath(source), os.path.realpath(source)]
+    if not pattern.startswith("/"):
+        pattern, paths = f"*/{pattern}", [path[len(root) :] if path.startswith(f"{root}/") else path for path in paths]
+    return any(fnmatchcase(path, pattern + below) for path in paths for below in ("", "/*"))
 
 
-def for_source(patterns: Sequence[str], source: str) -> list[str]:
-    """The patterns for its functions' names."""
+def for_source(patterns: Sequence[str], source: str, root: str = "") -> list[str]:
+    """The patterns for its functions' names. The folders above `root`, the project's, have no say."""
     found = []
     for pattern in patterns:
         file, *function = re.split(r"(?<!:):(?!:)", pattern, maxsplit=1)
         if not (function or _SOURCE.fullmatch(file)):
             found.append(pattern)
-        elif _matches_file(file, source):
+        elif _matches_file(file, source, root):
             found.append(function[0] if function else "*")
     return found
 

@@ -100,6 +100,13 @@ def test_patterns(pattern, source, name, expected):
     assert exclusion.excludes(exclusion.for_source([pattern], source), name) == expected
 
 
+def test_the_folders_above_the_project_match_no_pattern():
+    assert [exclusion.for_source(["src/"], path, "/src/app") for path in ("/src/app/a.c", "/src/app/src/a.c")] == [
+        [],
+        ["*"],
+    ]
+
+
 def test_an_excluded_function_gets_no_plan_whatever_the_lock_or_the_cache_holds(project):
     project.write("two.c", KERNEL + PRODUCT.replace("NAME", "other"))
     project.lock(other="align = 128")

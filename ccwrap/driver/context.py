@@ -25,12 +25,13 @@ class Context:
         self.plugin = Plugin(toolchain)
         self.can_jam = settings.plugin and self.plugin.available
 
-    def _excluded(self, source: str) -> list[str]:
+    def excluded(self, source: str) -> list[str]:
         if not self.settings.exclude:
             return []
         from ccwrap import exclusion
 
-        return exclusion.for_source(self.settings.exclude, source)
+        root = os.path.dirname(config.find_upward(config.FILE_NAME, source))
+        return exclusion.for_source(self.settings.exclude, source, root)
 
     def request(self, source: str) -> Request:
         lock = config.find_upward(LOCK_NAME, source)
@@ -46,7 +47,7 @@ class Context:
             self.settings.reassociate,
             self.for_size,
             candidates=self.settings.candidates,
-            excluded=self._excluded(source),
+            excluded=self.excluded(source),
         )
 
     def identity(self, source: str) -> str:

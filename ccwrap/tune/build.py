@@ -42,6 +42,10 @@ class Compile:
     folder: str = "."  # that it ran in
     front: Path = Path()  # its IR from the front end
 
+    @property
+    def path(self) -> str:
+        return os.path.join(self.folder, self.job.source)
+
     def read(self) -> Module:
         return Module(decode(self.ir.read_bytes()))
 

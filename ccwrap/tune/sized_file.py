@@ -28,7 +28,7 @@ class SizedFile:
             entry for entry in found if entry and not entry.staleness(module.functions[entry.name].hash, version)
         ]
         self.governing += filter(None, [locked.find_file(owner.source, self.hash, version)])
-        self._request = Context(settings, owner.toolchain, True).request("")
+        self._request = Context(settings, owner.toolchain, True).request(owner.path)
         self._request.lock, self._request.source = locked.path if self.governing else "", owner.source
         timeout = settings.timeout + len(module.text) / 1e5
         self._argv, self._timeout = [*job.options, "-o", job.output, *job.input], timeout

@@ -14,8 +14,10 @@ from typing import Any
 from ccwrap import config, files
 from ccwrap.cluster import Cluster, Here, Pool
 from ccwrap.config import Settings
+from ccwrap.driver.context import Context
 from ccwrap.errors import UserError
 from ccwrap.lock import Entry, FileEntry
+from ccwrap.predict.planner import EXCLUDED
 from ccwrap.tune import confirmation, counting, locking, searching, targets, tree, trial, worker
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.confirmation import Verdict
@@ -116,6 +118,8 @@ class Tuning:
         entry, note = self._governing(number), ""
         if owner.other_lock:
             note = f"left alone: {owner.other_lock} governs it"
+        elif Context(self.settings, owner.toolchain).request(owner.path).excludes(target.name):
+            note = f"left alone: {EXCLUDED}"
         elif entry and not entry.hash:
             note = f"left alone: the entry at line {entry.line} was written by hand"
         elif entry and self.for_size and entry.objective != "size":

@@ -51,7 +51,7 @@ class Variants:
         self._present: dict[Compile, dict[str, FunctionPlan]] = {}
         self._made: dict[tuple[Compile, str], tuple[Path, Plan]] = {}
         for owner in dict.fromkeys(owner for homes in self._homes for _, owner in homes):
-            request = Context(settings, owner.toolchain, owner.for_size).request("")
+            request = Context(settings, owner.toolchain, owner.for_size).request(owner.path)
             request.lock, request.source = str(lock) if lock.exists() else "", owner.source
             self._requests[owner] = request
             timeout = settings.timeout + len(owner.module.text) / 1e5
