@@ -50,8 +50,7 @@ def run(options: argparse.Namespace) -> int:
         print(f"    {os.path.relpath(source)}: {'the whole file, for size' if name == '*' else demangled(name)}")
     source, name = found[0]
     own = pattern(os.path.relpath(source, folder).replace("../", ""), name)
-    print(
-        f"To switch it off, put this in ccwrap.toml, and rebuild:\n    exclude = {json.dumps([*Settings().exclude, own])}"
-    )
+    print("To switch it off, put this in ccwrap.toml, and rebuild:")
+    print(f"    exclude = {json.dumps([*Settings().exclude, own])}")
     print("Check it for undefined behaviour with -fsanitize=address,undefined. The tree holds a trial's build.")
     return 0

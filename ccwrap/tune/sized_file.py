@@ -30,6 +30,7 @@ class SizedFile:
         self.governing += filter(None, [locked.find_file(owner.source, self.hash, version)])
         self._request = Context(settings, owner.toolchain, True).request(owner.path)
         self._request.lock, self._request.source = locked.path if self.governing else "", owner.source
+        self._excluded = next((name for name in module.functions if self._request.excludes(name)), "")
         timeout = settings.timeout + len(module.text) / 1e5
         self._argv, self._timeout = [*job.options, "-o", job.output, *job.input], timeout
         self.ranking = shrinking.Ranking({}, [])
@@ -67,6 +68,8 @@ class SizedFile:
     def refusal(self) -> str:
         if self.owner.other_lock or not self.owner.source:
             return f"{self.owner.other_lock} governs it" if self.owner.source else "it lies outside the tree"
+        if self._excluded:
+            return f"the exclude setting names {self._excluded}"
         return next((f"the entry at line {e.line} was written by hand" for e in self.governing if not e.hash), "")
 
     def take(self, plan: SizePlan, size: int, seconds: float) -> None:
