@@ -18,6 +18,7 @@ from benchmarks.sandbox import Sandbox, sandbox
 from ccwrap import passes, processes
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import Fallback
+from ccwrap.measure.machine import has_avx2
 from ccwrap.measure.paired import INCLUDE, OutputDiffers, Timer
 from ccwrap.plan import ALIGNMENTS, CLONES, CONDITIONS, MAX_PADDING, FunctionPlan, Hint, Jam, Plan, Tiling
 from ccwrap.predict import choices
@@ -92,8 +93,7 @@ class Comparison:
         self.source, self.plain, self.planned = (box.folder / name for name in ("case.c", "plain.o", "planned.o"))
 
     def _unit(self, draw: random.Random, *flags: str) -> Unit:
-        has_avx2 = " avx2 " in Path("/proc/cpuinfo").read_text()
-        extra = draw.choice([[], [], ["-g"], ["-march=x86-64-v3"] * has_avx2])
+        extra = draw.choice([[], [], ["-g"], ["-march=x86-64-v3"] * has_avx2()])
         level = draw.choice([*["-O2", "-O3"] * 5, "-Os", "-Oz"])
         unit = Unit(self.box.toolchain, self.source, [level, "-w", "-fPIC", *extra, *flags])
         self.plain.write_bytes(unit.plain)

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
-from ccwrap import __version__
+from ccwrap import __version__, extras
 from ccwrap.errors import UserError
 
 _PATIENCE = 60  # seconds without any worker
@@ -117,11 +117,10 @@ class Cluster:
 
 @contextlib.contextmanager
 def connect(address: str) -> Iterator[Cluster]:
-    try:
-        import distributed
-    except ImportError:
-        raise UserError("--scheduler needs Dask: pip install 'ccwrap[cluster]'") from None
+    extras.require("--scheduler", "cluster", "distributed")
     from concurrent.futures import CancelledError
+
+    import distributed
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:

@@ -11,6 +11,17 @@ import subprocess
 from collections.abc import Mapping, Sequence
 
 
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def limit_cpu(child: int, seconds: float) -> None:
+    """Ends a spinning child even if this process is killed before it can."""
+    with contextlib.suppress(OSError):
+        resource.prlimit(child, resource.RLIMIT_CPU, (limit := math.ceil(seconds) + 1, limit))
+
+
 def run(
     argv: Sequence[str],
     timeout: float,
@@ -22,14 +33,10 @@ def run(
     pipe = subprocess.PIPE
     with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, process_group=0) as child:
         try:
-            with contextlib.suppress(OSError):
-                # Ends a spinning child even if this process is killed before it can.
-                seconds = math.ceil(timeout) + 1
-                resource.prlimit(child.pid, resource.RLIMIT_CPU, (seconds, seconds))
+            limit_cpu(child.pid, timeout)
             out, err = child.communicate(stdin, timeout)
         except BaseException:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
+            kill_group(child.pid)
             child.wait()
             raise
     return subprocess.CompletedProcess(argv, child.returncode, out, err)

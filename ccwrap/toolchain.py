@@ -24,6 +24,10 @@ class Toolchain:
         self.has_config_file = facts[3] == "config"
         self.identity = files.digest(*facts)
 
+    def tool(self, name: str) -> str:
+        """The path of another of LLVM's tools, which comes with opt."""
+        return os.path.join(os.path.dirname(os.path.realpath(self.opt)), name)
+
     @property
     def architecture(self) -> str:
         """Of its default target. This asks clang."""

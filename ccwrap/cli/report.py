@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 from ccwrap import config, extras, files, processes
 from ccwrap.cli.bisect import build_of
 from ccwrap.config import Settings
+from ccwrap.driver import builds
 from ccwrap.errors import UserError
 from ccwrap.progress import counted
 
@@ -107,9 +108,7 @@ def run(options: argparse.Namespace) -> int:
         facts = _observed(options, journal.Journal(scripts, Path(scratch.path)))
         _add_functions(facts, scripts)  # while the folder of the outputs is still there
     if not facts.entries:
-        raise UserError(
-            facts.failures[0] if facts.failures else f"the build compiled nothing through ccwrap; {journal.ADVICE}"
-        )
+        raise UserError(facts.failures[0] if facts.failures else builds.NOTHING_COMPILED)
     with contextlib.suppress(UserError):
         facts.profile = peaks.this_machine()
     try:

@@ -12,7 +12,7 @@ _COMPILERS = frozenset(("clang", "clang++", "cc", "c++", "gcc", "g++", "ccache",
 _GENERIC = ("cc", "c++")
 
 
-def _names_compiler(word: str) -> bool:
+def names_compiler(word: str) -> bool:
     """As in `clang-19` or `/usr/bin/x86_64-linux-gnu-gcc-12`, but not `cc.c`."""
     return word[:1] not in "-@" and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
 
@@ -23,9 +23,9 @@ class Invocation:
     def __init__(self, program: str, arguments: list[str]) -> None:
         name = os.path.basename(program)
         self.cxx = "++" in name
-        self.shim = name if _names_compiler(name) and not name.startswith("ccwrap") else ""
+        self.shim = name if names_compiler(name) and not name.startswith("ccwrap") else ""
         self.launched: list[str] = []
-        while not self.shim and arguments and _names_compiler(arguments[0]):
+        while not self.shim and arguments and names_compiler(arguments[0]):
             word, arguments = arguments[0], arguments[1:]
             name = os.path.basename(word)
             self.cxx |= "++" in name

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
-import resource
 import signal
 import subprocess
 import tempfile
@@ -14,6 +12,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+from ccwrap import processes
 
 _MAX_OUTPUT = 1 << 30  # a miscompiled loop may print for ever
 
@@ -49,23 +49,16 @@ def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> 
             ["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd,
             env={**env, "PWD": str(cwd)}, process_group=0,
         )  # fmt: skip
-
-        def kill() -> None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
-
-        alarm = threading.Timer(timeout, kill)
+        alarm = threading.Timer(timeout, processes.kill_group, [child.pid])
         try:
             alarm.start()
-            with contextlib.suppress(OSError):  # ends a spinning child even if this process is killed first
-                limit = math.ceil(timeout) * (os.cpu_count() or 1) + 1
-                resource.prlimit(child.pid, resource.RLIMIT_CPU, (limit, limit))
+            processes.limit_cpu(child.pid, timeout * (os.cpu_count() or 1))
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
             child.returncode = os.waitstatus_to_exitcode(status)
         finally:
             alarm.cancel()
-            kill()
+            processes.kill_group(child.pid)
             child.wait()
         out.seek(0)
         err.seek(max(0, os.fstat(err.fileno()).st_size - 4096))

@@ -27,8 +27,16 @@ def _caches() -> tuple[int, ...]:
     return (sizes[1], sizes[2], sizes.get(3, sizes[2])) if sizes.keys() >= {1, 2} else ()
 
 
-def this() -> Machine:
+def _facts() -> dict[str, str]:
     lines = Path("/proc/cpuinfo").read_text().partition("\n\n")[0].splitlines()
-    facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+    return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def has_avx2() -> bool:
+    return "avx2" in _facts().get("flags", "").split()
+
+
+def this() -> Machine:
+    facts = _facts()
     numbers = (f"{key.split()[-1]} {facts[key]}" for key in ("cpu family", "model", "CPU part") if key in facts)
     return Machine(platform.machine(), ", ".join([facts.get("model name", platform.machine()), *numbers]), _caches())

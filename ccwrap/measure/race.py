@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from ccwrap import installation, processes
+from ccwrap.measure import machine
 from ccwrap.measure.paired import INCLUDE, OutputDiffers
 
 TIMEOUT = 30
@@ -37,7 +38,7 @@ class Race:
 
     @cached_property
     def runs_clones(self) -> bool:
-        return " avx2" in Path("/proc/cpuinfo").read_text()
+        return machine.has_avx2()
 
     def driver(self, workload: str) -> bytes:
         """The object of a workload that calls `kernel`, with that call made through a pointer."""

@@ -16,8 +16,7 @@ _SEGMENT = re.compile(r"^ +LOAD +(\w+) (\w+) \w+ (\w+)", re.M)
 
 
 def _tool(toolchain: Toolchain, name: str, *arguments: str) -> str:
-    program = os.path.join(os.path.dirname(os.path.realpath(toolchain.opt)), name)
-    return os.fsdecode(processes.check([program, *arguments], 120))
+    return os.fsdecode(processes.check([toolchain.tool(name), *arguments], 120))
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ccwrap.driver import builds
 from ccwrap.errors import UserError
 from ccwrap.measure.execution import execute
-from ccwrap.report import journal
 from ccwrap.report.journal import Journal
 
 Suspect = tuple[str, str]  # a source's path, and a function's name or *
@@ -60,9 +60,9 @@ class Bisection:
         entries = self.journal.build(self.build, self.folder, **added)
         sources = {entry.path(source) for entry in entries for source in entry.sources}
         if missing := sorted({source for source, _ in self._all} - sources):
-            raise UserError(f"the build did not compile {missing[0]} again; {journal.ADVICE}")
+            raise UserError(f"the build did not compile {missing[0]} again; {builds.ADVICE}")
         if not sources:
-            raise UserError(f"the build compiled nothing through ccwrap; {journal.ADVICE}")
+            raise UserError(builds.NOTHING_COMPILED)
         planned = [(entry.path(source), name) for entry in entries for source, name in entry.planned]
         return sorted({each for each in planned if os.path.exists(each[0])})  # and so not a configure script's probes
 

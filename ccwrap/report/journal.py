@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ccwrap import files
+from ccwrap.driver import builds
 from ccwrap.driver.command import Command
+from ccwrap.driver.invocation import names_compiler
 from ccwrap.driver.wrapper import JOURNAL_VARIABLE
 from ccwrap.errors import UserError
 from ccwrap.measure.execution import execute
-
-_TIMEOUT = 6 * 3600
-ADVICE = 'it must compile from scratch with $CC or $CXX, as `make -B CC="$CC"` does'
 
 
 @dataclass(frozen=True)
@@ -47,27 +46,19 @@ class Journal:
 
     def __init__(self, scripts: Path, scratch: Path) -> None:
         self._path = scratch / "journal"
-        self.environment = os.environ | {
-            "CC": str(scripts / "ccwrap"),
-            "CXX": str(scripts / "ccwrap++"),
-            "PATH": f"{os.environ.get('PATH', os.defpath)}:{scripts}",
-            "CCWRAP_ENABLE": "1",
-            "CCWRAP_DIR": str(scratch / "cache"),
-            "CCWRAP_SERVER_IDLE": "15",
-            "CCACHE_DISABLE": "1",  # a hit would hide the compile
-            JOURNAL_VARIABLE: str(self._path),
-        }
+        own = {"CCWRAP_SERVER_IDLE": "15", JOURNAL_VARIABLE: str(self._path)}
+        self.environment = os.environ | builds.variables(scripts, str(scratch / "cache")) | own
 
     def build(self, command: str, folder: Path, **added: str) -> list[Entry]:
         """Raises UserError if it fails."""
         self._path.write_bytes(b"")
-        if (done := execute(command, folder, self.environment | added, _TIMEOUT)).status != 0:
+        if (done := execute(command, folder, self.environment | added, builds.TIMEOUT)).status != 0:
             raise UserError(f"`{command}` {done.ending}\n{done.tail}".rstrip())
         return [Entry(**literal_eval(line)) for line in self._path.read_text().splitlines()]
 
     def compile(self, folder: Path, words: Sequence[str]) -> list[Entry]:
         """With ccwrap in place of its compiler, and with no output where the build keeps its own."""
-        arguments = next((words[n:] for n in range(1, len(words)) if not _is_program(words[n])), [])
+        arguments = next((words[n:] for n in range(1, len(words)) if not names_compiler(words[n])), [])
         is_cxx = any("++" in os.path.basename(word) for word in words[: len(words) - len(arguments)])
         here = os.getcwd()
         try:
@@ -87,12 +78,6 @@ class Journal:
             [*start, "-x", language, source, "-c", "-o", output] for source, language in command.sources.items()
         )
         return [entry for each in commands for entry in self.build(shlex.join(each), folder)]
-
-
-def _is_program(word: str) -> bool:
-    """As the compiler after a launcher is."""
-    name = os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2]
-    return not word.startswith("-") and name in ("cc", "c++", "gcc", "g++", "clang", "clang++", "ccwrap", "ccwrap++")
 
 
 def database(path: Path) -> Iterator[tuple[Path, list[str]]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 from collections.abc import Sequence
 from functools import cached_property
@@ -100,10 +99,8 @@ class Tools:
         return self.compile(ir, ["-disable-llvm-passes", *options])
 
     def disassemble(self, content: bytes) -> str:
-        """With the llvm-objdump that comes with opt."""
-        tool = os.path.join(os.path.dirname(os.path.realpath(self.toolchain.opt)), "llvm-objdump")
         cpu = self.job.options[self.job.options.index("-target-cpu") + 1]  # it rejects packets that older ones would
         with files.Scratch() as scratch:
             files.write(scratch / "object", content)
             options = ["-dr", "--no-show-raw-insn", "--show-all-symbols", f"--mcpu={cpu}"]
-            return decode(self.run("codegen", [tool, *options, scratch / "object"]))
+            return decode(self.run("codegen", [self.toolchain.tool("llvm-objdump"), *options, scratch / "object"]))

@@ -14,7 +14,7 @@ from typing import Any
 
 from ccwrap import config, files, toolchain
 from ccwrap.config import Settings
-from ccwrap.driver import recording
+from ccwrap.driver import builds, recording
 from ccwrap.driver.wrapper import RECORD_VARIABLE
 from ccwrap.errors import UserError
 from ccwrap.job import Job
@@ -24,7 +24,6 @@ from ccwrap.toolchain import Toolchain
 from ccwrap.tune.linking import Link
 from ccwrap.tune.tree import Tree
 
-_TIMEOUT = 6 * 3600
 _NOT_INHERITED = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")
 _BODY = re.compile(rb"\ndefine .*?\n}\n", re.S)
 
@@ -96,16 +95,8 @@ class Build:
         self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
 
     def _run(self, command: str, settings: Settings, scripts: Path) -> None:
-        added = {
-            "CC": str(scripts / "ccwrap"),
-            "CXX": str(scripts / "ccwrap++"),
-            "PATH": f"{self.environment.get('PATH', os.defpath)}:{scripts}",
-            "CCWRAP_ENABLE": "1",
-            "CCWRAP_DIR": settings.dir,
-            "CCACHE_DISABLE": "1",  # a hit would hide the compile
-            RECORD_VARIABLE: str(self.records),
-        }
-        done = execute(self.tree.relocated(command), self.tree.root, self.environment | added, _TIMEOUT)
+        added = builds.variables(scripts, settings.dir) | {RECORD_VARIABLE: str(self.records)}
+        done = execute(self.tree.relocated(command), self.tree.root, self.environment | added, builds.TIMEOUT)
         if done.status != 0:
             raise UserError(f"the build `{command}`, run in a copy of the tree, {done.ending}\n{done.tail}".rstrip())
 
@@ -140,8 +131,7 @@ class Build:
             advice = "; it needs -O2, -O3, -Os or -Oz" if "opt-level" in reasons else ""
             raise UserError(f"ccwrap can plan none of the build's compiles ({reasons}){advice}")
         if not self.compiles:
-            advice = 'it must compile from scratch with $CC or $CXX, as `make -B CC="$CC"` does'
-            raise UserError(f"the build compiled nothing through ccwrap; {advice}")
+            raise UserError(builds.NOTHING_COMPILED)
 
     @cached_property
     def binaries(self) -> dict[str, Link]:

@@ -6,13 +6,12 @@ import contextlib
 import math
 import multiprocessing
 import os
-import signal
 import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
-from ccwrap import files
+from ccwrap import files, processes
 from ccwrap.cache.store import Store
 from ccwrap.errors import UserError
 from ccwrap.opencl import devices
@@ -64,8 +63,8 @@ class _Worker:
     def close(self) -> None:
         self.pipe.close()
         self._process.join(2)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self._process.pid or 0, signal.SIGKILL)
+        if self._process.pid:
+            processes.kill_group(self._process.pid)
 
 
 def _batch(workers: Sequence[_Worker], pending: list[int], progress: Meter) -> list[labels.Label]:
