@@ -117,6 +117,7 @@ def imported(tmp_path, content):
         TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
         TABLE.replace(",", "\t").encode("utf-16"),
         "sep=;\n" + TABLE.replace(",", ";").replace(".5", ",5").replace(".25", ",25") + ";;;\n\n",
+        "Timings of May, on the big machine\n\n" + TABLE,
         "# mine\n" + TABLE.replace(",", " , ").replace("blur", '"Blur"').replace("2048", '"2,048"'),
         "App,File,Global_Size,wgsize,Transfer (KiB),runtime_cpu,GPU [us],cf1,x4,remark,\nblur,k.cl,\"64,64\",8 8,2,1.5 ms,250,3,1.5,é\n".encode("cp1252"),
     ],
@@ -143,3 +144,8 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, content):
 def test_a_fault_in_a_table_is_named(tmp_path, old, new, cause):
     with pytest.raises(UserError, match=cause):
         imported(tmp_path, TABLE.replace(old, new))
+
+
+def test_a_mark_that_no_cell_explains_is_not_guessed(tmp_path):
+    with pytest.raises(UserError, match="'1.250' may have decimals or thousands"):
+        imported(tmp_path, "source;global;time cpu;time gpu\nk.cl;64;1.250;3\n")

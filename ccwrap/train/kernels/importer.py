@@ -39,6 +39,18 @@ _FACTOR = re.compile(
 _DEVICE = re.compile(r"(?:run ?)?time (?:on )?(.+)|(.+) (?:run ?)?time|(cpu|gpu ?\d*)")
 
 
+def _words(title: str) -> str:
+    return " ".join(re.sub(r"[\W_]", " ", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", title).casefold()).split())
+
+
+def _named(words: str) -> str:
+    return next((key for key, more in _SYNONYMS.items() if re.fullmatch(f"{key}|{more}", words)), "")
+
+
+def _is_column(title: str) -> bool:
+    return not title.startswith("# ") and bool(_named(_words(title)))
+
+
 class _Columns:
     """Each is a number, and a time's also has its unit."""
 
@@ -47,7 +59,7 @@ class _Columns:
         self.devices, self.factors = dict[str, int](), dict[Coarsening | None, int]()
         seen: dict[object, str] = {}
         for number, title in enumerate(header):
-            words = " ".join(re.sub(r"[\W_]", " ", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", title).casefold()).split())
+            words = _words(title)
             self.units.append(unit[1] if (unit := _UNIT.search(words)) else "")
             try:
                 key = self._add(_UNIT.sub("", words), number)
@@ -64,7 +76,7 @@ class _Columns:
             raise UserError(f"{path} needs columns such as 'time cpu' and 'time gpu', or 'factor 1' and 'factor 4'")
 
     def _add(self, words: str, number: int) -> object:
-        if name := next((key for key, more in _SYNONYMS.items() if re.fullmatch(f"{key}|{more}", words)), ""):
+        if name := _named(words):
             self.named[name] = number
             return name
         if found := _FACTOR.fullmatch(words):
@@ -83,7 +95,7 @@ class Importer:
     """`find` gives the device that a word of the table names, or with no word the one that is meant."""
 
     def __init__(self, path: Path, find: Callable[[str], Device], say: Callable[[str], None]) -> None:
-        self._path, self._sheet, self._find, self._say = path, sheet.read(path), find, say
+        self._path, self._sheet, self._find, self._say = path, sheet.read(path, _is_column), find, say
         self._columns = _Columns(path, self._sheet.header, say)
 
     def _cell(self, row: sheet.Row, name: str) -> str:

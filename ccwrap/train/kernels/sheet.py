@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,12 +28,14 @@ class Row:
 class Sheet:
     header: list[str]
     rows: list[Row]
-    has_decimal_commas: bool
+    has_decimal_commas: bool | None  # None where no cell tells
 
     def number(self, cell: str, place: str) -> tuple[float, str]:
         """With its unit."""
         if found := _NUMBER.fullmatch(cell):
             digits = re.sub(r"[^\d.,eE+-]", "", found[1])
+            if self.has_decimal_commas is None and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+                raise UserError(f"{place}: {cell!r} may have decimals or thousands; add a zero, or drop the mark")
             point, other = ",." if self.has_decimal_commas else ".,"
             if re.fullmatch(rf"\+?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{point}\d*)?", digits):
                 digits = digits.replace(other, "")
@@ -59,16 +62,19 @@ def _rows(path: Path, text: str, delimiter: str, skipped: int) -> list[Row]:
     return rows
 
 
-def read(path: Path) -> Sheet:
+def read(path: Path, is_column: Callable[[str], bool]) -> Sheet:
+    """What stands above the first line with two known columns is a title."""
     if (data := path.read_bytes()).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise UserError(f"{path} is a spreadsheet; save it as CSV")
     text = files.user_text(data)
     if re.search("[\udc80-\udcff]", text):
         text = files.user_text(data.decode("cp1252", "replace").encode())
-    before = re.match(r'(?:\s*\n|#.*\n|"?sep=.+\n)*', text)
-    skipped, text = (before[0], text[before.end() :]) if before else ("", text)
+    lines = re.sub(r"\n```\s*$", "", text).split("\n")
+    headers = (n for n, line in enumerate(lines) if sum(map(is_column, re.split(f"[{_DELIMITERS}]", line))) > 1)
+    skipped = next(headers, 0)
+    text = "\n".join(lines[skipped:])
     delimiter = max(_DELIMITERS, key=re.sub(r'"[^"]*"', "", text.partition("\n")[0]).count)
-    if len(rows := _rows(path, text, delimiter, skipped.count("\n"))) < 2:
+    if len(rows := _rows(path, text, delimiter, skipped)) < 2:
         raise UserError(f"{path} needs a line of column names, and a line for each launch")
     header, *rest = rows
     while not header.cells[-1]:
@@ -86,8 +92,5 @@ def read(path: Path) -> Sheet:
     has_points = any(
         re.fullmatch(r"(0\.\d+|[\d,]+\.(\d{1,2}|\d{4,}))\s*\D*", cell) for row in rest for cell in row.cells
     )
-    return Sheet(
-        header.cells,
-        [row for row in rest if row.cells != header.cells],
-        (is_decimal or delimiter == ";") and not has_points,
-    )
+    has_decimal_commas = is_decimal and not has_points if is_decimal or has_points or delimiter == "," else None
+    return Sheet(header.cells, [row for row in rest if row.cells != header.cells], has_decimal_commas)
