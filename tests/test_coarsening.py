@@ -98,6 +98,15 @@ def test_oclgrind_finds_no_fault(project):
         ("volatile __global int *v = p; while (!*v) {}", "volatile"),
         ("again: if (--*p) goto again;", "goto"),
         ("*p = get_sub_group_id();", "get_sub_group_id"),
+        ("__private int *q = (__private int[]){0, 0}; q[0] += get_global_id(0); *p = q[0];", "not known where"),
+        ("int y = 0; __extension__ y = get_global_id(0); *p = y;", "not known where"),
+        ("int y, z; __builtin_choose_expr(1, y, z) = get_global_id(0); *p = y;", "not known where"),
+        ("if (get_global_id(0)) return (void)++*p;", "returns a value"),
+        ("*p = sizeof(__func__);", "__func__"),
+        ("\n#if 100>UCHAR_MAX\n#endif\n", "value of UCHAR_MAX"),
+        ("\n#define TOP INT_MAX\n#if TOP > 65535\n#endif\n", "value of INT_MAX"),
+        ("\n#define ARCH(x) __##x##__\n#if ARCH(x86_64)\n#endif\n", "pastes a name"),
+        ("\n#define Q(x) #x\n#define S(x) Q(x)\n*p = sizeof(S(CHAR_BIT));", "pastes or quotes"),
         ("*p = missing;", "clang cannot read it"),
     ],
 )
@@ -109,6 +118,12 @@ def test_what_is_not_safe_is_refused(body, reason):
 def test_options_that_let_results_change_are_refused():
     with pytest.raises(Refusal, match="reorder arithmetic"):
         coarsening.coarsen(parsed(PRODUCT, "-DSTART=0 -cl-fast-relaxed-math"), "k", Coarsening(2))
+
+
+@pytest.mark.parametrize("options", ["-Wp,-DSTART=1", "-imacros own.h", "-Xclang -DSTART=1"])
+def test_macros_that_come_another_way_are_refused(options):
+    with pytest.raises(Refusal, match="may change its macros"):
+        parsed(PRODUCT, options)
 
 
 def test_a_wrong_guess_at_the_devices_macros_fails_the_build():

@@ -40,6 +40,25 @@ except cl.Error as error:
 cl.enqueue_copy(queue, x, buffer)
 print(x.tobytes().hex())
 '''
+BUILDS = """
+import os, numpy as np, pyopencl as cl
+queue = cl.CommandQueue(context := cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+def header(path, value):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    open(path, "w").write(f"#define V {value}\\n")
+def run(name, first, options, then=lambda: None):
+    text = first + "\\n__kernel void %s(__global int *p) { p[get_global_id(0)] = V; }" % name
+    program, out = cl.Program(context, text).build(options, cache_dir=False), np.zeros(8, np.int32)
+    then()
+    cl.Kernel(program, name)(queue, (8,), None, buffer := cl.Buffer(context, 0, 32))
+    cl.enqueue_copy(queue, out, buffer)
+    print(out[7])
+header("a/v.h", 1), header("b/a/v.h", 2), header("b/v.h", 3)
+run("quoted", "", b"-DV='0'")
+run("changed", "#include <v.h>", b"-I a", lambda: header("a/v.h", 4))
+run("moved", "#include <v.h>", b"-I a -cl-denorms-are-zero", lambda: os.chdir("b"))
+run("twice", "#include <v.h>", b"-I a")
+"""
 BLAS = """
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clblast_c.h>
@@ -79,6 +98,12 @@ def test_a_pyopencl_script(project):
         assert printed == expected and printed.startswith("-54\n")
         assert "turn: runs coarsened" in said and "turn: the original runs where the sizes" in said
         assert "count: left alone: what atomic_inc gives" in said and "ccwrap assumed other macros" in said
+
+
+def test_the_second_build_reads_what_the_first_did(project):
+    printed, said = under_layer(project, sys.executable, project.write("builds.py", BUILDS))
+    assert printed.split() == ["48", "1", "4", "3"]
+    assert "moved: runs coarsened" in said and said.count("left alone") == 3
 
 
 def test_a_clblast_routine(project):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shlex
 import threading
@@ -15,7 +16,7 @@ from ccwrap.errors import UserError
 from ccwrap.opencl import coarsening, devices, models
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Expanded, without_macros
-from ccwrap.opencl.record import Record, Seen
+from ccwrap.opencl.record import Record, Seen, fingerprint
 from ccwrap.opencl.rule import Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
 from ccwrap.toolchain import Toolchain
@@ -85,6 +86,9 @@ class Adviser:
                 self._say(f"{name}: left alone: {refusal}")
             except Exception as error:
                 self._say(f"{name}: left alone, for a fault in ccwrap: {error!r}")
+        elif kind == "built" and is_launch:
+            with contextlib.suppress(UserError):
+                return fingerprint(Seen(name, *rest).expanded(self._toolchain)).encode()
         elif kind == "count" and is_launch:
             with self._lock:
                 return b"%d" % self.record.counter(Seen(name, *rest))

@@ -42,6 +42,8 @@ class Bundle:
     def write(self, output: Path) -> None:
         if self._path.resolve() in (output.resolve(), Path(f"{output}.json").resolve()):
             raise UserError(f"{output} would replace {self._path}")
+        if not output.parent.is_dir():
+            raise UserError(f"{output.parent}: no such folder")
         rules = {name: asdict(each.rule) for name, each in self.coarsened.items()}
         files.publish(str(output), self.text)
         data = {"version": VERSION, "kernels": rules, "refused": self.refused}

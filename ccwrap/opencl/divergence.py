@@ -55,6 +55,9 @@ class Divergence:
         self.merged = [
             each for each in found.functions.values() if each is found.kernel or found.is_collective(each.body)
         ]
+        for function in self.merged:
+            if any(node.children for node in function.body.of_kind(Kind.RETURN)):
+                raise Refusal(f"{function.name} returns a value")
         self.varying = {variable for each in self.merged for variable in effects.escaping(each.body)}
         self.varying -= self._events()
         count = -1
@@ -185,8 +188,6 @@ class Divergence:
             self._visit_expression(node)
             if self.varies(node) and not node.variable.is_shared:
                 self.varying.add(node.variable)
-        elif node.kind == Kind.RETURN and node.children:
-            raise Refusal(f"{self._function.name} returns a value")
         elif self.diverges(node):
             self._part([node])
             if self.is_guard(node):

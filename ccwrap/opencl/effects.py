@@ -19,6 +19,8 @@ _UNKNOWN = re.compile(
     r".*(sub_group|work_group_|_linear_id|_pipe|enqueue_|_event|printf|ndrange_|get_kernel_|asm).*|__.*"
 )
 _HARMLESS = re.compile(r"vloada?_?(half)?\d*|__builtin_(astype|expect|fabs|sqrt|inf|huge_val|nan)f?|prefetch")
+_OWN_NAME = re.compile(r"\b__(func|FUNCTION|PRETTY_FUNCTION)__\b")
+_STRING, _INITIALISERS = 109, 119  # values of CXCursorKind
 _TRANSPARENT = (Kind.OTHER_EXPRESSION, Kind.PARENTHESES)
 
 
@@ -47,6 +49,26 @@ def root(place: Node) -> Variable | None:
         inner = place.children[0]
         return root(inner) if place.kind == Kind.PARENTHESES or not inner.is_pointer else None
     return None
+
+
+def _is_plain(place: Node) -> bool:
+    """Whether `root` can tell where this lvalue lies."""
+    if place.kind == Kind.SUBSCRIPT:
+        base = stripped(next((child for child in place.children if child.is_pointer), place.children[0]))
+        return base.is_pointer or _is_plain(base)
+    if place.kind in (*_TRANSPARENT, Kind.MEMBER) and len(place.children) == 1:
+        inner = place.children[0]
+        return (place.kind != Kind.PARENTHESES and inner.is_pointer) or _is_plain(inner)
+    return place.kind in (Kind.NAME, Kind.CALL, _STRING) or (place.kind, place.name) == (Kind.UNARY, "*")
+
+
+def _places(node: Node) -> Iterator[Node]:
+    """The lvalues in it that are written, or to which a pointer is made."""
+    for each in node.nodes:
+        if is_write(each) or (each.kind, each.name) == (Kind.UNARY, "&"):
+            yield each.children[0]
+        elif each.is_array and each.kind != _INITIALISERS:
+            yield each
 
 
 def is_write(node: Node) -> bool:
@@ -105,6 +127,10 @@ class Effects:
             node.kind in (Kind.SUBSCRIPT, Kind.UNARY, Kind.MEMBER) and self._is_volatile(node, nodes) for node in nodes
         ):
             raise Refusal(f"{function.name} uses volatile memory, through which work-items may wait for each other")
+        if name := _OWN_NAME.search(self.program.of(function.body)):
+            raise Refusal(f"{function.name} uses {name[0]}, which would change with its name")
+        for place in (place for place in _places(function.body) if not _is_plain(place)):
+            raise Refusal(f"it is not known where `{self.program.of(place)[:60]}` lies, which may be changed")
         statements = {stripped(child) for node in nodes if _holds_statements(node) for child in _statements(node)}
         for call in (call for call in function.body.of_kind(Kind.CALL) if call.name not in self.functions):
             if call.name.startswith("atom") and not (_ORDERLESS.fullmatch(call.name) and call in statements):

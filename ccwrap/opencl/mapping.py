@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import index
 
 from ccwrap import toolchain
 from ccwrap.cache.store import Store
@@ -52,8 +53,13 @@ def predict(
     """
     settings, text = Settings(), source.encode() if isinstance(source, str) else source
     tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
-    whole, local = (tuple(map(int, each)) for each in (global_size, () if local_size is None else local_size))
-    work = Work(whole, local or None, transfer, {key: int(value) for key, value in (arguments or {}).items()})
+    try:
+        whole, local = (tuple(map(index, each)) for each in (global_size, () if local_size is None else local_size))
+        work = Work(whole, local or None, transfer, {key: index(value) for key, value in (arguments or {}).items()})
+    except TypeError as error:
+        raise UserError(f"sizes are tuples of integers, arguments integers, and transfer a number: {error}") from None
+    if not isinstance(options, str):
+        raise UserError("options are one string, as for clBuildProgram")
     program = Program(tools, expanded := expand(tools, text, options, Dialect()))
     read = kernel.read(tools, store, expanded, name, program)
     for key in work.arguments.keys() - set(read.parameters):

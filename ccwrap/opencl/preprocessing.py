@@ -15,10 +15,12 @@ from ccwrap.toolchain import Toolchain
 
 _TIMEOUT = 60
 _LOOSE = ("-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-ffast-math", "-ffp-contract=fast")
-_WITH_VALUE = ("-D", "-U", "-I", "-include")
+_WITH_VALUE = ("-D", "-U", "-I", "-include", "-isystem", "-iquote", "-idirafter")
+_NOT_FOLLOWED = ("-Wp,", "-X", "-i", "--i", "--define", "--undefine", "-undef", "@")
 _KEPT = (*_WITH_VALUE, "-cl-std=", "-cl-single-precision-constant", "-cl-finite-math-only")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
-_CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|elif)\w*(.*)", re.M)
+_CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|elif)(\w*)(.*)", re.M)
+_DEFINED = re.compile(r"defined\s*\(?\s*\w+")
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.M)
 _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', re.S)
 
@@ -71,40 +73,75 @@ def _assumption(name: str, value: str | None) -> str:
     return f"!defined({name})" + (f" || {name} != {value.strip()}" if re.fullmatch(r" \d+[UL]*", value) else "")
 
 
+def _kept(options: str) -> list[str]:
+    words = _words(options.replace("-Xclang -finclude-default-header", ""), _KEPT)
+    for word in (word for word, is_kept in words if not is_kept and word.startswith(_NOT_FOLLOWED)):
+        raise Refusal(f"{word} may change its macros, in a way that is not followed")
+    return [word for word, is_kept in words if is_kept]
+
+
+def _reached(texts: Sequence[str], definitions: Sequence[tuple[str, str]]) -> set[str]:
+    """The names in them, and in the macros that those lead to."""
+    found = set(_NAME.findall(" ".join(texts)))
+    while more := {used for name, body in definitions if name in found for used in _NAME.findall(body)} - found:
+        found |= more
+    return found
+
+
+class _Preprocessor:
+    def __init__(self, toolchain: Toolchain, options: str, dialect: Dialect, folder: str | None) -> None:
+        self._toolchain, self._folder, kept = toolchain, folder, _kept(options)
+        self.flags = ["-x", "cl", "--target=spir64", "-cl-std=CL1.2", *(w for w in kept if w.startswith("-cl-"))]
+        if dialect.extensions is not None:
+            self.flags += ["-Xclang", ",".join(["-cl-ext=-all", *(f"+{name}" for name in dialect.extensions)])]
+        self.own = [word for word in kept if not word.startswith("-cl-")]
+        self._device = ["-E", *self.flags, "-undef", f"-D__OPENCL_VERSION__={dialect.version}"]
+        self._device += [f"-D{name}=1" for name in dialect.extensions or ()]
+
+    def run(self, source: bytes, *options: str) -> str:
+        return run_clang(self._toolchain, [*self._device, *options], source, self._folder)
+
+    def with_headers(self, source: bytes) -> str:
+        """Without comments. Some drivers look for a header in the working folder first, and others do not."""
+        whole = source.decode("latin-1")
+        if "include" in whole or "-include" in " ".join(self.own):
+            orders = [self.own] if self._folder is None else [["-I.", *self.own], [*self.own, "-I."]]
+            whole, *others = (self.run(source, "-cl-no-stdinc", *each, "-frewrite-includes") for each in orders)
+            if len({re.sub(r"(?m)^# \d.*", "", each) for each in (whole, *others)}) > 1:
+                raise Refusal("one of its headers is both in the working folder and in one that -I names")
+        return _COMMENT.sub(lambda found: found[1] or " ", whole.replace("\\\n", ""))
+
+    def macros(self) -> tuple[dict[str, str], set[str]]:
+        """Those that the compiler has built in, and the names of those in the language's header."""
+        built_in, every = (dict(_DEFINITION.findall(self.run(b"", *each, "-dM"))) for each in (["-cl-no-stdinc"], []))
+        return built_in, every.keys() - built_in.keys()
+
+
 def expand(toolchain: Toolchain, source: bytes, options: str, dialect: Dialect, folder: str | None = None) -> Expanded:
-    """`folder` is where the options' relative paths start."""
-    kept = [word for word, is_kept in _words(options, _KEPT) if is_kept]
+    """`folder` is the working one of a program that builds it."""
+    clang = _Preprocessor(toolchain, options, dialect, folder)
     source = files.user_text(source).encode(errors="surrogateescape")
-    flags = ["-x", "cl", "--target=spir64", "-cl-std=CL1.2", *(word for word in kept if word.startswith("-cl-"))]
-    if dialect.extensions is not None:
-        flags += ["-Xclang", ",".join(["-cl-ext=-all", *(f"+{name}" for name in dialect.extensions)])]
-    own = [word for word in kept if not word.startswith("-cl-")]
-    device = ["-E", *flags, "-undef", f"-D__OPENCL_VERSION__={dialect.version}"]
-    device += [f"-D{name}=1" for name in dialect.extensions or ()]
-    whole = source.decode("latin-1")
-    if "include" in whole or "-include" in own:
-        whole = run_clang(toolchain, [*device, "-cl-no-stdinc", *own, "-frewrite-includes"], source, folder)
-    whole = _COMMENT.sub(lambda found: found[1] or " ", whole.replace("\\\n", ""))
-    defined = [*_DEFINITION.findall(whole), *re.findall(r"-D ?(\w+)(\S*)", " ".join(own))]
-    tested = set(_NAME.findall(" ".join(_CONDITION.findall(whole))))
-    while more := {used for name, body in defined if name in tested for used in _NAME.findall(body)} - tested:
-        tested |= more
+    whole, own = clang.with_headers(source), [*clang.own, *["-I."] * (folder is not None)]
+    given = re.findall(r"-D\0?(\w+)([^\0]*)", "\0".join(own))
+    definitions, conditions = [*_DEFINITION.findall(whole), *given], _CONDITION.findall(whole)
+    tested = _reached([text for _, text in conditions], definitions)
+    if any("##" in body for name, body in definitions if name in tested):
+        raise Refusal("a condition pastes a name together, which may be one of the device's macros")
     tested -= {"defined", "__has_include", *re.findall(r"-[DU] ?(\w+)", " ".join(own))}
-    reserved = {name for name in _NAME.findall(whole) if re.fullmatch(r"__[A-Z0-9_]+__", name)}
-    tests, kept_as_names = [], []
+    reserved = {name for name in _NAME.findall(whole) if re.fullmatch(r"__[A-Z0-9_]+__", name)} - dict(given).keys()
+    assumptions, kept_as_names = "", []
     if tested or reserved:
-        built_in = dict(_DEFINITION.findall(run_clang(toolchain, [*device, "-cl-no-stdinc", "-dM"], b"")))
-        of_header = dict(_DEFINITION.findall(run_clang(toolchain, [*device, "-dM"], b""))).keys() - built_in.keys()
+        built_in, of_header = clang.macros()
+        values = [_DEFINED.sub("", text) for suffix, text in conditions if not suffix]
+        for name in sorted(_reached(values, [(n, _DEFINED.sub("", body)) for n, body in definitions]) & of_header):
+            raise Refusal(f"a condition tests the value of {name}, which is the device's to give")
         kept_as_names = [f"-D{name}={name}" for name in sorted(tested & of_header)]
         for name in sorted(tested | (reserved & built_in.keys())):
-            if name in of_header and re.search(rf"(?<!defined)[ (!]+{name}\b", "\n".join(_values_tested(whole))):
-                raise Refusal(f"a condition tests the value of {name}, which is the device's to give")
-            tests.append(_assumption(name, "" if name in of_header else built_in.get(name)))
-    text = run_clang(toolchain, [*device, "-P", "-cl-no-stdinc", *kept_as_names, *own], source, folder)
-    assumptions = "".join(f'#if {test}\n#error "ccwrap assumed other macros"\n#endif\n' for test in tests)
-    return Expanded(text, assumptions, tuple(flags), any(word in options.split() for word in _LOOSE))
-
-
-def _values_tested(text: str) -> list[str]:
-    conditions = re.findall(r"^[ \t]*#[ \t]*(?:if|elif)\b(.*)", text, re.M)
-    return [re.sub(r"defined\s*\(?\s*\w+", "", each) for each in conditions]
+            test = _assumption(name, "" if name in of_header else built_in.get(name))
+            assumptions += f'#if {test}\n#error "ccwrap assumed other macros: {name}"\n#endif\n'
+    text = clang.run(source, "-P", "-cl-no-stdinc", *kept_as_names, *own)
+    if any("#" in body for _, body in definitions):
+        at_once, in_turn = clang.run(source, "-P", *own), clang.run(text.encode("latin-1"), "-P")
+        if "".join(at_once.split()) != "".join(in_turn.split()):
+            raise Refusal("it pastes or quotes one of the device's macros")
+    return Expanded(text, assumptions, tuple(clang.flags), any(word in options.split() for word in _LOOSE))

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
+from ccwrap import files
 from ccwrap.cache.store import Store
 from ccwrap.opencl import kernel
 from ccwrap.opencl.preprocessing import Dialect, Expanded, expand
+from ccwrap.opencl.rule import Refusal
 from ccwrap.opencl.work import Work
 from ccwrap.toolchain import Toolchain
 
@@ -25,6 +27,10 @@ class Habit(IntFlag):
     UNSEEN = 2  # it ran what has no source here, or used a feature that is not checked on other devices
 
 
+def fingerprint(expanded: Expanded) -> str:
+    return files.digest(repr(expanded))
+
+
 @dataclass(frozen=True)
 class Seen:
     """A launch, with the fields that the layer sends."""
@@ -36,6 +42,7 @@ class Seen:
     folder: str
     options: str
     source: str
+    headers: str  # the `fingerprint` for each device when it was built, if it includes any
     numbers: str  # is it a GPU, its units, the queue's properties, bytes of local arguments, dimensions, sizes
     values: str = field(compare=False, repr=False)  # each short argument's bytes in hexadecimal; handles among them
 
@@ -53,8 +60,13 @@ class Seen:
         return int(f"{found[1]}{found[2]}0") if found else 120
 
     def expanded(self, toolchain: Toolchain) -> Expanded:
+        if re.search(r"""['\\]|-D\s*\S*"|"-D""", self.options):
+            raise Refusal("its build options quote a macro or escape a character, which drivers read differently")
         dialect = Dialect(self.language, tuple(self.extensions.split()))
-        return expand(toolchain, os.fsencode(self.source), self.options, dialect, self.folder)
+        found = expand(toolchain, os.fsencode(self.source), self.options, dialect, self.folder)
+        if self.headers and fingerprint(found) not in self.headers:
+            raise Refusal("one of its headers has changed since it was built")
+        return found
 
     def read(self, toolchain: Toolchain, store: Store, expanded: Expanded) -> tuple[kernel.Kernel, Work]:
         found = kernel.read(toolchain, store, expanded, self.name)

@@ -58,7 +58,7 @@ class Steering:
         self._toolchain, self._store, self._folder, self._say = toolchain, store, folder, say
         paths = [shutil.which(argv[0]) or "", *argv[1:]]
         signatures = (files.signature(path) for path in paths[:2] if os.path.isfile(path))  # the second may be a script
-        self._key = files.digest("runs", os.getcwd(), *argv, *signatures)
+        self._key = files.digest("runs", *Seen.__dataclass_fields__, os.getcwd(), *argv, *signatures)
         self._kept = json.loads(store.get(self._key) or "{}")
         self.origin, self.target = self._kept.get("origin", ""), ""
 

@@ -21,7 +21,7 @@ class Work:
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.whole) <= 3 or not all(1 <= size < 2**64 for size in (*self.whole, *(self.local or ()))):
-            raise UserError(f"a size is one to three numbers above 0, not {self.whole}, {self.local or 'none'}")
+            raise UserError(f"a size is one to three numbers from 1 to 2^64, not {self.whole}, {self.local or 'none'}")
         if self.local and len(self.local) != len(self.whole):
             raise UserError(f"the local size {self.local} has not the dimensions of the global size {self.whole}")
         if not 0 <= self.transfer < math.inf:

@@ -18,7 +18,7 @@
 #include "tally.h"
 #include "steering.h"
 
-enum { BUCKETS = 1024, SHAPES = 16 };  // with more shapes than this, launches that differ only in length share one
+enum { BUCKETS = 1024, DEVICES = 32, SHAPES = 16 };  // with more shapes than this, launches that differ only in length share one
 typedef enum { COARSENED, UNDIVIDED, FAILED } Outcome;
 
 typedef struct {
@@ -58,6 +58,8 @@ typedef struct {
     Entry entry;
     Variant *variants;
     _Atomic unsigned kernels;
+    char *folder, *options, *headers;  // as they were when it was built
+    bool is_mixed;  // its devices were built with different options, so it is left alone
 } Program;
 
 typedef struct {
@@ -109,7 +111,9 @@ static void *find(void *handle, int change, bool *is_last) {
     return entry;
 }
 
-static void forget_variants(Program *program) {
+static void forget_build(Program *program) {
+    free(program->folder), free(program->options), free(program->headers);
+    program->folder = program->options = program->headers = NULL;
     for (Variant *variant; (variant = program->variants); free(variant)) {
         program->variants = variant->next;
         if (variant->program) below->clReleaseProgram(variant->program);
@@ -121,7 +125,7 @@ static void forget_variants(Program *program) {
 static void drop_program(void *handle) {
     bool is_last;
     Program *program = find(handle, -1, &is_last);
-    if (is_last) forget_variants(program), free(program);
+    if (is_last) forget_build(program), free(program);
 }
 
 static void enter_kernel(cl_kernel handle, cl_program owner) {
@@ -184,24 +188,21 @@ static char *values_of(const Kernel *kernel) {
 }
 
 // Sends the fields of `Seen` in ccwrap/opencl/record.py.
+static char *ask_for(const char *question, const char *name, const Program *program, cl_device_id device,
+                     const char *numbers, const char *values) {
+    char *own = device_name(device), *source = TEXT(clGetProgramInfo, program->entry.handle, CL_PROGRAM_SOURCE);
+    char *version = TEXT(clGetDeviceInfo, device, CL_DEVICE_VERSION);
+    char *extensions = TEXT(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
+    const char *fields[] = {question, name, own, version, extensions, program->folder, program->options, source,
+                            program->headers, numbers, values};
+    char *answer = ask(fields, sizeof fields / sizeof *fields);
+    return free(own), free(source), free(version), free(extensions), answer;
+}
+
 static char *ask_about(const char *question, const Variant *v, const Kernel *kernel, const Launch *launch) {
-    cl_program program = kernel->program->entry.handle;
-    char *fields[] = {
-        strdup(question),
-        strdup(v->kernel),
-        device_name(v->device),
-        TEXT(clGetDeviceInfo, v->device, CL_DEVICE_VERSION),
-        TEXT(clGetDeviceInfo, v->device, CL_DEVICE_EXTENSIONS),
-        getcwd(NULL, 0),
-        TEXT(clGetProgramBuildInfo, program, v->device, CL_PROGRAM_BUILD_OPTIONS),
-        TEXT(clGetProgramInfo, program, CL_PROGRAM_SOURCE),
-        numbers_of(launch),
-        values_of(kernel),
-    };
-    size_t count = sizeof fields / sizeof *fields;
-    char *answer = ask((const char *const *)fields, count);
-    while (count--) free(fields[count]);
-    return answer;
+    char *numbers = numbers_of(launch), *values = values_of(kernel);
+    char *answer = ask_for(question, v->kernel, kernel->program, v->device, numbers, values);
+    return free(numbers), free(values), answer;
 }
 
 static void count_launch(Variant *v, const Kernel *kernel, const Launch *launch) {
@@ -349,11 +350,40 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
     return enter(handle, sizeof(Program)), handle;
 }
 
-// A program that has a kernel cannot be built again.
+static bool has_several_devices(cl_program handle) {
+    cl_uint count;
+    return below->clGetProgramInfo(handle, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL) || count > 1;
+}
+
+// The headers may change before the first launch, so they are read now too. "?" matches no fingerprint.
+static void note_headers(Program *program) {
+    cl_device_id devices[DEVICES];
+    size_t size = 0, length;
+    char *source = TEXT(clGetProgramInfo, program->entry.handle, CL_PROGRAM_SOURCE), *found = NULL;
+    bool includes = !source || !program->options || strstr(source, "include") || strstr(program->options, "include");
+    FILE *kept = includes ? open_memstream(&found, &length) : NULL;
+    if (kept && !below->clGetProgramInfo(program->entry.handle, CL_PROGRAM_DEVICES, sizeof devices, devices, &size))
+        for (size_t n = 0; n < size / sizeof *devices; n++) {
+            char *answer = ask_for("built", "", program, devices[n], "", "");
+            fputs(answer ? answer : "", kept), free(answer);
+        }
+    if (kept) fputs("?", kept), fclose(kept);
+    if (includes) free(program->headers), program->headers = found;
+    free(source);
+}
+
+// A program that has a kernel cannot be built again. A driver may report other options than it was given.
 static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
                             void (*notify)(cl_program, void *), void *data) {
     Program *program = find(handle, 0, NULL);
-    if (program && !program->kernels) forget_variants(program);
+    if (program && !program->kernels) {
+        const char *given = options ? options : "";
+        program->is_mixed |= count && program->options && strcmp(program->options, given) && has_several_devices(handle);
+        forget_build(program);
+        program->folder = getcwd(NULL, 0), program->headers = strdup("");
+        program->options = program->is_mixed ? NULL : strdup(given);
+        note_headers(program);
+    }
     return below->clBuildProgram(handle, count, devices, options, notify, data);
 }
 
