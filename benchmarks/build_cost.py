@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import debian
+from benchmarks import debian, printing
 from benchmarks.libraries import programs, running
 from benchmarks.libraries.columns import COLUMNS
 from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
@@ -146,7 +146,7 @@ def gsl(clang: str) -> None:
 
 def numeric(clang: str) -> None:
     """The library benchmark's numeric projects, in a table of their own."""
-    print('\n| CPU time | clang | "Tiled" flags | ccwrap |\n|---|---|---|---|')
+    printing.head("CPU time", "clang", '"Tiled" flags', "ccwrap")
     for name in programs.NUMERIC:
         with sandbox(clang) as box:
             project, seconds = programs.prepare(name, box.folder / name), {}
@@ -193,7 +193,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--clang", default="clang-19")
     options = parser.parse_args()
-    print("| CPU time | clang | ccache | ccwrap |\n|---|---|---|---|")
+    printing.head("CPU time", "clang", "ccache", "ccwrap")
     for name in options.parts:
         parts[name](options.clang)
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import arrays, overlapping
+from benchmarks import arrays, overlapping, printing
 from benchmarks.sandbox import Sandbox, sandbox
 from ccwrap import passes, processes
 from ccwrap.driver.unit import Unit
@@ -200,7 +200,7 @@ def main() -> None:
     for clang, kind in itertools.product(options.clang, options.kinds):
         outcomes, applied = compare(clang, kind, options.count, options.first)
         rarest = min(applied.pop(f"pass {name}", 0) for name in passes.NAMES)
-        print(f"{clang} {kind}: programs {dict(outcomes)}; plans {dict(applied)}", flush=True)
+        print(f"{clang} {kind}: programs {printing.counts(outcomes)}; plans {printing.counts(applied)}", flush=True)
         print(f"    every pass ran on at least {rarest} functions with floating point", flush=True)
         differences += outcomes["different"]
     sys.exit(bool(differences))

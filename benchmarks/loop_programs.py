@@ -7,6 +7,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
+from benchmarks import printing
 from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
 from ccwrap.driver.unit import Unit
 from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
@@ -89,7 +90,7 @@ def main() -> None:
     titles = {(c, size): f"{c} at size {size}" if size else c for c in options.columns for size in options.size}
     results: dict[str, list[list[float]]] = {title: [] for title in titles.values()}  # program, layout
     fixed = []
-    print(f"| Program | {' | '.join(results)} |\n|---|{'---|' * len(results)}")
+    printing.head("Program", *results)
     with sandbox(options.clang) as box:
         timer = Timer(box.clang, box.folder)
         for source in PROGRAMS:
@@ -109,7 +110,7 @@ def main() -> None:
             print(f"| {source.parent.name}/{source.stem} | {' | '.join(cells)} |", flush=True)
             if options.fixed:
                 fixed.append(_fixed_plans(box, timer, source, baseline, flags))
-    print("\n| Compiler | Geometric mean | Worst program |\n|---|---|---|")
+    printing.head("Compiler", "Geometric mean", "Worst program")
     for title, each in results.items():
         by_layout = [statistics.geometric_mean(layout) for layout in zip(*each, strict=True)]
         print(f"| {title} | {Estimate.of(by_layout)} | {min(map(statistics.geometric_mean, each)):.2f} |")

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import printing
 from benchmarks.libraries import programs
 from benchmarks.libraries.recipes import RECIPES
 from benchmarks.loop_programs import FLAGS, PROGRAMS
@@ -51,7 +52,7 @@ def main() -> None:
                         plan, _ = model.pricing.menu(forecast).choose()
                         times["asked about"].append(1000 * (time.perf_counter() - start))
                         times["given a plan"] += times["asked about"][-1:] * bool(plan)
-    print("| Functions | Count | Mean ms | Median | Longest |\n|---|---|---|---|---|")
+    printing.head("Functions", "Count", "Mean ms", "Median", "Longest")
     for name, each in times.items():
         print(
             f"| {name} | {len(each)} | {statistics.fmean(each):.1f} | {statistics.median(each):.1f} | {max(each):.1f} |"

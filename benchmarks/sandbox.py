@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import sys
@@ -11,9 +12,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ccwrap import processes, toolchain
+from ccwrap import files, installation, processes, toolchain
 
 CCWRAP = str(Path(sys.prefix, "bin", "ccwrap"))
+
+
+def tree_digest(*folders: str | Path) -> str:
+    paths = sorted(path for folder in folders for path in Path(folder).rglob("*") if path.is_file())
+    return files.digest(*(path.read_bytes() for path in paths if path.suffix not in (".pyc", ".md")))
+
+
+@functools.cache
+def product_digest() -> str:
+    return tree_digest(Path(installation.__file__).parent, installation.TOOLCHAIN, installation.MODELS)
 
 
 class Sandbox:

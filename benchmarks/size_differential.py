@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections import Counter
 
-from benchmarks import arrays, cross, folding, overlapping
+from benchmarks import arrays, cross, folding, overlapping, printing
 from benchmarks.sandbox import Sandbox, sandbox
 from ccwrap import installation, steps
 from ccwrap.driver.unit import Unit
@@ -102,10 +102,11 @@ def main() -> None:
         outcomes, uses = (sum(part, Counter[str]()) for part in zip(*found, strict=True))
         rarest = min((count for name, count in uses.items() if name.startswith("floating")), default=0)
         print(
-            f"{clang} {machine}: {dict(outcomes)}; each recipe ran on at least {rarest} functions with floating point"
+            f"{clang} {machine}: {printing.counts(outcomes)}; "
+            f"each recipe ran on at least {rarest} functions with floating point"
         )
         total += outcomes
-    print(f"in all: {dict(total)}")
+    print(f"in all: {printing.counts(total)}")
     sys.exit(bool(total["different"]))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import printing
 from benchmarks.libraries import programs
 from benchmarks.libraries.recipes import RECIPES
 from ccwrap import installation, toolchain
@@ -86,7 +87,7 @@ def compare(machine: str, model: SequenceModel) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--machines", nargs="+", choices=MACHINES, default=["x86-64", "cortex-m4"])
-    print("| Machine | Top three | Best fixed three | Whole portfolio | Share kept |\n|---|---|---|---|---|")
+    printing.head("Machine", "Top three", "Best fixed three", "Whole portfolio", "Share kept")
     for machine in parser.parse_args().machines:
         saved = compare(machine, SequenceModel(installation.MODELS))
         cells = " | ".join(f"{value:.2%}" for value in saved.values())

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from benchmarks import printing
 from benchmarks.libraries import programs
 from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
 from ccwrap.train.sizes.machines import MACHINES
@@ -62,8 +63,8 @@ def main() -> None:
         "--tune", type=float, default=0, metavar="BUILDS", help="a budget, in plain builds of each library"
     )
     options = parser.parse_args()
-    titles = [f"{kind}: smaller | code alone | build time" for kind in ("Untuned", "Tuned")[: 1 + bool(options.tune)]]
-    print(f"| Library | Bytes under clang | {' | '.join(titles)} |\n|---|---|{'---|' * 3 * len(titles)}")
+    kinds = ("Smaller", "Tuned")[: 1 + bool(options.tune)]
+    printing.head("Library", "Bytes under clang", *(t for kind in kinds for t in (kind, "Code alone", "Build time")))
     for machine in options.machines:
         flags, rows = " ".join([f"-O{options.level}", *MACHINES[machine]]), []
         with sandbox(programs.CLANG) as box:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 
+from benchmarks import printing
 from ccwrap import installation
 from ccwrap.measure.paired import Estimate
 from ccwrap.predict.planner import Planner
@@ -16,7 +17,7 @@ _READINGS = 5  # each from a new link, with the code at four offsets
 def main() -> None:
     planner, portfolio = Planner("", installation.MODELS), labels.portfolio()
     held_out, speedups = [label for label in labels.read() if label.held_out], []
-    print("| Function | Flags | Sequence | Speed-up (95% interval) | Control |\n|---|---|---|---|---|")
+    printing.head("Function", "Flags", "Sequence", "Speed-up (95% interval)", "Control")
     for label in held_out:
         function = label.ir()
         alone = function.module.edited({name: "" for name in function.module.functions if name != function.name}, [])

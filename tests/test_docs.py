@@ -1,9 +1,13 @@
-"""The manual's links lead somewhere."""
+"""The manual's links lead somewhere, and its figures can be measured again."""
 
+import importlib.util
 import re
 from pathlib import Path
 
 import pytest
+
+from benchmarks import figures
+from ccwrap.measure import machine
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*.md"))]
@@ -19,3 +23,30 @@ def test_each_link_has_its_page_and_heading(page):
     for file, anchor in re.findall(r"\]\((?!https:)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
         target = page.parent / file if file else page
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"
+
+
+def test_each_block_of_the_figures_names_a_benchmark():
+    page = figures.PAGE.read_text()
+    found = list(figures.blocks(page))
+    assert len(found) == page.count("<!-- run: ") > 0
+    for argv in (figures.argv_of(step) for block in found for step in block.steps):
+        assert importlib.util.find_spec(argv[argv.index("-m") + 1])
+
+
+def test_the_figures_are_written_in_place_and_a_stopped_run_goes_on(tmp_path, capsys):
+    block = "<!-- run: {} -->\n{}\n<!-- measured: -->\n"
+    good, bad = block.format("opencl.differential --count 1", "stale"), block.format("sizes --bad", "kept")
+    (page := tmp_path / "figures.md").write_text(f"## One\nbefore\n{good}## Two\n{bad}after\n")
+    with pytest.raises(SystemExit, match="keep their last figures: sizes --bad"):
+        figures.main(["--page", str(page)])
+    written = page.read_text()
+    assert "\n- 1 same\n" in written and "stale" not in written and machine.this().cpu in written
+    assert written.startswith("## One\nbefore\n") and written.endswith(f"## Two\n{bad}after\n")
+    capsys.readouterr()
+    figures.main(["--page", str(page), "--list"])
+    assert [line.split(" ", 1)[1] for line in capsys.readouterr().out.splitlines()] == ["Two: sizes --bad"]
+
+
+def test_a_table_keeps_its_head_and_the_rows_that_are_asked_for():
+    printed = "| a | b |\n|---|---|\n| one | 1.5x |\n| Sum | 2x |\nx86 done\n"
+    assert figures.markdown(printed, ["| Sum"]) == "| a | b |\n|---|---|\n| Sum | 2× |\n\n- x86 done"

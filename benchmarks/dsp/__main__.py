@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import time
 
+from benchmarks import printing
 from benchmarks.dsp.kernel import FLAGS, kernels, speedups
 from benchmarks.sandbox import CCWRAP, sandbox
 from ccwrap.program.hexagon.machine import Lost
@@ -17,8 +18,7 @@ def main() -> None:
     parser.add_argument("--clang", default="clang-19")
     parser.add_argument("--ast", action="store_true", help="let the model read the AST too")
     options = parser.parse_args()
-    print("| Kernel | Packets under clang | Fewer packets | Fewer estimated cycles | Walked packets | Plan |")
-    print("|---|---|---|---|---|---|")
+    printing.head("Kernel", "Packets under clang", "Fewer packets", "Fewer estimated cycles", "Walked packets", "Plan")
     pairs, seconds, sizes = [], [0.0, 0.0], [0, 0]
     with sandbox(options.clang) as box:
         box.env |= {"CCWRAP_AST": str(int(options.ast)), "CCWRAP_LOGFILE": str(log := box.folder / "log")}
@@ -39,9 +39,11 @@ def main() -> None:
                 f"| {kernel.source.stem} | {plain.packets} | {packets:.3f} | {cycles:.3f} | {walked} | {plan} |",
                 flush=True,
             )
-    print("\nEstimated cycles {:.3f}, packets {:.3f}, worst {:.3f}".format(*speedups(pairs)))
-    print(f"Build time {seconds[1] / seconds[0]:.1f}x ({seconds[1] / len(pairs):.2f} s a file)")
-    print(f"Bytes {sizes[1] / sizes[0]:.2f}x")
+    cycles, packets, worst = speedups(pairs)
+    print(f"\nOver {options.clang} -O3: {cycles:.3f}x fewer estimated cycles, {packets:.3f}x fewer executed packets")
+    print(f"The worst kernel: {worst:.3f}x")
+    print(f"Bytes: {sizes[1] / sizes[0]:.2f}x")
+    print(f"Build time: {seconds[1] / len(pairs):.1f} s a file, {seconds[1] / seconds[0]:.0f}x clang's")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import printing
 from benchmarks.dsp.kernel import NAME, Kernel, kernels, share, speedups
 from ccwrap import installation
 from ccwrap.plan import FunctionPlan, Hint
@@ -92,11 +93,9 @@ def main() -> None:
             return result([scheduling.best(tables, NAME)[0] for tables in narrowed])[0]
 
         best = exhaustive(lambda choice: True)
-        print(f"Exhaustive {best:.3f}; with no II {exhaustive(lambda choice: not choice[1]):.3f}", end="; ")
-        print(f"with no separation {exhaustive(lambda choice: not SHAPES[choice[0]].separate):.3f}\n")
-        print(
-            "| Model | Estimated cycles | Share of exhaustive | Unchecked | Its worst kernel |\n|---|---|---|---|---|"
-        )
+        print(f"Exhaustive search: {best:.3f}; with no II {exhaustive(lambda choice: not choice[1]):.3f}", end="; ")
+        print(f"with no separation {exhaustive(lambda choice: not SHAPES[choice[0]].separate):.3f}")
+        printing.head("Model", "Estimated cycles", "Share of exhaustive", "Unchecked", "Its worst kernel")
         for name, rival in rivals.items():
             limits = name != "II alone", name != "Unrolling alone"
             checked, first = zip(*(_plans(kernel, rival(kernel), *limits) for kernel in every), strict=True)

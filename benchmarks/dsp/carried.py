@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from benchmarks import cross
+from benchmarks import cross, printing
 from benchmarks.dsp.generated import FLAGS, random_plan
 from ccwrap import processes, toolchain
 from ccwrap.driver.unit import Unit
@@ -97,7 +97,7 @@ def main() -> None:
     count = parser.parse_args().count
     for clang, first in ("clang-19", 0), ("clang-22", count):
         total = sum((compare(clang, seed) for seed in range(first, first + count)), Counter[str]())
-        print(f"{clang}: {dict(total)}", flush=True)
+        print(f"{clang}: {printing.counts(total)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from benchmarks import cross
+from benchmarks import cross, printing
 from benchmarks.dsp.tracing import trace
 from ccwrap import processes, toolchain
 from ccwrap.driver.unit import Unit
@@ -117,7 +117,7 @@ def main() -> None:
     seeds = range(10_000, 10_000 + parser.parse_args().count)
     for clang in "clang-19", "clang-22":
         total = sum((compare(clang, seed, f"-O{3 - seed % 3 // 2}") for seed in seeds), Counter[str]())
-        print(f"{clang}: {dict(total)}", flush=True)
+        print(f"{clang}: {printing.counts(total)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import shutil
 import sys
@@ -13,8 +12,8 @@ from benchmarks.libraries import profiles, programs, running
 from benchmarks.libraries.recipes import RECIPES
 from benchmarks.libraries.tuning import LOG_NAME, Variant
 from benchmarks.loop_programs import TILED
-from benchmarks.sandbox import CCWRAP, sandbox
-from ccwrap import config, files, installation, toolchain
+from benchmarks.sandbox import CCWRAP, product_digest, sandbox, tree_digest
+from ccwrap import config, files, toolchain
 from ccwrap.measure.symbols import code_size
 
 
@@ -61,16 +60,6 @@ def column_for(title: str, name: str) -> Column | None:
     return column
 
 
-def _tree_digest(*folders: str | Path) -> str:
-    paths = sorted(path for folder in folders for path in Path(folder).rglob("*") if path.is_file())
-    return files.digest(*(path.read_bytes() for path in paths if path.suffix not in (".pyc", ".md")))
-
-
-@functools.cache
-def _ccwrap_digest() -> str:
-    return _tree_digest(Path(installation.__file__).parent, installation.TOOLCHAIN, installation.MODELS)
-
-
 def _extra_files(name: str, column: Column) -> dict[str, bytes]:
     extra = {profiles.FILE_NAME: profiles.trained(name).read_bytes()} if column.flags == profiles.FLAGS else {}
     if column.lock and (lock := column.lock.folder(name) / config.LOCK_NAME).exists():
@@ -87,8 +76,8 @@ def library_bytes(name: str, column: Column) -> int:
 def objects(name: str, column: Column) -> list[Path]:
     """Built unless the store has them from the same sources, flags, lock file, profile and ccwrap."""
     extra = _extra_files(name, column)
-    compiler = _ccwrap_digest() + programs.CLANG if column.compiler == CCWRAP else column.compiler
-    key = files.digest(_tree_digest(programs.WORKLOADS), repr(RECIPES[name]), compiler, column.flags, *extra.values())
+    compiler = product_digest() + programs.CLANG if column.compiler == CCWRAP else column.compiler
+    key = files.digest(tree_digest(programs.WORKLOADS), repr(RECIPES[name]), compiler, column.flags, *extra.values())
     stored = programs.BUILD / "objects" / name / key[:16]
     if not stored.exists():
         with sandbox(programs.CLANG) as box:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks import printing
 from benchmarks.libraries import columns, layouts, programs, running
 from benchmarks.libraries.columns import COLUMNS, Column
 from benchmarks.libraries.recipes import RECIPES
@@ -109,7 +110,7 @@ def _print_line(label: str, rows: Sequence[Row], titles: Sequence[str]) -> None:
 
 
 def _print_growth(rows: Mapping[str, Row]) -> None:
-    print("\n| Library | Bytes under clang | Untuned |\n|---|---|---|")
+    printing.head("Library", "Bytes under clang", "Untuned")
     sizes = {name: [columns.library_bytes(name, COLUMNS[title]) for title in ("control", "untuned")] for name in rows}
     for group, names in GROUPS.items():
         if members := [sizes[name] for name in names if name in rows]:
@@ -134,7 +135,7 @@ def main() -> None:
     layouts.paddings()
     rows = {name: _build(name, options.columns, options.layouts) for name in options.names}
     if not options.build_only:
-        print(f"| Program | {' | '.join(options.columns)} |\n|---|{'---|' * len(options.columns)}")
+        printing.head("Program", *options.columns)
         for name, row in rows.items():
             with tempfile.TemporaryDirectory(prefix="ccwrap-comparison-") as folder:
                 bench = Bench(

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import pyopencl as cl
 
+from benchmarks import printing
 from benchmarks.opencl.kernel import SOURCES, launch_of, queue
 from ccwrap import toolchain
 from ccwrap.cache.store import Store
@@ -87,9 +88,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--time", action="store_true")
     is_timed, rows = parser.parse_args().time, []
+    timed = ("Best choice", "Its speed-up", "Predicted choice", "Its speed-up", "Control")
+    printing.head("Kernel", "Variants", "Different", *(timed if is_timed else ["Refusal"]))
     for path in SOURCES:
         rows.append(found := row(path, is_timed))
-        print(f"| {path.stem} | {found.ran} | {found.different} | {found.cells} |", flush=True)
+        printing.row(path.stem, found.ran, found.different, found.cells)
     ran, different, best, predicted, _ = zip(*rows, strict=True)
     print(f"\n{sum(map(bool, ran))} of {len(rows)} coarsened, {sum(ran)} variants, {sum(different)} different")
     if is_timed:

@@ -7,7 +7,9 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
+from benchmarks import printing
 from benchmarks.opencl import rivals
+from benchmarks.opencl.mapping import TITLES, print_scores
 from ccwrap.opencl.models import MAPPING
 from ccwrap.program import syntax
 from ccwrap.train import embeddings, encoder
@@ -52,12 +54,6 @@ def _picks(found: Sequence[Example], name: str, design: Design, folds: int, epoc
     return picks
 
 
-def _line(name: str, picks: Sequence[scoring.Pick]) -> None:
-    found = scoring.of_mapping(picks)
-    cells = f"{found['right']:.1%} | {found['right where clear']:.1%} | {found['over the best fixed device']:.2f}"
-    print(f"| {name} | {cells} |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folds", type=int, default=2)
@@ -65,14 +61,16 @@ def main() -> None:
     options, found = parser.parse_args(), examples.read(labels.PATH)
     encoder.LAYERS |= {"ggnn": encoder.Gated, "film": rivals.Film, "rgcn": rivals.Rgcn}
     folds, effort = training.folds(found, options.folds), (options.folds, options.epochs)
-    print("| Learner | Right | Where the race is clear | Over the best fixed device |\n|---|---|---|---|")
+    printing.head(*TITLES)
     labelled = [([e.label for e in seen], [race for e in unseen for race in e.label.races]) for seen, unseen in folds]
-    _line("Tree on sizes", [pick for fold in labelled for pick in rivals.tree_on_sizes(*fold)])
-    _line("Tree on sizes and counts", [pick for fold in folds for pick in rivals.tree_on_counts(*fold)])
-    _line("Counts and both graphs, as shipped", _picks(found, "", DESIGN, *effort))
-    _line("Counts alone", _picks(found, "", replace(DESIGN, graphs=()), *effort))
+    print_scores("Tree on sizes", [pick for fold in labelled for pick in rivals.tree_on_sizes(*fold)])
+    print_scores("Tree on sizes and counts", [pick for fold in folds for pick in rivals.tree_on_counts(*fold)])
+    print_scores("Counts and both graphs, as shipped", _picks(found, "", DESIGN, *effort))
+    print_scores("Counts alone", _picks(found, "", replace(DESIGN, graphs=()), *effort))
     for name, design in _AS_PUBLISHED.items():
-        _line(f"No counts: {name}", _picks([_without_counts(e, name == _PLAIN) for e in found], name, design, *effort))
+        print_scores(
+            f"No counts: {name}", _picks([_without_counts(e, name == _PLAIN) for e in found], name, design, *effort)
+        )
 
 
 if __name__ == "__main__":

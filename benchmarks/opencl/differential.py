@@ -8,6 +8,7 @@ from random import Random
 
 import pyopencl as cl
 
+from benchmarks import printing
 from benchmarks.opencl.kernel import queue
 from ccwrap import toolchain
 from ccwrap.opencl import coarsening
@@ -140,7 +141,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--clang", default="")
     options = parser.parse_args()
-    print(dict(found := compare(range(options.first, options.first + options.count), options.clang)))
+    print(printing.counts(found := compare(range(options.first, options.first + options.count), options.clang)))
     raise SystemExit(bool(found["different"]))
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from random import Random
 
 import pyopencl as cl
 
+from benchmarks import printing
 from benchmarks.opencl import rivals
 from benchmarks.opencl.kernel import SOURCES, launch_of
 from ccwrap import toolchain
@@ -18,6 +20,13 @@ from ccwrap.train.kernels import bench, labels, scoring
 from ccwrap.train.kernels.examples import Example
 
 _LAUNCHES, _MOST_HALVINGS = 10, 14
+TITLES = ("Learner", "Right", "Where the race is clear", "Over the best fixed device")
+
+
+def print_scores(name: str, picks: Sequence[scoring.Pick]) -> None:
+    found = scoring.of_mapping(picks)
+    shares = (f"{found[key]:.1%}" for key in ("right", "right where clear"))
+    printing.row(name, *shares, f"{found['over the best fixed device']:.2f}x")
 
 
 def main() -> None:
@@ -34,9 +43,11 @@ def main() -> None:
         examples.append(Example.of(label, tools, store))
     model = models.Model(models.MAPPING)
     picks = scoring.devices_picked([(each, model.outputs(each.counts, each.rows(models.MAPPING))) for each in examples])
-    print("The model:", scoring.of_mapping(list(picks)))
     races = [race for each in examples for race in each.label.races]
-    print("A tree on sizes:", scoring.of_mapping(rivals.tree_on_sizes(labels.File(labels.PATH).labels, races)))
+    printing.head(*TITLES)
+    print_scores("The shipped model", list(picks))
+    print_scores("Tree on sizes", rivals.tree_on_sizes(labels.File(labels.PATH).labels, races))
+    print(f"\n{len(races)} races, of which {sum(race.is_clear for race in races)} are clear")
 
 
 if __name__ == "__main__":
