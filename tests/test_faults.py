@@ -75,7 +75,8 @@ def paused_at(project, step):
     project.compile(*flags)
     project.write("kernel.c", KERNEL)
     armed.touch()
-    child = subprocess.Popen([CCWRAP, "-c", *flags], cwd=project.folder, env=project.env, start_new_session=True)
+    argv = ["env", "--default-signal=INT", CCWRAP, "-c", *flags]  # a test run in the background inherits it ignored
+    child = subprocess.Popen(argv, cwd=project.folder, env=project.env, start_new_session=True)
     tool = int(wait_until(lambda: reached.exists() and reached.read_text()))
     try:
         yield child, tool, flags

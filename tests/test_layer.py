@@ -48,7 +48,7 @@ def header(path, value):
     open(path, "w").write(f"#define V {value}\\n")
 def run(name, first, options, then=lambda: None):
     text = first + "\\n__kernel void %s(__global int *p) { p[get_global_id(0)] = V; }" % name
-    program, out = cl.Program(context, text).build(options, cache_dir=False), np.zeros(8, np.int32)
+    program, out = cl.Program(context, text).build([options], cache_dir=False), np.zeros(8, np.int32)
     then()
     cl.Kernel(program, name)(queue, (8,), None, buffer := cl.Buffer(context, 0, 32))
     cl.enqueue_copy(queue, out, buffer)

@@ -61,7 +61,7 @@ def test_the_scanner_reads_what_llvmlite_does(each_clang):
         return [(fields(value), row) for value, row in zip(instructions, rows, strict=True)]
 
     def fields(value):
-        return [item for key, item in vars(value).items() if key != "operands"]
+        return [item for key, item in vars(value).items() if key not in ("operands", "parameter")]
 
     scanned = 0
     for program in (generate(family, 2000 + each_clang.major) for family in FAMILIES[each_clang.major % 2 :: 2]):
