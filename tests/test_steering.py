@@ -24,7 +24,7 @@ def test_no_steps_give_clangs_code_and_a_step_reaches_one_function(each_clang):
     )
     plain = each_clang.code(steered.plain.content)
     assert each_clang.code(forced(steered).content) == plain
-    for recipe in "no-scheduler no-machine-licm", "schedule-by-registers", "no-licm no-gvn":
+    for recipe in "no-scheduler no-machine-licm", "schedule-by-registers", "no-indvars no-gvn":
         code = each_clang.code(steered.compile(SizePlan({"blur": tuple(recipe.split())})).content)
         assert {name for name in plain if code[name] != plain[name]} == {"blur"}, recipe
 

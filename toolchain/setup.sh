@@ -36,24 +36,33 @@ elif has clang-19 || ! clang --version 2> /dev/null | grep -Eq 'clang version (1
     need_llvm 19
 fi
 
-if [ -n "$missing" ]; then
+[ "$1" = test ] && package='.[dev]' || package=.
+stamp=.venv/installed-$1
+
+from_debian() {
+    [ -n "$missing" ] || return 0
     echo "Not found, so installing from Debian's packages:$missing"
     has apt-get || { echo "There is no apt-get here. Install their equivalents, then run this again." >&2; exit 1; }
     [ "$(id -u)" = 0 ] && root= || root=sudo
     $root apt-get update -qq || echo "Some package lists could not be updated; going on with the rest."
     # shellcheck disable=SC2086
     $root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing > /dev/null
-fi
+}
 
-[ "$1" = test ] && package='.[dev]' || package=.
-stamp=.venv/installed-$1
-# The launchers and toolchain files are copied into the environment, even by an editable install.
-if [ ! -e "$stamp" ] || [ -n "$(find pyproject.toml toolchain/bin toolchain/shims toolchain/ccwrap* -newer "$stamp")" ]; then
+into_venv() {
+    # The launchers and toolchain files are copied into the environment, even by an editable install.
+    [ ! -e "$stamp" ] || [ -n "$(find pyproject.toml toolchain/bin toolchain/shims toolchain/ccwrap* -newer "$stamp")" ] || return 0
     echo "Installing ccwrap into .venv"
     [ -x .venv/bin/pip ] || python3 -m venv .venv
     .venv/bin/pip install --quiet --disable-pip-version-check --editable "$package"
     touch "$stamp"
-fi
+}
 
+case $missing in
+*python3-venv*) from_debian; into_venv ;;
+*) into_venv & from_debian; wait $! ;;
+esac
+
+[ "$1" != test ] || { CCWRAP_CC=clang-22 .venv/bin/ccwrap doctor --fix > /dev/null & second=$!; }
 .venv/bin/ccwrap doctor --fix
-[ "$1" != test ] || CCWRAP_CC=clang-22 .venv/bin/ccwrap doctor --fix > /dev/null
+[ "$1" != test ] || wait "$second"

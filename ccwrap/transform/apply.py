@@ -71,16 +71,6 @@ class _Work:
                 plans[name] = plan
         if plans:
             self.module = hints.attach(self.module, Plan(plans))
-        if any(map(pipelining.is_asked, plans.values())) and pipelining.switch(self.module.architecture):
-            self._pipeline_no_others(plans)
-
-    def _pipeline_no_others(self, plans: Mapping[str, FunctionPlan]) -> None:
-        asked = {(name, n) for name, plan in plans.items() for n, hint in plan.loops.items() if hint.ii is not None}
-        others = {
-            name: {loop.number: [hints.NO_PIPELINE] for loop in each.flow.loops if (name, loop.number) not in asked}
-            for name, each in self.module.functions.items()
-        }
-        self.module = hints.mark(self.module, others)
 
     def ask_plugin(self, *keys: str, among: Collection[str] | None = None) -> None:
         """One run of opt serves all of these keys."""
@@ -172,6 +162,8 @@ def attempt(tools: Tools, module: Module, plan: Plan, is_trial: bool = False) ->
     if not (is_trial or is_asked or (done and module.architecture == "hexagon")):
         return Applied(done, declined, finish(tools, work.module, done) if done else b"")
     ir = optimised(tools, work.module, done)
+    if pipelining.switch(module.architecture) and not tools.job.lto:
+        ir = encode(pipelining.for_no_others(tools.as_text(ir)).text)
     with files.Scratch() as scratch:
         content = tools.generate(ir, pipelining.options(module, scratch / "records"))
         applied = Applied(done, declined, content, pipelining.achieved(decode(files.read(scratch / "records"))))

@@ -31,7 +31,7 @@ def _properties(hint: Hint) -> list[str]:
 
 
 def _interval(ii: int) -> list[str]:
-    """The II is for the unrolled loop. Its remainder loop gets whatever suits that."""
+    """The II is for the unrolled loop. On Hexagon, its remainder loop gets whatever suits that."""
     asked = f'!{{!"llvm.loop.pipeline.initiationinterval", i32 {ii}}}' if ii else NO_PIPELINE
     rolled = '!{!"llvm.loop.unroll.disable"}'
     return [

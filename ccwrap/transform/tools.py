@@ -89,6 +89,10 @@ class Tools:
     def opt_to_bitcode(self, module: Module, passes: str, options: Sequence[str] = ()) -> bytes:
         return self._opt(module, passes, options)
 
+    def as_text(self, ir: bytes) -> Module:
+        """With the order of each value's uses, on which the code generator's choices depend."""
+        return Module(decode(self.run("opt", [self.toolchain.opt, "-S", "-preserve-ll-uselistorder"], ir)))
+
     def compile(self, ir: bytes, options: Sequence[str], warnings: Sequence[str] = ()) -> bytes:
         argv = [*self.job.back_end(), *options, *(warnings or [_QUIET])]
         with files.Scratch() as scratch:  # not through standard output, to which assembly can print
