@@ -54,10 +54,10 @@ def run(name, first, options, then=lambda: None):
     cl.enqueue_copy(queue, out, buffer)
     print(out[7])
 header("a/v.h", 1), header("b/a/v.h", 2), header("b/v.h", 3)
-run("quoted", "", b"-DV='0'")
-run("changed", "#include <v.h>", b"-I a", lambda: header("a/v.h", 4))
-run("moved", "#include <v.h>", b"-I a -cl-denorms-are-zero", lambda: os.chdir("b"))
-run("twice", "#include <v.h>", b"-I a")
+run("quoted", "", "-DV='0'")
+run("changed", "#include <v.h>", "-I a", lambda: header("a/v.h", 4))
+run("moved", "#include <v.h>", "-I a -cl-denorms-are-zero", lambda: os.chdir("b"))
+run("twice", "#include <v.h>", "-I a")
 """
 BLAS = """
 #define CL_TARGET_OPENCL_VERSION 120
