@@ -13,8 +13,9 @@ from ccwrap.train.kernels import labelling, labels
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m ccwrap.train.kernels", description=__doc__)
     parser.add_argument("--file", type=Path, default=labels.PATH)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 2112), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 2016), metavar=("FIRST", "END"))
     options, settings = parser.parse_args(), Settings()
-    os.environ["POCL_DEVICES"] = "pthread basic"
+    # Unpinned, the pool's threads often share a core, which doubles a time by chance.
+    os.environ |= {"POCL_DEVICES": "pthread basic", "POCL_AFFINITY": "1"}
     tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
     labelling.label_more(labels.File(options.file), range(*options.seeds), tools, store, ["pthread"], math.inf)

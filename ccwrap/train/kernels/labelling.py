@@ -7,7 +7,7 @@ import math
 import multiprocessing
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -27,6 +27,21 @@ _BATCHES = 20  # that a worker lives for, since a driver keeps every kernel that
 _MOST_WORKERS = 8
 
 
+@contextlib.contextmanager
+def _unpinned() -> Iterator[None]:
+    """A driver may compile in threads that it has pinned, and all workers would then queue for the same cores."""
+    pins = {thread: os.sched_getaffinity(thread) for thread in map(int, os.listdir("/proc/self/task"))}
+
+    def pin(cores: Mapping[int, set[int]]) -> None:
+        for thread, own in cores.items():
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(thread, own)
+
+    pin(dict.fromkeys(pins, os.sched_getaffinity(0)))
+    yield
+    pin(pins)
+
+
 def _serve(
     pipe: Connection, toolchain: Toolchain, store: Store, known: Sequence[Device], chosen: Sequence[Device]
 ) -> None:
@@ -41,7 +56,8 @@ def _serve(
         queues = {device: cl.CommandQueue(cl.Context([handles[device.name]])) for device in known}
         while True:
             made = {n: Bench(n, toolchain, store, chosen[n // len(FAMILIES) % len(chosen)]) for n in pipe.recv()}
-            benches, failures = checked(made, queues)
+            with _unpinned():
+                benches, failures = checked(made, queues)
             pipe.send(failures)
             pipe.recv()
             pipe.send([bench.label() for bench in benches])
