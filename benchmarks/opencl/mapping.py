@@ -32,6 +32,7 @@ def print_scores(name: str, picks: Sequence[scoring.Pick]) -> None:
 def main() -> None:
     os.environ["POCL_DEVICES"] = "pthread basic"
     settings, handles, examples = Settings(), devices.handles("this benchmark").values(), []
+    again: list[str] = []
     tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
     queues = {devices.measured(handle, anew=True): cl.CommandQueue(cl.Context([handle])) for handle in handles}
     for path in SOURCES:
@@ -41,12 +42,14 @@ def main() -> None:
         works = [bench.cut_short(launch.work, size, draw, _MOST_HALVINGS) for _ in range(_LAUNCHES)]
         label = labels.Label(path.stem, path.read_text(), [bench.race(hosts, work) for work in works], kernel=path.stem)
         examples.append(Example.of(label, tools, store))
+        again += (scoring.winner(bench.race(hosts, work)) for work in works)
     model = models.Model(models.MAPPING)
     picks = scoring.devices_picked([(each, model.outputs(each.counts, each.rows(models.MAPPING))) for each in examples])
     races = [race for each in examples for race in each.label.races]
     printing.head(*TITLES)
     print_scores("The shipped model", list(picks))
     print_scores("Tree on sizes", rivals.tree_on_sizes(labels.File(labels.PATH).labels, races))
+    print_scores("Racing a second time", list(zip(races, again, strict=True)))
     print(f"\n{len(races)} races, of which {sum(race.is_clear for race in races)} are clear")
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ccwrap.opencl import features, models
-from ccwrap.opencl.rule import CHOICES
+from ccwrap.opencl.rule import CHOICES, FACTORS
 from ccwrap.predict.arrays import EDGE_TYPES
 from ccwrap.train.encoder import WIDTH, Encoder
 from ccwrap.train.fitting import PERCENTILE
@@ -19,6 +20,11 @@ DESIGN = Design(("ir", "ast"), ("relational",) * 3)
 _WIDE = 80
 _WORST_GAIN = -0.7  # how much worse than this a coarsening is does not matter
 _SHARPNESS = 12  # the odds that a device wins, per logarithm of the ratio of times
+# A row is a step's share in each choice. The first steps are common to all dimensions and strides.
+_STEPS = torch.tensor(
+    [[0.6 * (own.factor >= factor) for own in CHOICES] for factor in FACTORS]
+    + [[0.4 * (own.factor >= to.factor and replace(own, factor=to.factor) == to) for own in CHOICES] for to in CHOICES]
+)
 
 
 class Network(nn.Module):
@@ -65,13 +71,16 @@ class Mapper(Network):
 
 
 class Coarsener(Network):
-    """For each choice: the logarithm of its speed-up, and how far below that its tenth percentile lies."""
+    """For each choice: the logarithm of its speed-up, and how far below that its tenth percentile lies.
+
+    Both are sums of a step for each doubling, so a label teaches the choices beside it too.
+    """
 
     def __init__(self, design: Design, tokens: Mapping[str, int]) -> None:
-        super().__init__(design, tokens, 2 * len(CHOICES))
+        super().__init__(design, tokens, 2 * len(_STEPS))
 
     def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor, ...]:
-        gain, spread = self.raw(given).split(len(CHOICES), 1)
+        gain, spread = (steps @ _STEPS for steps in self.raw(given).split(len(_STEPS), 1))
         return gain, functional.softplus(spread - 1)
 
     def loss(self, batch: Mapping[str, Tensor]) -> Tensor:

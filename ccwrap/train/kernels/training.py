@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +27,7 @@ EPOCHS, FOLDS = 16, 4
 MEMBERS = {MAPPING: 1, COARSENING: 3}
 THRESHOLD = 0.03
 _CAUTIONS = (0.5, 0.75, 1, 1.25, 1.5, 2, 3)
-_MOST_SLOWED = 0.025  # of the held-out kernels; the caution is the least that keeps to it
+_REGRET = 5  # how many times a loss counts, beside a gain
 
 
 def folds(examples: Sequence[Example], count: int = FOLDS) -> list[tuple[list[Example], list[Example]]]:
@@ -93,8 +94,11 @@ class Trainer:
 
 
 def caution_for(predicted: scoring.Predicted) -> float:
-    safe = (each for each in _CAUTIONS if scoring.of_coarsening(predicted, each, THRESHOLD)["slowed"] <= _MOST_SLOWED)
-    return next(safe, _CAUTIONS[-1])
+    def worth(caution: float) -> float:
+        gains = (math.log(chosen) for chosen, _ in scoring.speedups(predicted, caution, THRESHOLD))
+        return sum(min(gain, _REGRET * gain) for gain in gains)
+
+    return max(reversed(_CAUTIONS), key=worth)
 
 
 def train(examples: Sequence[Example], output: Path, epochs: int = EPOCHS) -> dict[str, dict[str, Any]]:
