@@ -75,6 +75,11 @@ def test_labelling_goes_on_where_it_stopped(project):
     assert max(found[1].trials[0].speedups.values()) > 0
 
 
+def test_a_spawned_worker_does_not_run_the_command_again(project):
+    script = f"import runpy; print('main' in runpy.run_path('{CCWRAP}-main', run_name='__mp_main__'))"
+    assert project.ok(sys.executable, "-c", script, "ccwrap", "--version").split() == ["True"]
+
+
 def test_trained_models_load(means, tmp_path):
     examples = [Example.of(each, *means) for each in labels.File(labels.PATH).labels[:12]]
     records = training.train(examples, tmp_path, 1)
