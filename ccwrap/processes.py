@@ -8,7 +8,9 @@ import os
 import resource
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 
 def kill_group(leader: int) -> None:
@@ -22,6 +24,42 @@ def limit_cpu(child: int, seconds: float) -> None:
         resource.prlimit(child, resource.RLIMIT_CPU, (limit := math.ceil(seconds) + 1, limit))
 
 
+@contextlib.contextmanager
+def _signals_held() -> Iterator[None]:
+    """Puts off the handlers of the signals to stop. Blocking the signals would not do: a child inherits that."""
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    )
+    arrived: list[int] = []
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    try:
+        for number in handlers:
+            signal.signal(number, lambda received, _: arrived.append(received))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])
+
+
+@contextlib.contextmanager
+def started(argv: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """A child in a group of its own, which any exception kills, even an interrupt that comes as it starts."""
+    child = None
+    try:
+        with _signals_held():
+            child = subprocess.Popen(argv, process_group=0, **options)
+        yield child
+    except BaseException:
+        if child:
+            kill_group(child.pid)
+        raise
+    finally:
+        if child:
+            child.__exit__(None, None, None)
+
+
 def run(
     argv: Sequence[str],
     timeout: float,
@@ -31,14 +69,9 @@ def run(
 ) -> subprocess.CompletedProcess[bytes]:
     """Capture both streams. Raises subprocess.TimeoutExpired once the group is dead."""
     pipe = subprocess.PIPE
-    with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, process_group=0) as child:
-        try:
-            limit_cpu(child.pid, timeout)
-            out, err = child.communicate(stdin, timeout)
-        except BaseException:
-            kill_group(child.pid)
-            child.wait()
-            raise
+    with started(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env) as child:
+        limit_cpu(child.pid, timeout)
+        out, err = child.communicate(stdin, timeout)
     return subprocess.CompletedProcess(argv, child.returncode, out, err)
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from project import CCWRAP, KERNEL, processes_with, wait_until
@@ -118,6 +119,37 @@ def test_an_interrupt_leaves_no_child_and_no_file(project, step, number):
         assert not os.path.exists(f"/proc/{tool}")
     assert not list(project.tmp.iterdir())
     assert project.files().keys() == {"kernel.c", "main.c", "plain.c"}
+
+
+INTERRUPTED_AS_IT_STARTS = """
+import os, signal, subprocess
+from ccwrap import processes
+from ccwrap.driver import clang
+from ccwrap.measure.execution import execute
+
+def interrupting(spawn):
+    def spawn_and_interrupt(*arguments, **options):
+        children.append(spawn(*arguments, **options))
+        signal.raise_signal(signal.SIGTERM)
+        return children[-1]
+    return spawn_and_interrupt
+
+children = []
+subprocess._fork_exec, os.posix_spawn = interrupting(subprocess._fork_exec), interrupting(os.posix_spawn)
+clang.trap_signals()
+try:
+    {}
+except clang.Interrupted:
+    print([os.path.exists(f"/proc/{{child}}") for child in children])
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    ['processes.run(["sleep", "9"], 60)', 'execute("sleep 9", "/", {}, 60)', 'clang.Run(["/bin/sleep", "9"], {})'],
+)
+def test_an_interrupt_as_a_child_starts_leaves_no_child(project, call):
+    assert project.run(sys.executable, "-c", INTERRUPTED_AS_IT_STARTS.format(call)).stdout == b"[False]\n"
 
 
 @as_root

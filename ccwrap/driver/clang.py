@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Interrupted(BaseException):
@@ -38,7 +39,7 @@ def restore_environment() -> None:
 
 def trap_signals() -> None:
     """Raise Interrupted on a signal to stop, so that children and temporary files are cleared away."""
-    numbers = [n for n in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+    numbers = [n for n in _STOPPING if signal.getsignal(n) != signal.SIG_IGN]
 
     def interrupt(number: int, _frame: object) -> None:
         for each in numbers:
@@ -101,14 +102,23 @@ class Run:
         with open(os.memfd_create("stdout"), "rb") as out:
             actions = [(os.POSIX_SPAWN_DUP2, out.fileno(), 1), (os.POSIX_SPAWN_DUP2, theirs, 2)]
             env = {**os.environ, **added_environment}
-            child = os.posix_spawn(argv[0], argv, env, file_actions=actions, setsigdef=_IGNORED_BY_PYTHON)
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+            child = 0
             try:
+                try:
+                    signal.pthread_sigmask(signal.SIG_BLOCK, _STOPPING)  # until there is a child to pass them on to
+                    child = os.posix_spawn(
+                        argv[0], argv, env, file_actions=actions, setsigdef=_IGNORED_BY_PYTHON, setsigmask=mask
+                    )
+                finally:
+                    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
                 os.close(theirs)
                 self.stderr = _drain(ours)
                 self.status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             except Interrupted as interrupted:
-                os.kill(child, interrupted.number)
-                os.waitpid(child, 0)
+                if child:
+                    os.kill(child, interrupted.number)
+                    os.waitpid(child, 0)
                 raise
             finally:
                 os.close(ours)

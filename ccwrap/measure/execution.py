@@ -45,21 +45,18 @@ def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> 
     """Its whole process group is killed when it ends, so that nothing runs on beside the next one."""
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
-        child = subprocess.Popen(
-            ["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd,
-            env={**env, "PWD": str(cwd)}, process_group=0,
-        )  # fmt: skip
-        alarm = threading.Timer(timeout, processes.kill_group, [child.pid])
-        try:
-            alarm.start()
-            processes.limit_cpu(child.pid, timeout * (os.cpu_count() or 1))
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds = time.perf_counter() - start
-            child.returncode = os.waitstatus_to_exitcode(status)
-        finally:
-            alarm.cancel()
-            processes.kill_group(child.pid)
-            child.wait()
+        argv, env = ["/bin/sh", "-c", command], {**env, "PWD": str(cwd)}
+        with processes.started(argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd, env=env) as child:
+            alarm = threading.Timer(timeout, processes.kill_group, [child.pid])
+            try:
+                alarm.start()
+                processes.limit_cpu(child.pid, timeout * (os.cpu_count() or 1))
+                _, status, usage = os.wait4(child.pid, 0)
+                seconds = time.perf_counter() - start
+                child.returncode = os.waitstatus_to_exitcode(status)
+            finally:
+                alarm.cancel()
+                processes.kill_group(child.pid)
         out.seek(0)
         err.seek(max(0, os.fstat(err.fileno()).st_size - 4096))
         ended = child.returncode if seconds < timeout else None
