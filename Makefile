@@ -1,4 +1,4 @@
-.PHONY: demo test lint setup-demo setup-test
+.PHONY: demo test lint figures setup-demo setup-test setup-figures
 
 demo: setup-demo
 	.venv/bin/python -m benchmarks.demo
@@ -12,5 +12,8 @@ lint: setup-test
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-setup-demo setup-test: setup-%:
+figures: setup-figures
+	.venv/bin/python -m benchmarks.figures
+
+setup-demo setup-test setup-figures: setup-%:
 	@sh toolchain/setup.sh $*

@@ -89,7 +89,7 @@ def _compilers(box: Sandbox) -> dict[str, str]:
 
 def _row(name: str, seconds: dict[str, float]) -> None:
     cells = (f"{value:.2f} s ({value / seconds['clang']:.2f}x)" for value in seconds.values())
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    printing.row(name, *cells)
 
 
 def bypass(clang: str) -> None:
@@ -103,7 +103,7 @@ def bypass(clang: str) -> None:
                 box.run(*compiler.split(), "-E", "a.c")
                 samples[name].append(1000 * (time.perf_counter() - start))
     added = (statistics.median(a - b for a, b in zip(s, samples["clang"], strict=True)) for s in samples.values())
-    print(f"| Added to a bypass, wall time | {' | '.join(f'{value:.1f} ms' for value in added)} |", flush=True)
+    printing.row("Added to a bypass, wall time", *(f"{value:.1f} ms" for value in added))
 
 
 def _measure(clang: str, package: str, build: Build, memory: list[float]) -> list[dict[str, float]]:
@@ -135,13 +135,13 @@ def general(clang: str, repeats: int = 2) -> None:
             totals[step] = {name: totals[step].get(name, 0) + value for name, value in seconds.items()}
     _row("Cold build of all three", totals[0])
     _row("Rebuild of all three", totals[1])
-    print(f"| Server's peak memory | | | {max(memory):.0f} MB |")
+    printing.row("Server's peak memory", "", "", f"{max(memory):.0f} MB")
 
 
 def gsl(clang: str) -> None:
     memory: list[float] = []
     _row("Cold build of gsl", _measure(clang, "gsl", GSL, memory)[0])
-    print(f"| Server's peak memory | | | {max(memory):.0f} MB |")
+    printing.row("Server's peak memory", "", "", f"{max(memory):.0f} MB")
 
 
 def numeric(clang: str) -> None:
@@ -184,7 +184,7 @@ def scaling(clang: str) -> None:
                 server = f", server {max(memory):.0f} MB" if compiler == CCWRAP else ""
                 cells.append(f"{_cpu_seconds(box) - before:.1f} s, {peak:.0f} MB{server}")
             planned = box.stats()["planned_functions"]
-        print(f"| {lines:,} lines, {planned} functions planned | {' | '.join(cells)} |", flush=True)
+        printing.row(f"{lines:,} lines, {planned} functions planned", *cells)
 
 
 def main() -> None:

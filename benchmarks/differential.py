@@ -197,11 +197,11 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options = parser.parse_args()
     differences = 0
+    printing.head("Kind", "Compiler", "Programs", "Plans", "Functions with floating point, for the rarest pass")
     for clang, kind in itertools.product(options.clang, options.kinds):
         outcomes, applied = compare(clang, kind, options.count, options.first)
         rarest = min(applied.pop(f"pass {name}", 0) for name in passes.NAMES)
-        print(f"{clang} {kind}: programs {printing.counts(outcomes)}; plans {printing.counts(applied)}", flush=True)
-        print(f"    every pass ran on at least {rarest} functions with floating point", flush=True)
+        printing.row(kind, clang, printing.counts(outcomes), printing.counts(applied), rarest)
         differences += outcomes["different"]
     sys.exit(bool(differences))
 

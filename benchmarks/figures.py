@@ -1,87 +1,78 @@
-"""Run the benchmarks that docs/figures.md names, one at a time, and write what each prints into the page.
+"""Run the benchmarks that docs/figures.md names, and write what each prints into the page.
 
-A block of the page starts with `<!-- run: COMMAND -->` and ends with `<!-- measured: HASH -->`. A command is a module
-of this package with its arguments. Variables, or a program to run it under, come first and end with `--`. Of several
-commands that `&&` joins, the last one's output is kept, and `| rows WORD ...` keeps only the rows of a table that start
-with one of the words. The hash is of the product and the command, so a run that was stopped goes on where it was.
+Those that time something run first, one at a time. What was measured on this very code is skipped, so a run that was
+stopped goes on where it was.
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import itertools
+import math
 import os
-import re
-import shlex
-import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from benchmarks.sandbox import product_digest
+from benchmarks.page import Block, argv_of, blocks
 from ccwrap import files, processes
 from ccwrap.measure import machine
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "figures.md"
-_BLOCK = re.compile(r"^<!-- run: (.+?) -->\n(?:(?!<!-- ).*\n)*<!-- measured: *(\w*) *-->$", re.MULTILINE)
 _TIMEOUT = 4 * 3600
+_CORES = sorted(os.sched_getaffinity(0))
 
 
-@dataclass(frozen=True)
-class Block:
-    section: str
-    command: str
-    measured: str
-    text: str
-
-    @property
-    def steps(self) -> list[str]:
-        return self.command.partition(" | rows ")[0].split(" && ")
-
-    @property
-    def rows(self) -> tuple[str, ...]:
-        return tuple(f"| {word}" for word in shlex.split(self.command.partition(" | rows ")[2]))
-
-    @property
-    def digest(self) -> str:
-        return files.digest(product_digest(), self.command)[:12]
-
-
-def blocks(page: str) -> Iterator[Block]:
-    for found in _BLOCK.finditer(page):
-        titles = re.findall(r"^## (.+)", page[: found.start()], re.MULTILINE)
-        yield Block("".join(titles[-1:]), found[1], found[2], found[0])
+def _stage(steps: Sequence[str]) -> Generator[None, None, str]:
+    """Yields until all have ended, and returns what the last one printed."""
+    deadline, children = time.monotonic() + _TIMEOUT, []
+    with contextlib.ExitStack() as stack:
+        for step, core in zip(steps, itertools.cycle(_CORES)):
+            out, err = (stack.enter_context(tempfile.NamedTemporaryFile(prefix="ccwrap-figures-")) for _ in range(2))
+            argv = ["taskset", "-c", str(core)] * (len(steps) > 1) + argv_of(step)
+            child = stack.enter_context(processes.started(argv, cwd=ROOT, stdout=out, stderr=err))
+            children.append((step, child, Path(err.name)))
+        while any(child.poll() is None for _, child, _ in children):
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"{' & '.join(steps)} took over {_TIMEOUT} s")
+            yield
+        for step, child, log in children:
+            if child.returncode:
+                raise RuntimeError(f"{step} ended with status {child.returncode}:\n{log.read_text()[-3000:]}")
+        return Path(out.name).read_text()
 
 
-def argv_of(step: str) -> list[str]:
-    words = shlex.split(step)
-    before = words[: words.index("--") + 1] if "--" in words else []
-    module, *arguments = words[len(before) :]
-    return ["env", *before[:-1], sys.executable, "-m", f"benchmarks.{module}", *arguments]
+def _measuring(block: Block, page: Path) -> Generator[None, None, None]:
+    print(f"{time.strftime('%H:%M')} {block.section}: {block.command}", flush=True)
+    start = time.monotonic()
+    for steps in block.stages:
+        printed = yield from _stage(steps)
+    where = f"in {math.ceil((time.monotonic() - start) / 60)} min on {len(_CORES)} cores of {machine.this().cpu}"
+    files.publish(str(page), page.read_text().replace(block.text, block.filled(printed, where)).encode())
 
 
-def markdown(printed: str, rows: Sequence[str] = ()) -> str:
-    """Tables stay, unless no row does, and the other lines become a list."""
-    parts = []
-    for is_table, group in itertools.groupby(printed.splitlines(), lambda line: line.startswith("|")):
-        lines = [line.strip() for line in group if line.strip()]
-        if is_table:
-            body = [line for line in lines[2:] if line.startswith(tuple(rows) or "")]
-            lines = lines[:2] + body if body else []
-        parts.append("\n".join(lines if is_table else [f"- {line}" for line in lines]))
-    return re.sub(r"(?<=\d)x\b", "×", "\n\n".join(filter(None, parts)))
-
-
-def _measured(block: Block) -> str:
-    printed = [processes.check(argv_of(step), _TIMEOUT, cwd=ROOT) for step in block.steps][-1]
-    commands, cores = ", then ".join(f"`{step}`" for step in block.steps), len(os.sched_getaffinity(0))
-    return (
-        f"<!-- run: {block.command} -->\n\n{markdown(printed.decode(), block.rows)}\n\n"
-        f"*From {commands}, on {cores} cores of {machine.this().cpu}.*\n<!-- measured: {block.digest} -->"
-    )
+def _measure(waiting: list[Block], page: Path, at_once: int) -> list[str]:
+    """Returns the commands that failed."""
+    failed, running = [], dict[Block, Generator[None, None, None]]()
+    with contextlib.ExitStack() as stack:
+        while waiting or running:
+            if waiting and len(running) < at_once:
+                block = waiting.pop(0)
+                running[block] = stack.enter_context(contextlib.closing(_measuring(block, page)))
+            time.sleep(0.5)
+            for block, work in list(running.items()):
+                try:
+                    next(work)
+                except (StopIteration, RuntimeError) as ending:
+                    del running[block]
+                    if isinstance(ending, RuntimeError):
+                        print(ending, file=sys.stderr, flush=True)
+                        failed.append(block.command)
+    return failed
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -90,22 +81,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--anew", action="store_true", help="also those that were measured on this very code")
     parser.add_argument("--list", action="store_true", help="say what would run")
     parser.add_argument("--page", type=Path, default=PAGE)
-    options, failed = parser.parse_args(arguments), []
+    options = parser.parse_args(arguments)
     words = [word.lower() for word in options.words or [""]]
     chosen = [
-        b for b in blocks(options.page.read_text()) if any(w in f"{b.section} {b.command}".lower() for w in words)
+        b for b in blocks(options.page.read_text()) if any(w in f"{b.section}: {b.command}".lower() for w in words)
     ]
     if not chosen:
         parser.error(f"no block of {options.page} matches")
-    for block in (each for each in chosen if options.anew or each.measured != each.digest):
-        print(f"{time.strftime('%H:%M')} {block.section}: {block.command}", flush=True)
-        try:
-            text = block.text if options.list else _measured(block)
-        except (RuntimeError, subprocess.TimeoutExpired) as error:
-            print(error, file=sys.stderr)
-            failed.append(block.command)
-        else:
-            files.publish(str(options.page), options.page.read_text().replace(block.text, text).encode())
+    due = [block for block in chosen if options.anew or block.measured != block.digest]
+    if options.list:
+        print(*(f"{block.section}: {block.command}\n" for block in due), sep="", end="")
+        return
+    failed = _measure([block for block in due if block.is_timed], options.page, 1)
+    failed += _measure([block for block in due if not block.is_timed], options.page, len(_CORES))
     if failed:
         raise SystemExit(f"these failed, and keep their last figures: {'; '.join(failed)}")
 

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from benchmarks import printing
-from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
+from benchmarks.sandbox import CCWRAP, Sandbox, product_digest, sandbox
 from ccwrap.driver.unit import Unit
 from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
 from ccwrap.plan import Hint, Jam, Plan
@@ -22,8 +22,9 @@ FLAGS = ["-O3", "-fPIC", INCLUDE]
 TILED = "-polly -polly-vectorizer=stripmine -polly-prevect-width=16 -polly-pattern-matching-based-opts=false"
 PEER_TIMEOUT = 30
 PAIRS = 5
-TUNED = Path(__file__).resolve().parent.parent / "build" / "loops-tuned"  # a folder per program, with its lock file
-COLUMNS = ("ccwrap", "no plugin", "tuned", "-polly", "tiled", "gcc", "control")
+# A folder per program, with its lock file.
+TUNED = Path(__file__).resolve().parent.parent / "build" / f"loops-tuned-{product_digest('tuning')[:12]}"
+COLUMNS = ("ccwrap", "no plugin", "tuned", "polly", "tiled", "gcc", "control")
 
 
 def _compile(box: Sandbox, column: str, source: Path, flags: list[str]) -> Path:
@@ -31,7 +32,7 @@ def _compile(box: Sandbox, column: str, source: Path, flags: list[str]) -> Path:
         "ccwrap": [CCWRAP],
         "no plugin": ["env", "CCWRAP_PLUGIN=0", CCWRAP],
         "tuned": [CCWRAP],
-        "-polly": [box.clang, "-mllvm", "-polly"],
+        "polly": [box.clang, "-mllvm", "-polly"],
         "tiled": [box.clang, *(word for option in TILED.split() for word in ("-mllvm", option))],
         "gcc": ["gcc"],
         "control": [box.clang],
@@ -107,13 +108,14 @@ def main() -> None:
                     )
                 results[title].append(ratios)
                 cells.append(text if column in COLUMNS[:3] else text.partition(" (")[0])
-            print(f"| {source.parent.name}/{source.stem} | {' | '.join(cells)} |", flush=True)
+            printing.row(f"{source.parent.name}/{source.stem}", *cells)
             if options.fixed:
                 fixed.append(_fixed_plans(box, timer, source, baseline, flags))
-    printing.head("Compiler", "Geometric mean", "Worst program")
+    printing.head("Over clang -O3", "Geometric mean", "Worst program")
     for title, each in results.items():
         by_layout = [statistics.geometric_mean(layout) for layout in zip(*each, strict=True)]
-        print(f"| {title} | {Estimate.of(by_layout)} | {min(map(statistics.geometric_mean, each)):.2f} |")
+        worst, source = min(zip(map(statistics.geometric_mean, each), PROGRAMS, strict=True))
+        printing.row(title, Estimate.of(by_layout), f"{worst:.2f}, {source.stem}")
     for choice in fixed[0] if fixed else ():
         speedups = [program[choice] for program in fixed]
         print(f"| fixed plan: {choice} | {statistics.geometric_mean(speedups):.2f}x | {min(speedups):.2f} |")

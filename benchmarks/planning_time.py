@@ -54,9 +54,7 @@ def main() -> None:
                         times["given a plan"] += times["asked about"][-1:] * bool(plan)
     printing.head("Functions", "Count", "Mean ms", "Median", "Longest")
     for name, each in times.items():
-        print(
-            f"| {name} | {len(each)} | {statistics.fmean(each):.1f} | {statistics.median(each):.1f} | {max(each):.1f} |"
-        )
+        printing.row(name, len(each), *(f"{of(each):.1f}" for of in (statistics.fmean, statistics.median, max)))
 
 
 if __name__ == "__main__":

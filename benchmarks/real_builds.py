@@ -1,15 +1,13 @@
 """Build Debian's sources of real projects with ccwrap, and run their own tests.
 
-Strict mode is on, so that any fallback fails the build. Beyond `make setup-test`, it needs these packages:
-dpkg-dev libfftw3-dev pkg-config googletest zlib1g-dev
+Strict mode is on, so that any fallback fails the build. `make setup-figures` installs what the projects need.
 """
 
 from __future__ import annotations
 
 import argparse
-import time
 
-from benchmarks import debian
+from benchmarks import debian, printing
 from benchmarks.sandbox import CCWRAP, sandbox
 
 _CMAKE = 'cmake -B out --toolchain "$($CC path cmake)" -DCMAKE_BUILD_TYPE=Release {} && cmake --build out -j2'
@@ -47,22 +45,17 @@ def main() -> None:
     parser.add_argument("projects", nargs="*", default=list(PROJECTS), help=", ".join(PROJECTS))
     parser.add_argument("--clang", default="clang-19")
     options = parser.parse_args()
-    print("| Project | Build | Its tests | Compiles | Planned functions | Fallbacks | Bypasses |\n|" + "---|" * 7)
+    printing.head("Project", "Build", "Its tests", "Compiles", "Planned functions", "Fallbacks")
     for name in options.projects:
         system, build, test = PROJECTS[name]
         with sandbox(options.clang) as box:
-            tree, start = debian.copy_source(name, box.folder / name), time.monotonic()
+            tree = debian.copy_source(name, box.folder / name)
             path = f"{CCWRAP.rpartition('/')[0]}:{box.env['PATH']}"
             for script in build, test:
                 box.run("sh", "-c", script, cwd=tree, timeout=3600, CC=CCWRAP, CXX=CCWRAP + "++", PATH=path)
             stats = box.stats()
-        bypasses = ", ".join(f"{count} {reason}" for reason, count in stats["bypassed"].items())
-        compiles = stats["hits"] + stats["misses"]
-        counts = f"{compiles} | {stats['planned_functions']} | {sum(stats['fallbacks'].values())}"
-        print(
-            f"| {name} | {system} | pass ({time.monotonic() - start:.0f} s) | {counts} | {bypasses} |",
-            flush=True,
-        )
+        compiles, fallbacks = stats["hits"] + stats["misses"], sum(stats["fallbacks"].values())
+        printing.row(name, system, "pass", f"{compiles:,}", stats["planned_functions"], fallbacks)
 
 
 if __name__ == "__main__":

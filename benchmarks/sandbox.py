@@ -6,6 +6,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,16 +16,32 @@ from typing import Any
 from ccwrap import files, installation, processes, toolchain
 
 CCWRAP = str(Path(sys.prefix, "bin", "ccwrap"))
+# A pattern in a benchmark's command, and the folders and modules that only such benchmarks run.
+_APART = {
+    "opencl": ("opencl", "layer"),
+    "split": ("split", "split_plan"),
+    r"tuning|--tune": ("tune",),
+    "report": ("report", "explain", "bisect", "doctor"),
+}
+
+
+def _files(*folders: str | Path) -> list[Path]:
+    paths = (path for folder in folders for path in Path(folder).rglob("*"))
+    return sorted(path for path in paths if path.is_file() and path.suffix not in (".pyc", ".md"))
 
 
 def tree_digest(*folders: str | Path) -> str:
-    paths = sorted(path for folder in folders for path in Path(folder).rglob("*") if path.is_file())
-    return files.digest(*(path.read_bytes() for path in paths if path.suffix not in (".pyc", ".md")))
+    return files.digest(*(path.read_bytes() for path in _files(*folders)))
 
 
 @functools.cache
-def product_digest() -> str:
-    return tree_digest(Path(installation.__file__).parent, installation.TOOLCHAIN, installation.MODELS)
+def product_digest(command: str = "") -> str:
+    """Of the code and models, without the features that stand apart from a compile and that `command` does not name."""
+    unused = {name for pattern, names in _APART.items() if not re.search(pattern, command) for name in names}
+    paths = _files(installation.PACKAGE, installation.TOOLCHAIN, installation.MODELS)
+    root = Path(installation.PACKAGE).parent
+    kept = (path for path in paths if unused.isdisjoint(path.relative_to(root).with_suffix("").parts))
+    return files.digest(*(path.read_bytes() for path in kept))
 
 
 class Sandbox:

@@ -96,17 +96,15 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options = parser.parse_args()
     total: Counter[str] = Counter()
+    printing.head("Machine", "Compiler", "Programs", "Functions with floating point, for the rarest recipe")
     for index, (machine, clang) in enumerate(itertools.product(options.machines, options.clang)):
         first = options.first + 10 * options.count * index
         found = [compare(clang, machine, kind, options.count, first) for kind in options.kinds]
         outcomes, uses = (sum(part, Counter[str]()) for part in zip(*found, strict=True))
         rarest = min((count for name, count in uses.items() if name.startswith("floating")), default=0)
-        print(
-            f"{clang} {machine}: {printing.counts(outcomes)}; "
-            f"each recipe ran on at least {rarest} functions with floating point"
-        )
+        printing.row(machine, clang, printing.counts(outcomes), rarest)
         total += outcomes
-    print(f"in all: {printing.counts(total)}")
+    print(f"\nIn all: {printing.counts(total)}")
     sys.exit(bool(total["different"]))
 
 

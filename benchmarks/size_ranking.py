@@ -90,8 +90,8 @@ def main() -> None:
     printing.head("Machine", "Top three", "Best fixed three", "Whole portfolio", "Share kept")
     for machine in parser.parse_args().machines:
         saved = compare(machine, SequenceModel(installation.MODELS))
-        cells = " | ".join(f"{value:.2%}" for value in saved.values())
-        print(f"| {machine} | {cells} | {saved['top three'] / saved['portfolio']:.0%} |", flush=True)
+        share = saved["top three"] / saved["portfolio"]
+        printing.row(machine, *(f"{value:.2%}" for value in saved.values()), f"{share:.0%}")
 
 
 if __name__ == "__main__":

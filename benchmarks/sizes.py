@@ -44,13 +44,10 @@ def _tune(box: Sandbox, project: Path, machine: str, flags: str, seconds: float)
     box.run(CCWRAP, "tune", "--budget", str(seconds), cwd=project, timeout=600 + 3 * seconds)
 
 
-def _line(name: str, plain: Counter[str], ours: list[Counter[str]]) -> None:
-    cells = (
-        f"{1 - each['bytes'] / plain['bytes']:.1%} | {1 - each['code'] / plain['code']:.1%} | "
-        f"{each['milliseconds'] / plain['milliseconds']:.1f}x"
-        for each in ours
-    )
-    print(f"| {name} | {plain['bytes']:,} | {' | '.join(cells)} |", flush=True)
+def _line(name: str, plain: Counter[str], ours: Counter[str], is_timed: bool) -> None:
+    savings = (f"{1 - ours[kind] / plain[kind]:.1%}" for kind in ("bytes", "code"))
+    cost = [f"{ours['milliseconds'] / plain['milliseconds']:.1f}x"] * is_timed
+    printing.row(name, f"{plain['bytes']:,}", *savings, *cost)
 
 
 def main() -> None:
@@ -63,22 +60,20 @@ def main() -> None:
         "--tune", type=float, default=0, metavar="BUILDS", help="a budget, in plain builds of each library"
     )
     options = parser.parse_args()
-    kinds = ("Smaller", "Tuned")[: 1 + bool(options.tune)]
-    printing.head("Library", "Bytes under clang", *(t for kind in kinds for t in (kind, "Code alone", "Build time")))
+    printing.head("Library", "Bytes under clang", "Smaller", "Code alone", *["Build time"] * (not options.tune))
     for machine in options.machines:
         flags, rows = " ".join([f"-O{options.level}", *MACHINES[machine]]), []
         with sandbox(programs.CLANG) as box:
             box.env["CCWRAP_CANDIDATES"] = options.candidates
             for name in options.names:
                 project = programs.prepare(name, box.folder / name)
-                row = [_build(box, project, compiler, flags) for compiler in (box.clang, CCWRAP)]
+                plain = _build(box, project, box.clang, flags)
                 if options.tune:
-                    _tune(box, project, machine, flags, options.tune * row[0]["milliseconds"] / 1000)
-                    row.append(_build(box, project, CCWRAP, flags))
-                _line(f"{name}, {machine}", row[0], row[1:])
-                rows.append(row)
-        plain, *ours = (sum(column, Counter[str]()) for column in zip(*rows, strict=True))
-        _line(f"Sum, {machine}", plain, ours)
+                    _tune(box, project, machine, flags, options.tune * plain["milliseconds"] / 1000)
+                rows.append((plain, ours := _build(box, project, CCWRAP, flags)))
+                _line(f"{name}, {machine}", plain, ours, not options.tune)
+        plain, ours = (sum(column, Counter[str]()) for column in zip(*rows, strict=True))
+        _line(f"Sum, {machine}", plain, ours, not options.tune)
 
 
 if __name__ == "__main__":

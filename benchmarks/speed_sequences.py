@@ -26,15 +26,15 @@ def main() -> None:
             number = portfolio.index(plan.passes)
             ours, control = zip(*labelling.retime(label, number, _READINGS), strict=True)
             speedups.append((found := Estimate.of_few(ours)).speedup)
-            cell = (
-                f"{found.speedup:.3f} ({found.low:.2f} to {found.high:.2f}) | {statistics.geometric_mean(control):.3f}"
+            cell, same = (
+                f"{found.speedup:.3f} ({found.low:.2f} to {found.high:.2f})",
+                statistics.geometric_mean(control),
             )
-            print(
-                f"| {label.group} {label.name or label.seed} | {' '.join(label.flags)} | {number} | {cell} |",
-                flush=True,
+            printing.row(
+                f"{label.group} {label.name or label.seed}", " ".join(label.flags), number, cell, f"{same:.3f}"
             )
     mean, share = statistics.geometric_mean(speedups or [1]), len(speedups) / len(held_out)
-    print(f"\n{len(speedups)} of {len(held_out)} planned: {mean:.3f}, and {mean**share:.4f} over all")
+    print(f"\n{len(speedups)} of {len(held_out)} planned: {mean:.2f}x, and {mean**share:.3f}x over all")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks import figures
+from benchmarks.page import argv_of, blocks, markdown
+from benchmarks.sandbox import product_digest
 from ccwrap.measure import machine
 
 ROOT = Path(__file__).parent.parent
@@ -27,15 +29,15 @@ def test_each_link_has_its_page_and_heading(page):
 
 def test_each_block_of_the_figures_names_a_benchmark():
     page = figures.PAGE.read_text()
-    found = list(figures.blocks(page))
-    assert len(found) == page.count("<!-- run: ") > 0
-    for argv in (figures.argv_of(step) for block in found for step in block.steps):
+    found = list(blocks(page))
+    assert len(found) == page.count("<!-- measured:") > 0
+    for argv in (argv_of(step) for block in found for stage in block.stages for step in stage):
         assert importlib.util.find_spec(argv[argv.index("-m") + 1])
 
 
 def test_the_figures_are_written_in_place_and_a_stopped_run_goes_on(tmp_path, capsys):
-    block = "<!-- run: {} -->\n{}\n<!-- measured: -->\n"
-    good, bad = block.format("opencl.differential --count 1", "stale"), block.format("sizes --bad", "kept")
+    good = "<!-- run: sizes --help & opencl.differential --count 1 -->\nstale\n<!-- measured: -->\n"
+    bad = "<!-- count: sizes --bad -->\nkept\n<!-- measured: -->\n"
     (page := tmp_path / "figures.md").write_text(f"## One\nbefore\n{good}## Two\n{bad}after\n")
     with pytest.raises(SystemExit, match="keep their last figures: sizes --bad"):
         figures.main(["--page", str(page)])
@@ -44,9 +46,14 @@ def test_the_figures_are_written_in_place_and_a_stopped_run_goes_on(tmp_path, ca
     assert written.startswith("## One\nbefore\n") and written.endswith(f"## Two\n{bad}after\n")
     capsys.readouterr()
     figures.main(["--page", str(page), "--list"])
-    assert [line.split(" ", 1)[1] for line in capsys.readouterr().out.splitlines()] == ["Two: sizes --bad"]
+    assert capsys.readouterr().out == "Two: sizes --bad\n"
 
 
 def test_a_table_keeps_its_head_and_the_rows_that_are_asked_for():
     printed = "| a | b |\n|---|---|\n| one | 1.5x |\n| Sum | 2x |\nx86 done\n"
-    assert figures.markdown(printed, ["| Sum"]) == "| a | b |\n|---|---|\n| Sum | 2× |\n\n- x86 done"
+    assert markdown(printed, ["| Sum"]) == "| a | b |\n|---|---|\n| Sum | 2× |\n\n- x86 done"
+
+
+def test_a_figure_depends_on_the_features_that_its_command_runs():
+    assert product_digest("sizes") == product_digest("loop_programs")
+    assert len({product_digest(command) for command in ("sizes", "sizes --tune 9", "opencl", "split.latency")}) == 4

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Sets a checkout up: toolchain/setup.sh demo|test. What is already there is left alone.
+# Sets a checkout up: toolchain/setup.sh demo|test|figures. What is already there is left alone.
 set -eu
 cd "$(dirname "$0")/.."
 has() { command -v "$1" > /dev/null 2>&1; }
@@ -13,7 +13,16 @@ need_llvm() {
 }
 
 python3 -c 'import ensurepip' 2> /dev/null || missing="$missing python3-venv"
-if [ "$1" = test ]; then
+if [ "$1" = figures ]; then
+    need dpkg-source dpkg-dev
+    need pkg-config pkg-config
+    [ -x /usr/bin/time ] || missing="$missing time"
+    # What the real projects' own tests link with.
+    [ -e /usr/include/fftw3.h ] || missing="$missing libfftw3-dev"
+    [ -d /usr/src/googletest ] || missing="$missing googletest"
+    [ -e /usr/include/zlib.h ] || missing="$missing zlib1g-dev"
+fi
+if [ "$1" != demo ]; then
     need_llvm 19
     need_llvm 22
     for tool in cmake meson ccache csmith autoconf automake gcc; do need $tool $tool; done
@@ -36,7 +45,11 @@ elif has clang-19 || ! clang --version 2> /dev/null | grep -Eq 'clang version (1
     need_llvm 19
 fi
 
-[ "$1" = test ] && package='.[dev]' || package=.
+case $1 in
+demo) package=. ;;
+test) package='.[dev]' ;;
+*) package='.[dev,benchmarks]' ;;
+esac
 stamp=.venv/installed-$1
 
 from_debian() {
@@ -63,6 +76,6 @@ case $missing in
 *) into_venv & from_debian; wait $! ;;
 esac
 
-[ "$1" != test ] || { CCWRAP_CC=clang-22 .venv/bin/ccwrap doctor --fix > /dev/null & second=$!; }
+[ "$1" = demo ] || { CCWRAP_CC=clang-22 .venv/bin/ccwrap doctor --fix > /dev/null & second=$!; }
 .venv/bin/ccwrap doctor --fix
-[ "$1" != test ] || wait "$second"
+[ "$1" = demo ] || wait "$second"

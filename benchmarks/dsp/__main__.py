@@ -35,10 +35,7 @@ def main() -> None:
             pairs.append((plain, ours.cost))
             cycles, packets, _ = speedups(pairs[-1:])
             plan = log.read_text().partition("planned kernel: ")[2].partition("\n")[0][:60]
-            print(
-                f"| {kernel.source.stem} | {plain.packets} | {packets:.3f} | {cycles:.3f} | {walked} | {plan} |",
-                flush=True,
-            )
+            printing.row(kernel.source.stem, plain.packets, f"{packets:.3f}", f"{cycles:.3f}", walked, plan)
     cycles, packets, worst = speedups(pairs)
     print(f"\nOver {options.clang} -O3: {cycles:.3f}x fewer estimated cycles, {packets:.3f}x fewer executed packets")
     print(f"The worst kernel: {worst:.3f}x")

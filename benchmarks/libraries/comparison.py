@@ -105,18 +105,16 @@ def _summary(cells: Sequence[Cell | None]) -> str:
     return f"{estimate.speedup:.3f} ({estimate.low:.2f} to {estimate.high:.2f})"
 
 
-def _print_line(label: str, rows: Sequence[Row], titles: Sequence[str]) -> None:
-    print(f"| {label} | {' | '.join(_summary([row.get(title) for row in rows]) for title in titles)} |", flush=True)
+def _growth(names: Sequence[str]) -> str:
+    plain, planned = (sum(columns.library_bytes(n, COLUMNS[title]) for n in names) for title in ("control", "untuned"))
+    return f"{planned / plain - 1:+.1%}"
 
 
-def _print_growth(rows: Mapping[str, Row]) -> None:
-    printing.head("Library", "Bytes under clang", "Untuned")
-    sizes = {name: [columns.library_bytes(name, COLUMNS[title]) for title in ("control", "untuned")] for name in rows}
-    for group, names in GROUPS.items():
-        if members := [sizes[name] for name in names if name in rows]:
-            sizes[f"Sum, {group}"] = list(map(sum, zip(*members, strict=True)))
-    for name, (plain, planned) in sizes.items():
-        print(f"| {name} | {plain:,} | {planned / plain - 1:+.1%} |")
+def _print_line(label: str, rows: Mapping[str, Row], titles: Sequence[str]) -> None:
+    cells = [_summary([row.get(title) for row in rows.values()]) for title in titles]
+    if "untuned" in titles:
+        cells.append("-" if any(row["untuned"].failure for row in rows.values()) else _growth(list(rows)))
+    printing.row(label, *cells)
 
 
 def main() -> None:
@@ -135,19 +133,17 @@ def main() -> None:
     layouts.paddings()
     rows = {name: _build(name, options.columns, options.layouts) for name in options.names}
     if not options.build_only:
-        printing.head("Program", *options.columns)
+        printing.head("Program", *options.columns, *["Code, untuned"] * ("untuned" in options.columns))
         for name, row in rows.items():
             with tempfile.TemporaryDirectory(prefix="ccwrap-comparison-") as folder:
                 bench = Bench(
                     name, programs.prepare(name, Path(folder)), options.input, options.pairs, options.together
                 )
                 _time(bench, row, options.layouts)
-            _print_line(name, [row], options.columns)
+            _print_line(name, {name: row}, options.columns)
         for group, names in GROUPS.items():
-            if members := [rows[name] for name in names if name in rows]:
+            if members := {name: rows[name] for name in names if name in rows}:
                 _print_line(f"Geomean, {group} ({len(members)})", members, options.columns)
-    if "untuned" in options.columns and not any(row["untuned"].failure for row in rows.values()):
-        _print_growth(rows)
     if any(cell.failure and cell.column.compiler == CCWRAP for row in rows.values() for cell in row.values()):
         raise SystemExit("a ccwrap build failed or changed a program's output")
 

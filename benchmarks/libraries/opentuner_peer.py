@@ -1,4 +1,4 @@
-"""Let OpenTuner's default ensemble search clang's flags for each program. Needs `pip install opentuner`."""
+"""Let OpenTuner's default ensemble search clang's flags for each program. Needs the `benchmarks` extra."""
 
 from __future__ import annotations
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 import os
-import re
 import shlex
 import time
 from collections.abc import Mapping, Sequence
@@ -14,6 +12,7 @@ from pathlib import Path
 from benchmarks.libraries.programs import CLANG, TIMEOUT
 from ccwrap import processes
 from ccwrap.measure.execution import execute
+from ccwrap.measure.outputs import STDOUT, Check
 
 TOLERANCE = 1e-4
 HASH_LINES = "^bits "
@@ -52,17 +51,5 @@ def run_together(apps: Sequence[Path], project: Path, workload: int) -> list[tup
         return list(pool.map(one, apps))
 
 
-def _words(output: bytes) -> list[str]:
-    return [word for line in output.decode().splitlines() if not re.match(HASH_LINES, line) for word in line.split()]
-
-
-def _close(first: str, second: str) -> bool:
-    try:
-        return first == second or math.isclose(float(first), float(second), rel_tol=TOLERANCE)
-    except ValueError:
-        return False
-
-
 def within_tolerance(expected: bytes, output: bytes) -> bool:
-    first, second = _words(expected), _words(output)
-    return len(first) == len(second) and all(map(_close, first, second))
+    return not Check((HASH_LINES,), TOLERANCE).difference({STDOUT: expected}, {STDOUT: output})

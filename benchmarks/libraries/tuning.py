@@ -1,4 +1,7 @@
-"""Run `ccwrap tune` on the library benchmark's programs. Each project keeps its lock file and tune.log."""
+"""Run `ccwrap tune` on the library benchmark's programs. Each project keeps its lock file and tune.log.
+
+What this very code has tuned to the end is skipped.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,16 @@ import argparse
 import enum
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from benchmarks.libraries import profiles, programs, running
-from benchmarks.sandbox import CCWRAP
+from benchmarks.sandbox import CCWRAP, product_digest
 from ccwrap import config, processes
 
 LOG_NAME = "tune.log"
 BUDGET = 600
+EARLY_BUDGET = 120
 
 
 class Variant(enum.StrEnum):
@@ -23,7 +28,7 @@ class Variant(enum.StrEnum):
     EARLY = "early"
 
     def folder(self, name: str) -> Path:
-        return programs.BUILD / ("tuned" if self is Variant.PLAIN else f"tuned-{self}") / name
+        return programs.BUILD / f"tuned-{product_digest('tuning')[:12]}" / self / name
 
     def applies_to(self, name: str) -> bool:
         return self is not Variant.REASSOCIATED or name in programs.NUMERIC
@@ -46,42 +51,40 @@ def _prepare(name: str, variant: Variant) -> Path:
     return project
 
 
-def _tune(project: Path, budget: int) -> int:
+def _tune(name: str, variant: Variant, budget: int) -> int:
+    """The early variant is the first part of the plain one's run. Its lock is set aside, and the rest resumes."""
+    kept = variant.folder(name)
+    if (finished := kept / "finished").exists():
+        return 0
+    project = _prepare(name, Variant.PLAIN if variant is Variant.EARLY else variant)
     # The shell writes the log, so that it can be followed and outlives a kill.
     argv = ["sh", "-c", f'exec "$0" tune --budget {budget} >>{LOG_NAME} 2>&1', CCWRAP]
     env = os.environ | {"CCWRAP_CC": programs.CLANG}
-    return processes.run(argv, 2 * budget + programs.TIMEOUT, cwd=project, env=env).returncode
-
-
-def _tune_early(name: str, budget: int) -> int:
-    """The first part of the plain variant's run. Its lock is set aside, and the rest resumes from its history."""
-    project, kept = _prepare(name, Variant.PLAIN), Variant.EARLY.folder(name)
-    status = _tune(project, budget)
+    if status := processes.run(argv, 2 * budget + programs.TIMEOUT, cwd=project, env=env).returncode:
+        print(f"{name}: status {status}, see {project / LOG_NAME}", file=sys.stderr)
+        return status
     kept.mkdir(parents=True, exist_ok=True)
     for file_name in LOG_NAME, config.LOCK_NAME:
         if (project / file_name).exists():
             (project / file_name).rename(kept / file_name)
-    return status
+    finished.touch()
+    print(f"{name}: done, see {kept / LOG_NAME}", flush=True)
+    return 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", type=programs.known, default=programs.PROGRAMS)
     parser.add_argument("--variant", type=Variant, choices=list(Variant), default=Variant.PLAIN)
-    parser.add_argument("--budget", type=int, default=BUDGET, help="seconds, of which `early` takes the first 120")
+    parser.add_argument("--budget", type=int, default=BUDGET, help=f"seconds; `early` is plain's first {EARLY_BUDGET}")
     options = parser.parse_args()
-    fifth = BUDGET // 5
-    failed = False
-    for name in filter(options.variant.applies_to, options.names):
-        project = options.variant.folder(name)
-        if options.variant is Variant.EARLY:
-            status = _tune_early(name, fifth)
-        else:
-            spent = fifth if options.variant is Variant.PLAIN and Variant.EARLY.folder(name).exists() else 0
-            status = _tune(_prepare(name, options.variant), options.budget - spent)
-        failed |= status != 0
-        print(f"{name}: {f'status {status}' if status else 'done'}, see {project / LOG_NAME}", flush=True)
-    raise SystemExit(int(failed))
+    budgets = {options.variant: options.budget}
+    if options.variant is Variant.EARLY:
+        budgets = {Variant.EARLY: EARLY_BUDGET}
+    elif options.variant is Variant.PLAIN and options.budget > EARLY_BUDGET:
+        budgets = {Variant.EARLY: EARLY_BUDGET, Variant.PLAIN: options.budget - EARLY_BUDGET}
+    names = filter(options.variant.applies_to, options.names)
+    raise SystemExit(max((_tune(name, *each) for name in names for each in budgets.items()), default=0))
 
 
 if __name__ == "__main__":

@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 import math
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from benchmarks import printing
 from benchmarks.searches import functions, nests, plot
 from benchmarks.searches.case import Case
 from benchmarks.searches.curves import Curves, Method, race, rank_sum
@@ -16,7 +17,6 @@ from ccwrap.search import baselines, mining, swarm
 
 LOOP_TRIALS = 200
 SEQUENCE_TRIALS = 100
-EARLY = 20  # the fewest trials that a function gets when tuning
 COMMON: dict[str, Method] = {"GA": baselines.genetic, "random": baselines.random}
 SWARMS: dict[str, Method] = {
     "AMPSO": swarm.search,
@@ -31,35 +31,30 @@ MINERS: dict[str, Method] = {
 }
 
 
-def _result(ours: Curves, other: Curves, trials: int) -> str:
+def _cell(ours: Curves, other: Curves, trials: int) -> str:
     median = f"{other.median[trials - 1]:.3f}"
     if other is ours:
         return median
-    p, a12 = rank_sum(ours.at(trials), other.at(trials))
-    return f"{median} (p {p:.2g}, A12 {a12:.2f})"
+    (p, a12), (own, theirs) = rank_sum(ours.at(trials), other.at(trials)), race(ours, other)
+    return f"{median} (p {p:.2g}, A12 {a12:.2f}); {'never' if own == math.inf else own}/{theirs}"
 
 
 def compare(methods: Mapping[str, Method], cases: Iterable[Case], seeds: range, trials: int) -> plot.Results:
     """The first method is ours, and the rest are its baselines."""
-    first, *others = methods
-    ratios: dict[str, list[float]] = {name: [] for name in others}
+    printing.head(f"After {trials} trials", *methods)
     results = {}
-    print(f"\n| Problem | Search | After {EARLY} | After {trials} | Trials to its result: {first} / itself |")
-    print("|---|---|---|---|---|")
     for case in cases:
-        curves = results[case.name] = {name: Curves.of(method, case, seeds, trials) for name, method in methods.items()}
-        for name in methods:
-            cells = [_result(curves[first], curves[name], count) for count in (EARLY, trials)]
-            if name == first:
-                print(f"| {case.name} | {name} | {' | '.join(cells)} | |")
-                continue
-            ours, theirs = race(curves[first], curves[name])
-            ratios[name].append(ours / theirs)
-            print(f"| | {name} | {' | '.join(cells)} | {'never' if ours == math.inf else ours} / {theirs} |")
-    print(f"\n| {first} against | Ratio of trials, geometric mean | Worst problem |\n|---|---|---|")
-    for name, each in ratios.items():
-        print(f"| {name} | {statistics.geometric_mean(each):.2f} | {max(each):.2f} |")
+        results[case.name] = {name: Curves.of(method, case, seeds, trials) for name, method in methods.items()}
+        curves = list(results[case.name].values())
+        printing.row(case.name, *(_cell(curves[0], each, trials) for each in curves))
     return results
+
+
+def _ratios(results: plot.Results) -> Iterator[str]:
+    """Against each baseline, the trials that ours needs for its result over those that it needed."""
+    for name in list(MINERS)[1:]:
+        races = [race(next(iter(curves.values())), curves[name]) for curves in results.values() if name in curves]
+        yield f"{statistics.geometric_mean(ours / theirs for ours, theirs in races):.2f}" if races else ""
 
 
 def main() -> None:
@@ -76,6 +71,10 @@ def main() -> None:
         "size / default's, after inlining": compare(MINERS, map(functions.inlined, kernels), seeds, SEQUENCE_TRIALS),
         "size / default's, unoptimised": compare(MINERS, map(functions.unoptimised, sources), seeds, SEQUENCE_TRIALS),
     }
+    printing.head("Ratio of trials", *list(MINERS)[1:])
+    _, inlined, unoptimised = rows.values()
+    for title, results in (rows | {"size, all eight": {**inlined, **unoptimised}}).items():
+        printing.row(title, *_ratios(results))
     if options.plot:
         plot.draw(rows, options.plot)
 

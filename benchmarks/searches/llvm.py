@@ -10,11 +10,16 @@ import signal
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from pathlib import Path
 
-from benchmarks.searches.elf import code_size
+from ccwrap.program.objects import Object
 
 TIMEOUT = 30
 _AGGRESSIVE, _PIC, _DEFAULT_MODEL, _OBJECT_FILE = 3, 2, 0, 1
 _TRIPLE = b"x86_64-pc-linux-gnu"
+
+
+def code_size(content: bytes) -> int:
+    """Of an object's functions, with their jump tables."""
+    return sum(code for code, _ in Object(content).parts.values())
 
 
 class Compiler:

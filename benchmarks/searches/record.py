@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchmarks.loop_programs import FLAGS, PROGRAMS
 from benchmarks.sandbox import Sandbox, sandbox
 from benchmarks.searches import nests
-from benchmarks.searches.elf import code_size
+from benchmarks.searches.llvm import code_size
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import Fallback
 from ccwrap.measure.paired import Timer

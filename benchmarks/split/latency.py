@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from benchmarks import printing
 from benchmarks.split.networks import NETWORKS
 from benchmarks.split.servers import Served, serving
 from ccwrap.measure import peaks
@@ -112,8 +113,10 @@ def main() -> None:
     parser.add_argument("--slowdown", type=float, default=8)
     parser.add_argument("--seconds", type=float, default=4, help="about how long to time each row's finalists")
     options, profile = parser.parse_args(), peaks.measure(1)
-    print(f"{profile}\n\n| Network | MB/s | Best cut | Best, ms | Chosen cut | Chosen | Idle budget | Local | Remote |")
-    print("|---" * 9 + "|")
+    printing.head(
+        "Network", "MB/s", "Best cut", "Its latency", "Least latency", "Idle budget", "All local", "All remote"
+    )
+    cuts, error = 0, 0.0
     with tempfile.TemporaryDirectory() as folder:
         profile.write(saved := Path(folder, "server.toml"))
         for title in options.networks:
@@ -122,10 +125,10 @@ def main() -> None:
                 for rate in RATES:
                     columns, medians = case.row(rate, options.seconds)
                     best = min(medians, key=lambda name: medians[name])
-                    ratios = " | ".join(f"{medians[name] / medians[best]:.2f}" for name in columns.values())
-                    cells = f"{best} | {1000 * medians[best]:.1f} | {columns['latency']} | {ratios}"
-                    print(f"| {title} | {rate / 1e6:g} | {cells} |", flush=True)
-            print(f"{title}: {len(case.network.cuts)} cuts, largest error {case.error:.1e}", flush=True)
+                    ratios = (f"{medians[name] / medians[best]:.2f}" for name in columns.values())
+                    printing.row(title, f"{rate / 1e6:g}", best, f"{1000 * medians[best]:.1f} ms", *ratios)
+            cuts, error = cuts + len(case.network.cuts), max(error, case.error)
+    print(f"\nAt all {cuts} cuts, the outputs were within {error:.0e} of the whole model's.")
 
 
 if __name__ == "__main__":

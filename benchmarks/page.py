@@ -1,0 +1,70 @@
+"""The blocks of the figures page: what each says to run, and how a benchmark's output is written into it.
+
+A block starts with `<!-- run: COMMAND -->` and ends with `<!-- measured: HASH -->`. With `count` for `run`, it reports
+no time, and may run beside others. A command is a module of this package with its arguments. Variables, or a program to
+run it under, come first and end with `--`. `&&` joins commands that run in turn, and `&` those that run at once, each
+on a core of its own. The last one's output is kept, and `| rows WORD ...` keeps only the rows of a table that start
+with one of the words. The hash is of the product and the command.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmarks.sandbox import product_digest
+from ccwrap import files
+
+_BLOCK = re.compile(r"^<!-- (run|count): (.+?) -->\n(?:(?!<!-- ).*\n)*<!-- measured: *(\w*) *-->$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Block:
+    section: str
+    is_timed: bool
+    command: str
+    measured: str
+    text: str
+
+    @property
+    def stages(self) -> list[list[str]]:
+        return [stage.split(" & ") for stage in self.command.partition(" | rows ")[0].split(" && ")]
+
+    @property
+    def digest(self) -> str:
+        return files.digest(product_digest(self.command), self.command)[:12]
+
+    def filled(self, printed: str, where: str) -> str:
+        rows = [f"| {word}" for word in shlex.split(self.command.partition(" | rows ")[2])]
+        commands = ", then ".join(" beside ".join(f"`{step}`" for step in stage) for stage in self.stages)
+        first = self.text.partition("\n")[0]
+        return f"{first}\n\n{markdown(printed, rows)}\n\n*From {commands}, {where}.*\n<!-- measured: {self.digest} -->"
+
+
+def blocks(page: str) -> Iterator[Block]:
+    for found in _BLOCK.finditer(page):
+        titles = re.findall(r"^## (.+)", page[: found.start()], re.MULTILINE)
+        yield Block("".join(titles[-1:]), found[1] == "run", found[2], found[3], found[0])
+
+
+def argv_of(step: str) -> list[str]:
+    words = shlex.split(step)
+    before = words[: words.index("--") + 1] if "--" in words else []
+    module, *arguments = words[len(before) :]
+    return ["env", *before[:-1], sys.executable, "-m", f"benchmarks.{module}", *arguments]
+
+
+def markdown(printed: str, rows: Sequence[str] = ()) -> str:
+    """Tables stay, unless no row does, and the other lines become a list."""
+    parts = []
+    for is_table, group in itertools.groupby(printed.splitlines(), lambda line: line.startswith("|")):
+        lines = [line.strip() for line in group if line.strip()]
+        if is_table:
+            body = [line for line in lines[2:] if line.startswith(tuple(rows) or "")]
+            lines = lines[:2] + body if body else []
+        parts.append("\n".join(lines if is_table else [f"- {line}" for line in lines]))
+    return re.sub(r"(?<=\d)x\b", "×", "\n\n".join(filter(None, parts)))
