@@ -1,13 +1,15 @@
 import contextlib
 import os
+import shutil
 import signal
 
 import pytest
 from project import KERNEL, MAIN, PLAIN, Project
 
 
-def _project(tmp_path, major):
-    project = Project(tmp_path, major)
+@contextlib.contextmanager
+def _project(folder, major):
+    project = Project(folder, major)
     for name, text in {"kernel.c": KERNEL, "main.c": MAIN, "plain.c": PLAIN}.items():
         project.write(name, text)
     yield project
@@ -16,11 +18,31 @@ def _project(tmp_path, major):
             os.killpg(server, signal.SIGKILL)
 
 
+@pytest.fixture(scope="session")
+def warm_cache(tmp_path_factory):
+    """Both toolchains probed, and a plan server running: to do that anew would be most of a short test's time."""
+    with _project(tmp_path_factory.mktemp("warm"), 19) as project:
+        for major in 19, 22:
+            project.compile("-O2", "kernel.c", CCWRAP_CC=shutil.which(f"clang-{major}"), CCWRAP_SERVER_IDLE=3600)
+        yield project.cache
+
+
+def _for_test(request, major):
+    with _project(request.getfixturevalue("tmp_path"), major) as project:
+        if not request.node.get_closest_marker("cold"):
+            warm = request.getfixturevalue("warm_cache")
+            shutil.copytree(warm / "toolchains", project.cache / "toolchains")
+            for socket in filter(lambda path: path.is_socket(), warm.glob("server-*/*")):
+                (folder := project.cache / socket.parent.name).mkdir(0o700)
+                (folder / socket.name).symlink_to(socket)
+        yield project
+
+
 @pytest.fixture
-def project(tmp_path):
-    yield from _project(tmp_path, 19)
+def project(request):
+    yield from _for_test(request, 19)
 
 
 @pytest.fixture(params=[19, 22])
-def each_clang(tmp_path, request):
-    yield from _project(tmp_path, request.param)
+def each_clang(request):
+    yield from _for_test(request, request.param)

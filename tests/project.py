@@ -1,4 +1,4 @@
-"""A folder in which tests run ccwrap and plain clang, each strict and with a cache of its own."""
+"""A folder in which tests run ccwrap and plain clang, each strict and with an object cache of its own."""
 
 import json
 import os

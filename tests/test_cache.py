@@ -10,6 +10,8 @@ from ccwrap import installation
 from ccwrap.cache import counters
 from ccwrap.cache.store import Store
 
+pytestmark = pytest.mark.cold
+
 
 def test_an_unused_declaration_is_a_hit_with_its_own_warnings(each_clang):
     each_clang.write("a.c", '#include "a.h"\n' + KERNEL)

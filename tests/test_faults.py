@@ -127,6 +127,8 @@ from ccwrap import processes
 from ccwrap.driver import clang
 from ccwrap.measure.execution import execute
 
+pytestmark = pytest.mark.cold
+
 def interrupting(spawn):
     def spawn_and_interrupt(*arguments, **options):
         children.append(spawn(*arguments, **options))

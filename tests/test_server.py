@@ -130,6 +130,8 @@ def test_it_refuses_other_users_even_if_its_socket_is_opened_to_them(project):
     path.chmod(0o777)
     ask = f"""
 import os, socket, sys
+
+pytestmark = pytest.mark.cold
 os.setuid(int(sys.argv[1]))
 with socket.socket({int(socket.AF_UNIX)}) as connection:
     connection.connect({path.name!r})

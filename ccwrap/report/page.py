@@ -63,7 +63,7 @@ def _excerpts(function: Row) -> list[Row]:
     found = []
     for path, loops in by_file.items():
         try:
-            lines = files.user_text(Path(path).read_bytes()).split("\n")
+            lines = files.user_text(Path(path).read_bytes()).removesuffix("\n").split("\n")
         except OSError:
             continue
         starts = [*loops, *[function["line"]] * (path == function["defined_in"])]
@@ -80,7 +80,12 @@ def _hot_loops(facts: Facts, functions: Sequence[Row]) -> list[Row]:
         for loop in each["loops"]
         if loop["flops"] and loop["traffic"] and all(inner["inside"] != loop["loop"] for inner in each["loops"])
     ]
-    return sorted(found, key=lambda loop: -loop["share"])[:_ON_THE_ROOFLINE]
+    distinct: dict[object, Row] = {}  # inlining and unswitching leave several copies of one loop
+    for loop in found:
+        place = loop["function"]["hash"], loop["file"], loop["line"] or -loop["loop"]
+        if (first := distinct.setdefault(place, loop)) is not loop:
+            first["share"] += loop["share"]
+    return sorted(distinct.values(), key=lambda loop: -loop["share"])[:_ON_THE_ROOFLINE]
 
 
 def render(facts: Facts) -> bytes:
