@@ -33,14 +33,9 @@ def is_computation(function: Function, loop: Loop) -> bool:
     return not any(_OPAQUE_CALL.search(flow.blocks[b]) for b in loop.blocks if flow.loop_of[b] is loop)
 
 
-def _has_loop(function: Function) -> bool:
-    """Loop metadata will not tell: before C11 only -g adds it. A phi is quicker to find than the loops."""
-    return " = phi " in function.text and bool(function.flow.loops)
-
-
 def may_sum(function: Function) -> bool:
     """Whether a loop of it adds floating-point numbers."""
-    return _has_loop(function) and any(_ADDITION.search(function.flow.blocks[block]) for block in function.flow.loop_of)
+    return function.has_counting_loop and any(_ADDITION.search(function.flow.blocks[b]) for b in function.flow.loop_of)
 
 
 def only_moves_data(function: Function) -> bool:
@@ -75,7 +70,7 @@ def may_get_sequence(function: Function, sequence: Sequence[str]) -> bool:
 
 def dismissal(function: Function) -> str | None:
     """Why the model is not asked about this function."""
-    if not _has_loop(function):
+    if not function.has_counting_loop:
         return "it has no loop"
     if function.size > MAX_FUNCTION_SIZE:
         return f"it has over {MAX_FUNCTION_SIZE} instructions"

@@ -59,16 +59,12 @@ class Sketch(NamedTuple):
     wholes: Array  # by file: its bytes
 
 
-def _is_local(function: Function) -> bool:
-    return function.header.startswith(("define internal ", "define private "))
-
-
 def _calls(module: Module, function: Function) -> list[float]:
     """How many of the module's own functions it calls, by their size and linkage."""
     counts = [0.0] * 2 * len(_CALLEE_SIZES)
     for symbol in function.symbols:
         if (callee := module.functions.get(plain(symbol))) and callee.size < _CALLEE_SIZES[-1]:
-            place = 2 * sum(callee.size >= size for size in _CALLEE_SIZES) + (not _is_local(callee))
+            place = 2 * sum(callee.size >= size for size in _CALLEE_SIZES) + (not callee.is_local)
             counts[place] += function.text.count(f"@{symbol}(") - (callee is function)
     return list(map(math.log1p, counts))
 
@@ -92,7 +88,7 @@ def sketch(module: Module, major: int, level: str, measured: Mapping[str, Sequen
         owners += [number] * len(graph.counts)
         own = ["avx2" in function.features, math.log1p(function.size) / 3]
         own += [math.log1p(function.header[: function.parameters_end].count(" %"))]
-        context = [_is_local(function), "linkonce" in function.header, math.log(callers[name])]
+        context = [function.is_local, "linkonce" in function.header, math.log(callers[name])]
         context += [math.log1p(size) / 4, math.log1p(size / (function.size + 1))]
         context += [
             min(unwinding, 160) / 24,

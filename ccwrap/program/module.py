@@ -1,7 +1,7 @@
 """A module's IR as text, split into functions.
 
 Edits are made on the text, because clang 19 cannot read what llvmlite writes. A text scan is also
-about twenty times faster than llvmlite, which therefore reads only the functions that need a graph.
+about twenty times faster than llvmlite.
 """
 
 from __future__ import annotations
@@ -44,6 +44,11 @@ def operations(text: str) -> tuple[str, ...]:
     return tuple(_OPERATION.findall(text))
 
 
+def size_of(text: str) -> int:
+    """Lines of instructions; debug records do not count."""
+    return text.count("\n  ") - text.count("\n    ")
+
+
 def plain(name: str) -> str:
     """A linkage name without IR's quotes and escapes."""
     return unescaped(name[1:-1]).lstrip("\x01") if name.startswith('"') else name
@@ -78,6 +83,10 @@ class Function:
     def has(self, attribute: str) -> bool:
         return attribute in self.attributes.split()
 
+    @property
+    def is_local(self) -> bool:
+        return self.header.startswith(("define internal ", "define private "))
+
     def in_group(self, number: int) -> str:
         """Its text, with another attribute group in place of its own."""
         assert self.group
@@ -110,9 +119,12 @@ class Function:
 
     @cached_property
     def size(self) -> int:
-        """Lines of instructions; debug records do not count."""
-        text = self.text
-        return text.count("\n  ") - text.count("\n    ")
+        return size_of(self.text)
+
+    @property
+    def has_counting_loop(self) -> bool:
+        """Loop metadata will not tell: before C11 only -g adds it. A phi is quicker to find than the loops."""
+        return " = phi " in self.text and bool(self.flow.loops)
 
     @cached_property
     def standalone(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ccwrap.errors import Fallback
 from ccwrap.plan import FunctionPlan
-from ccwrap.program.module import Function
+from ccwrap.program.module import Function, size_of
 from ccwrap.transform import clone, padding, pipelining
 
 # Budgets count work, so that a decision is the same on a slow machine and a fast one.
@@ -55,8 +55,7 @@ def function_refusal(function: Function) -> str | None:
 
 def loop_size(function: Function, number: int) -> int:
     flow = function.flow
-    texts = [flow.blocks[block] for block in flow.loops[number].blocks]
-    return sum(text.count("\n  ") - text.count("\n    ") for text in texts)
+    return sum(size_of(flow.blocks[block]) for block in flow.loops[number].blocks)
 
 
 def nest_refusal(function: Function, number: int) -> str | None:

@@ -16,7 +16,6 @@ from ccwrap.transform import rounding
 
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
 _REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
-_LOCAL = re.compile(r"(define )?(internal|private) ")
 _FLOATING = re.compile(r"\b(half|bfloat|float|double|x86_fp80|fp128)\b")
 _ASKS_STACK = ("llvm.frameaddress", "llvm.returnaddress", "llvm.addressofreturnaddress", "llvm.eh.dwarf.cfa")
 _ASKS_OPTIMISER = ("llvm.is.constant", "llvm.objectsize", *_ASKS_STACK)
@@ -59,9 +58,9 @@ class Pins:
         self.module = module
         self.uses = references(module)
         # What becomes of these depends on all their users.
-        self._shared = {name for name, each in module.functions.items() if _LOCAL.match(each.header)}
+        self._shared = {name for name, each in module.functions.items() if each.is_local}
         for name, rest in _VARIABLE.findall(module.head):
-            if _LOCAL.match(rest) and name not in module.constants:
+            if rest.startswith(("internal ", "private ")) and name not in module.constants:
                 self._shared.add(plain(name))
         self.users: dict[str, list[str]] = defaultdict(list)
         for user, used in self.uses.items():

@@ -65,7 +65,7 @@ class Steering:
     def _is_timely(self, name: str) -> bool:
         """Whether its speed still matters much."""
         function = self.inlined.functions.get(self._owners.get(name, name))
-        return self.level == "s" and function is not None and " = phi " in function.text and bool(function.flow.loops)
+        return self.level == "s" and function is not None and function.has_counting_loop
 
     @cached_property
     def measured(self) -> dict[str, list[int]]:
