@@ -262,13 +262,24 @@ class Module:
         found = re.findall(r"\n!(\d+) = distinct !\{!\1(?:, (.*))?\}", self._tail)
         return {number: operands.split(", ") if operands else [] for number, operands in found}
 
+    def loop_properties(self, pattern: str) -> set[str]:
+        """The nodes, spelled as in `loop_nodes`, whose text after `llvm.loop.` starts with this pattern."""
+        return set(re.findall(rf'\n(!\d+) = !\{{!"llvm\.loop\.{pattern}', self._tail))
+
     @cached_property
     def hinted_loops(self) -> frozenset[str]:
         # `peeled.count` and `unswitch` are LLVM's own notes. `unroll.disable` may be one too, but it
         # cannot be told from `#pragma nounroll` or -fno-unroll-loops, so it counts as the user's.
-        pattern = r'\n(!\d+) = !\{!"llvm\.loop\.(?!mustprogress|align|peeled|unswitch|estimated_trip_count)'
-        hints = set(re.findall(pattern, self._tail))
+        hints = self.loop_properties("(?!mustprogress|align|peeled|unswitch|estimated_trip_count)")
         return frozenset(n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints)
+
+    @property
+    def first_free_node(self) -> int:
+        return 1 + max(map(int, re.findall(r"\n!(\d+) = ", self._tail)), default=0)
+
+    @property
+    def first_free_group(self) -> int:
+        return 1 + max(map(int, self.attribute_groups), default=0)
 
     def edited(self, replacements: dict[str, str], appended: list[str]) -> Module:
         """A module with the text of some functions replaced, and lines added at its end."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function, Module
-from ccwrap.transform.hints import LOOP_NODE
+from ccwrap.transform.hints import LOOP_NODE, loop_node, with_node
 
 _ALIGN = re.compile(r'"[^"]*"| align (\d+)')
 
@@ -27,8 +27,7 @@ def attach(module: Module, plans: Mapping[str, FunctionPlan]) -> Module:
     plans = {name: plan for name, plan in plans.items() if plan.align or plan.align_loops}
     if not plans:
         return module
-    first = 1 + max(map(int, re.findall(r"\n!(\d+) = ", module.text)), default=0)
-    aligned_by_user = set(re.findall(r'\n(!\d+) = !\{!"llvm\.loop\.align"', module.text))
+    first, aligned_by_user = module.first_free_node, module.loop_properties('align"')
     replacements: dict[str, str] = {}
     nodes: list[str] = []
     for name, plan in plans.items():
@@ -37,16 +36,15 @@ def attach(module: Module, plans: Mapping[str, FunctionPlan]) -> Module:
         for loop in function.flow.loops if plan.align_loops else ():
             renamed: dict[str, int] = {}  # inlined copies of a loop share a node, so each gets a new one
             for latch in loop.latches:
-                body, brace, _ = function.flow.blocks[latch].partition("\n}")
-                old = found[1] if (found := LOOP_NODE.search(body)) else ""
+                block = function.flow.blocks[latch]
+                old = found[1] if (found := LOOP_NODE.search(block)) else ""
                 kept = module.loop_nodes.get(old, [])
                 if aligned_by_user.intersection(kept):
                     continue
                 if old not in renamed:
-                    node = renamed[old] = first + len(nodes)
-                    operands = [f"!{node}", *kept, f'!{{!"llvm.loop.align", i32 {plan.align_loops}}}']
-                    nodes.append(f"!{node} = distinct !{{{', '.join(operands)}}}")
-                blocks[latch] = f"{LOOP_NODE.sub('', body)}, !llvm.loop !{renamed[old]}{brace}"
+                    renamed[old] = first + len(nodes)
+                    nodes.append(loop_node(renamed[old], [*kept, f'!{{!"llvm.loop.align", i32 {plan.align_loops}}}']))
+                blocks[latch] = with_node(block, renamed[old])
         text = "\n\n".join(blocks)
         replacements[name] = _with_entry(function, text, plan.align) if plan.align else text
     return module.edited(replacements, nodes)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ccwrap.plan import Hint, Plan
 from ccwrap.program.module import Module
@@ -53,10 +53,20 @@ def attach(module: Module, plan: Plan) -> Module:
     return mark(module, wanted)
 
 
+def loop_node(number: int | str, operands: Iterable[str]) -> str:
+    """The line that defines a loop's node."""
+    return f"!{number} = distinct !{{{', '.join([f'!{number}', *operands])}}}"
+
+
+def with_node(latch: str, number: int) -> str:
+    """The block, with this node on its branch in place of any other."""
+    body, brace, _ = latch.partition("\n}")
+    return f"{LOOP_NODE.sub('', body)}, !llvm.loop !{number}{brace}"
+
+
 def mark(module: Module, wanted: Mapping[str, Mapping[int, list[str]]]) -> Module:
     """Add properties, by function and loop. Each loop gets a node of its own, since inlined copies share theirs."""
-    last = re.compile(r"\n!(\d+) = ").findall(module.text)
-    numbers = itertools.count(1 + max(map(int, last), default=0))
+    numbers = itertools.count(module.first_free_node)
     replacements, nodes = {}, []
     for name, by_loop in wanted.items():
         flow = module.functions[name].flow
@@ -65,18 +75,17 @@ def mark(module: Module, wanted: Mapping[str, Mapping[int, list[str]]]) -> Modul
             node = next(numbers)
             kept: list[str] = []
             for latch in flow.loops[loop_number].latches:
-                body, brace, _ = blocks[latch].partition("\n}")
-                if old := LOOP_NODE.search(body):
+                if old := LOOP_NODE.search(blocks[latch]):
                     kept = module.loop_nodes.get(old[1], [])
-                blocks[latch] = f"{LOOP_NODE.sub('', body)}, !llvm.loop !{node}{brace}"
-            nodes.append(f"!{node} = distinct !{{{', '.join([f'!{node}', *kept, *properties])}}}")
+                blocks[latch] = with_node(blocks[latch], node)
+            nodes.append(loop_node(node, [*kept, *properties]))
         replacements[name] = "\n\n".join(blocks)
     return module.edited(replacements, nodes)
 
 
 def withdraw(module: Module, plan: Plan) -> Module:
     """Remove the planned functions' remaining vector hints, which a later optimiser would obey."""
-    vector = set(re.findall(r'\n(!\d+) = !\{!"llvm\.loop\.(?:vectorize|interleave)\.', module.text))
+    vector = module.loop_properties(r"(?:vectorize|interleave)\.")
     texts = (module.functions[name].text for name in plan.functions)
     ours = {node for text in texts for node in LOOP_NODE.findall(text)}
 
@@ -84,6 +93,6 @@ def withdraw(module: Module, plan: Plan) -> Module:
         if line[1] not in ours:
             return line[0]
         kept = [operand for operand in module.loop_nodes[line[1]] if operand not in vector]
-        return f"\n!{line[1]} = distinct !{{{', '.join([f'!{line[1]}', *kept])}}}"
+        return "\n" + loop_node(line[1], kept)
 
     return Module(re.sub(r"\n!(\d+) = distinct !\{.*", without, module.text))

@@ -16,7 +16,7 @@ _WORD = re.compile(r'(?:"[^"]*"|\([^)]*\)|[^\s"(])+')
 
 def only(module: Module, visible: Collection[str]) -> Module:
     """Mask every function but these. A note in each attribute group records what it had before."""
-    first = 1 + max(map(int, module.attribute_groups), default=0)
+    first = module.first_free_group
     groups: dict[str, int] = {}
     replacements = {}
     for name, function in module.functions.items():

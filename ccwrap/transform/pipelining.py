@@ -32,7 +32,7 @@ def is_asked(plan: FunctionPlan) -> bool:
 
 def for_no_others(optimised: Module) -> Module:
     """Forbid it wherever no II is asked. The unroller's remainder loops would not inherit an earlier ban."""
-    intervals = set(re.findall(r'\n(!\d+) = !\{!"llvm\.loop\.pipeline\.initiationinterval"', optimised.text))
+    intervals = optimised.loop_properties(r'pipeline\.initiationinterval"')
     others: dict[str, dict[int, list[str]]] = defaultdict(dict)
     for name, function in optimised.functions.items():
         for loop in function.flow.loops:

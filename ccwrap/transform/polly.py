@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ccwrap.plan import FunctionPlan, Tiling
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function, Module
-from ccwrap.transform import hints, mask
+from ccwrap.transform import hints, mask, requests
 from ccwrap.transform.tools import Tools
 
 _SCOP_PASSES = "simplify optree delicm simplify prune-unprofitable opt-isl codegen"
@@ -62,15 +62,15 @@ def tile(tools: Tools, module: Module, tiling: Tiling, plans: Mapping[str, Funct
 
     def run(visible: list[str]) -> Module:
         passes, options = f"{_PASSES[tools.toolchain.major]},{tools.pipeline.clean_up}", _options(tiling)
-        requests = {}
+        marks = {}
         for name in visible if tools.with_plugin and tools.plugin.available else ():
             function = module.functions[name]
             if nests := [nest for nest in function.flow.nests(plans[name].nests) if _reads_fields(function, nest)]:
-                requests[name] = {nest.number: [f'!{{!"ccwrap.fields", i32 {nest.number}}}'] for nest in nests}
+                marks[name] = {nest.number: [f'!{{!"ccwrap.fields", i32 {nest.number}}}'] for nest in nests}
         marked = module
-        if requests:
-            marked, passes = hints.mark(module, requests), f"ccwrap-jam,verify,{passes}"
-            options += [f"-load-pass-plugin={tools.plugin.path()}", "-ccwrap-fields"]
+        if marks:
+            marked, passes = hints.mark(module, marks), f"ccwrap-jam,verify,{passes}"
+            options += [requests.loading(tools), "-ccwrap-fields"]
         fenced = marked.edited({name: _fenced(marked.functions[name], plans[name]) for name in visible}, [])
         return tools.opt(mask.only(fenced, visible), f"function({passes})", options)
 

@@ -18,9 +18,8 @@ def loading(tools: Tools) -> str:
 
 
 def attach(module: Module, attributes: Mapping[str, list[str]]) -> Module:
-    first = 1 + max(map(int, module.attribute_groups), default=0)
     replacements, groups = {}, []
-    for number, (name, added) in enumerate(attributes.items(), first):
+    for number, (name, added) in enumerate(attributes.items(), module.first_free_group):
         function = module.functions[name]
         replacements[name] = function.in_group(number)
         groups.append(f"attributes #{number} = {{ {' '.join([function.attributes, *added])} }}")
