@@ -70,8 +70,7 @@ class Model:
         """A model that reads the AST needs `tree`."""
         if self.card.version == 1:
             given = inputs(graph.build(function.flow, instructions), choices.context(function, major))
-            parents = [loop.parent.number if loop.parent else -1 for loop in function.flow.loops]
-            return Forecast.of_loops(combine(self._rounded(given), function.flow), parents)
+            return Forecast.of_loops(combine(self._rounded(given), function.flow), function.flow.parents)
         seen = views.of(function, instructions, tree)
         described = target.describe(function, major, target.caches(function, self.card.caches))
         return self.forecast_from(seen, described)

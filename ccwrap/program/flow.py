@@ -51,6 +51,11 @@ class ControlFlow:
                 loop.parent.children.append(loop)
             self.loop_of.update(dict.fromkeys(loop.blocks, loop))
 
+    @property
+    def parents(self) -> list[int]:
+        """By loop, the number of the one around it, or -1."""
+        return [loop.parent.number if loop.parent else -1 for loop in self.loops]
+
     def nests(self, numbers: tuple[int, ...] = ()) -> list[Loop]:
         """The loops with these numbers, or with none given every outermost loop that holds another."""
         if numbers:

@@ -54,8 +54,8 @@ def build(flow: ControlFlow, instructions: list[Value], analysis: Analysis | Non
     return Graph(nodes, edges(pairs), len(flow.loops))
 
 
-def edges(pairs: dict[str, list[tuple[int, int]]]) -> NDArray[np.int64]:
-    """From the pairs of each relation."""
-    found = [(a, b, kind) for kind, name in enumerate(RELATIONS) for a, b in pairs[name]]
-    found += [(b, a, kind + len(RELATIONS)) for a, b, kind in found]
+def edges(pairs: dict[str, list[tuple[int, int]]], relations: tuple[str, ...] = RELATIONS) -> NDArray[np.int64]:
+    """From the pairs of each relation, followed by their reverses."""
+    found = [(a, b, kind) for kind, name in enumerate(relations) for a, b in pairs[name]]
+    found += [(b, a, kind + len(relations)) for a, b, kind in found]
     return np.array(found, np.int64).reshape(-1, 3)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 _FLOATS = {
@@ -37,6 +38,14 @@ class Value:
         direct = self.opcode in ("call", "invoke") and self.operands[-1].opcode == "global"
         name = self.operands[-1].text.rpartition("@")[2] if direct else ""
         return "" if name.startswith("ccwrap.") else name
+
+
+def users_of(instructions: list[Value]) -> defaultdict[Value, list[Value]]:
+    users = defaultdict(list)
+    for value in instructions:
+        for operand in value.operands:
+            users[operand].append(value)
+    return users
 
 
 def typed(opcode: str, name: str) -> Value:

@@ -85,7 +85,7 @@ def of(function: Function, instructions: list[Value], tree: SyntaxGraph | None =
     ]
     return Views(
         np.hstack([built.nodes[: built.loops, : -len(INSTRUCTION_NAMES)], np.array(added, np.float32)]),
-        [loop.parent.number if loop.parent else -1 for loop in flow.loops],
+        flow.parents,
         len(instructions) - len(inside),
         {"ir": ir, "ast": _of_syntax(tree)} if tree else {"ir": ir},
     )

@@ -53,6 +53,17 @@ def references(module: Module) -> dict[str, list[str]]:
     return uses
 
 
+def spread(labels: Mapping[str, str], edges: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """All that can be reached from these names, each with the label of the nearest."""
+    reached, pending = dict(labels), list(labels)
+    for name in pending:
+        for other in edges.get(name, ()):
+            if other not in reached:
+                reached[other] = reached[name]
+                pending.append(other)
+    return reached
+
+
 class Pins:
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -81,16 +92,6 @@ class Pins:
             return f"in {name}, {self.frozen[name].removeprefix('it ')}"
         return ""
 
-    @staticmethod
-    def _spread(reasons: Mapping[str, str], edges: Mapping[str, Iterable[str]]) -> dict[str, str]:
-        reached, pending = dict(reasons), list(reasons)
-        for name in pending:
-            for other in edges.get(name, ()):
-                if other not in reached:
-                    reached[other] = reached[name]
-                    pending.append(other)
-        return reached
-
     @cached_property
     def pinned(self) -> dict[str, str]:
         """The functions whose IR must stay as clang makes it, each with the cause."""
@@ -99,7 +100,7 @@ class Pins:
             return dict.fromkeys(functions, "a call that is marked as an error must be optimised away")
         reasons = {name: why for name in (*self.users, *functions) if (why := self._delicate(name))}
         while True:
-            reached = self._spread(self._spread(reasons, self.users), self.uses)
+            reached = spread(spread(reasons, self.users), self.uses)
             if not (more := {name: why for name, why in reached.items() if name in self._shared - reasons.keys()}):
                 return {name: why for name, why in reached.items() if name in functions}
             reasons |= more
@@ -108,7 +109,7 @@ class Pins:
     def fixes_inlining(self) -> str:
         """Why the inliner's thresholds must stay, if they must."""
         for name, why in self.pinned.items():
-            if any(used in self.pinned for used in self._spread(dict.fromkeys(self.uses[name], ""), self.uses)):
+            if any(used in self.pinned for used in spread(dict.fromkeys(self.uses[name], ""), self.uses)):
                 return why
         return ""
 
@@ -119,4 +120,4 @@ class Pins:
         own = [name for name in self.users if name.startswith(_ASKS_STACK)]
         own += [name for name, why in self.frozen.items() if not why.startswith(("its floating", "x87", "a pragma"))]
         own += [name for name, each in functions.items() if "musttail call " in each.text]
-        return frozenset(functions.keys() & self._spread(dict.fromkeys(own, ""), self.users))
+        return frozenset(functions.keys() & spread(dict.fromkeys(own, ""), self.users))

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 
 from ccwrap.program.module import Function
-from ccwrap.program.values import Value
+from ccwrap.program.values import Value, users_of
 from ccwrap.transform.unrolling import Kept
 
 # Calls whose result is fully defined, so that folding them gives the same bits.
@@ -88,10 +88,7 @@ def _closure(function: Function, instructions: list[Value], kept: Kept, constant
 
     Given that result as `constants`, the values among them that could be a constant other than 0.0.
     """
-    users = defaultdict(list)
-    for value in instructions:
-        for operand in value.operands:
-            users[operand].append(value)
+    users = users_of(instructions)
     found = {leaf for leaf in users if leaf.opcode == "constant" or leaf.text.startswith("constant ")}
     if constants is not None:
         found = {leaf for leaf in found if not (leaf.kind == "float" and _is_zero(leaf))}

@@ -13,7 +13,7 @@ from ccwrap.plan import SizePlan
 from ccwrap.program.module import Module, decode, encode, operations
 from ccwrap.program.objects import Object
 from ccwrap.steps import Recipe
-from ccwrap.transform.pinning import Pins
+from ccwrap.transform.pinning import Pins, spread
 from ccwrap.transform.reliance import Reliance
 from ccwrap.transform.tools import Tools
 
@@ -22,6 +22,8 @@ _FRAME_LIMIT = ("-Wno-everything", "-Werror=frame-larger-than")
 
 
 class Candidate(Object):
+    """With its IR after inlining."""
+
     def __init__(self, content: bytes, inlined: bytes) -> None:
         super().__init__(content)
         self.inlined = inlined
@@ -41,14 +43,8 @@ class Steering:
 
     @cached_property
     def _owners(self) -> dict[str, str]:
-        owners = {name: name for name in self.units}
-        pending = list(self.units)
-        for name in pending:
-            for used in self.pins.uses.get(name, ()):
-                if used not in owners:
-                    owners[used] = owners[name]
-                    pending.append(used)
-        return owners
+        """The nearest unit that uses each name."""
+        return spread({name: name for name in self.units}, self.pins.uses)
 
     @cached_property
     def twins(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
-from ccwrap.program.values import Value
+from ccwrap.program.values import Value, users_of
 
 # LLVM unrolls and peels up to 300 instructions, or four times that where most of them would fold.
 _HUGE = 2000
@@ -46,12 +46,9 @@ def _keeps_high_bits(value: Value) -> bool:
 
 
 def kept_by_llvm(function: Function, instructions: list[Value]) -> Kept:
-    loop_of = function.flow.loop_of
-    users: dict[Value, list[Value]] = defaultdict(list)
+    loop_of, users = function.flow.loop_of, users_of(instructions)
     sizes: dict[Loop, int] = defaultdict(int)
     for value in instructions:
-        for operand in value.operands:
-            users[operand].append(value)
         for loop in loop_of[value.block].nest if value.block in loop_of else ():
             sizes[loop] += 1
     kept = Kept({block for block, loop in loop_of.items() if sizes[loop] > _HUGE})

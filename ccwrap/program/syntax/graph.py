@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccwrap import files
+from ccwrap.program import graph
 from ccwrap.program.syntax import control, tokens
 from ccwrap.program.syntax.definitions import reaching
 from ccwrap.program.syntax.tree import Node
@@ -65,11 +66,9 @@ def build(roots: list[Node], owners: list[Node | None]) -> SyntaxGraph:
             nearest = sorted((abs(index - use), index) for index in indices)[:_MAX_REACHING]
             pairs["use_def"] += [(use, index) for _, index in nearest]
 
-    listed = [(a, b, kind) for kind, name in enumerate(RELATIONS) for a, b in sorted(pairs[name])]
-    edges = np.array(listed, np.int64).reshape(-1, 3)
-    reverse = edges[:, [1, 0, 2]] + np.array([0, 0, len(RELATIONS)], np.int64)
+    edges = graph.edges({name: sorted(each) for name, each in pairs.items()}, RELATIONS)
     spans = [(layout.index[node], layout.end[node]) if node in layout.index else (0, 0) for node in owners]
-    return SyntaxGraph(names, np.concatenate([edges, reverse]), np.array(spans, np.int64).reshape(-1, 2))
+    return SyntaxGraph(names, edges, np.array(spans, np.int64).reshape(-1, 2))
 
 
 def _kept(roots: list[Node], owners: set[Node]) -> set[Node]:
