@@ -119,6 +119,7 @@ def test_what_is_pinned(project):
     double exact(double x) { return __builtin_fabs(x) / table[1]; }"""
     steered = steering(project, text)
     assert steered.front.functions.keys() - steered.pins.pinned.keys() == {"exact"}
+    assert steered.pins.pinned["assembled"] == "assembled holds assembly"
     assert steered.permitted("fused", ("no-gvn", "no-scheduler")) == ("no-scheduler",)
     assert steered.permitted("assembled", ("frame-pointer",)) == ()
     assert steered.permitted_for_file(("inline-75", "merge")) == ("merge",)

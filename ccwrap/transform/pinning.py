@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ccwrap.program.module import NAME, Function, Module, plain
-from ccwrap.transform import rounding
+from ccwrap.transform import legality, rounding
 
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
 _REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
@@ -26,6 +26,10 @@ _LOOSE = re.compile(
     r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) "
 )
 
+# The causes that lie only in a function's arithmetic or its loops, and so do not stand in the way of a merge.
+_LOOSE_RESULTS = "its floating-point results are left to the optimiser"
+_MERGEABLE = (_LOOSE_RESULTS, legality.X87, legality.DIRECTED)
+
 
 def _frozen(function: Function) -> str:
     """Why not even the code generator may be steered."""
@@ -36,11 +40,11 @@ def _frozen(function: Function) -> str:
     if " asm " in function.text and _ASSEMBLY.search(function.text):
         return "it holds assembly"
     if _LOOSE.search(function.text):
-        return "its floating-point results are left to the optimiser"
+        return _LOOSE_RESULTS
     if function.module.architecture == "x86_64" and "sse2" not in function.features and _FLOATING.search(function.text):
-        return "x87 arithmetic rounds wherever a register is spilled"
+        return legality.X87
     if function.has_loop_pragma:
-        return "a pragma or flag of yours already directs its loops"
+        return legality.DIRECTED
     return ""
 
 
@@ -88,8 +92,8 @@ class Pins:
             return f"{name} may round differently when folded"
         if function and ' section "' in function.header and ' section ".text.startup"' not in function.header:
             return f"{name} is placed in a section"
-        if name in self.frozen and not self.frozen[name].startswith("a pragma"):
-            return f"in {name}, {self.frozen[name].removeprefix('it ')}"
+        if name in self.frozen and (why := self.frozen[name]) != legality.DIRECTED:
+            return name + why.removeprefix("it") if why.startswith("it ") else f"in {name}, {why}"
         return ""
 
     @cached_property
@@ -118,6 +122,6 @@ class Pins:
         """The functions that a merge must not turn into a stub, which may be a call with a frame of its own."""
         functions = self.module.functions
         own = [name for name in self.users if name.startswith(_ASKS_STACK)]
-        own += [name for name, why in self.frozen.items() if not why.startswith(("its floating", "x87", "a pragma"))]
+        own += [name for name, why in self.frozen.items() if why not in _MERGEABLE]
         own += [name for name, each in functions.items() if "musttail call " in each.text]
         return frozenset(functions.keys() & spread(dict.fromkeys(own, ""), self.users))
