@@ -6,7 +6,6 @@ import _socket  # `socket` would import enum and selectors
 import os
 import sys
 
-from ccwrap import installation
 from ccwrap.config import Settings
 from ccwrap.predict import request as wire
 from ccwrap.predict.request import Request
@@ -84,11 +83,10 @@ def _from_server(settings: Settings, identity: str, message: bytes, timeout: flo
 
 
 def ask(settings: Settings, identity: str, request: Request, ir: bytes, timeout: float) -> bytes:
-    """Each planned function's plan as JSON, or nothing. `identity` is the installation's."""
+    """The answer of `Planner.plans`: JSON, or nothing. `identity` is the installation's."""
     served = settings.server and settings.dir and len(ir) <= _MAX_SERVED_BYTES
     if served and (reply := _from_server(settings, identity, request.encode(ir), timeout)):
         return wire.decode_reply(reply)
-    installation.limit_threads()
     from ccwrap.predict.planner import Planner
 
     return Planner(settings.dir, settings.models).plans(request, ir)

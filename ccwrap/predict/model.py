@@ -1,4 +1,4 @@
-"""A loop model: its card, its ONNX session, and its forecast for a function."""
+"""Open any model's ONNX session, and get the loop model's forecast for a function."""
 
 from __future__ import annotations
 
@@ -42,6 +42,13 @@ def session(path: str, own: card.Card, schema: str) -> Any:
         return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
     except Exception as error:
         raise card.refusal(path, error) from None
+
+
+def load(folder: str, name: str, schema: str) -> tuple[card.Card, Any]:
+    """The card and the session of the folder's model of this name, or else of the shipped one."""
+    folder = card.home(folder, name)
+    own = card.read(folder, name)
+    return own, session(os.path.join(folder, f"{name}.onnx"), own, schema)
 
 
 class Model:

@@ -185,10 +185,8 @@ class Planner:
 
     def _sequence(self, request: Request, function: Function) -> tuple[FunctionPlan, float]:
         """For a function without a loop plan, since the two were never measured together."""
-        store, key = (
-            Store(self.cache_dir, request.maxsize),
-            files.digest("sequence", self.identity, function.hash, str(request.major), *function.target),
-        )
+        store = Store(self.cache_dir, request.maxsize)
+        key = files.digest("sequence", self.identity, function.hash, str(request.major), *function.target)
         if entry := store.get(key):
             sequence, gain = json.loads(entry)
         else:

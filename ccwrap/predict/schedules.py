@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ccwrap import files
 from ccwrap.predict import arrays, card, target
-from ccwrap.predict.model import session
+from ccwrap.predict.model import load
 from ccwrap.predict.policy import Array
 from ccwrap.predict.scheduling import Forecast
 from ccwrap.predict.shapes import INTERVALS, SHAPES, Group
@@ -51,9 +50,7 @@ def forecast(group: Group, offered: Sequence[int], outputs: Sequence[Array], cou
 
 class ScheduleModel:
     def __init__(self, folder: str) -> None:
-        path = os.path.join(card.home(folder, card.NAME_OF_SCHEDULES), card.NAME_OF_SCHEDULES)
-        self.card = card.read(*os.path.split(path))
-        self._session = session(f"{path}.onnx", self.card, SCHEMA)
+        self.card, self._session = load(folder, card.NAME_OF_SCHEDULES, SCHEMA)
         self._vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in self.card.vocabularies.items()}
 
     def outputs(self, function: Function, major: int, tree: SyntaxGraph | None) -> list[Array]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ccwrap import steps
 from ccwrap.predict import card, sketch
-from ccwrap.predict.model import session
+from ccwrap.predict.model import load
 from ccwrap.predict.sketch import Array, Sketch
 from ccwrap.program.module import Function, Module
 
@@ -21,9 +20,7 @@ def confident(speeds: Array, caution: float, threshold: float) -> int | None:
 
 class SequenceModel:
     def __init__(self, folder: str) -> None:
-        folder = card.home(folder, card.NAME_OF_SEQUENCES)
-        self.card = card.read(folder, card.NAME_OF_SEQUENCES)
-        self._session = session(os.path.join(folder, f"{card.NAME_OF_SEQUENCES}.onnx"), self.card, sketch.SCHEMA)
+        self.card, self._session = load(folder, card.NAME_OF_SEQUENCES, sketch.SCHEMA)
         self.portfolios: dict[str, list[str]] = self.card.record["portfolios"]
 
     def outputs(self, given: Sketch) -> list[Array]:
