@@ -15,6 +15,7 @@ STACK_START = STACK - (1 << 24)
 WIDTHS = {"b": 1, "h": 2, "w": 4, "d": 8}
 _SP, _FP, _IN_REGISTERS = 29, 30, 6
 CALL, RETURN = -1, -2  # in place of a jump's address
+SPILLERS = ("__save_r", "__restore_r")  # the run-time library's parts of a prologue and an epilogue
 _CONDITION = re.compile(r"if \((.*?)\) (.*)")
 _ASSIGNMENT = re.compile(r"(\S+) ([-+&|^]?)= (.*)")
 _MEMORY = re.compile(r"mem(u?[bhwd])\w*\((.*)\)")
@@ -216,7 +217,7 @@ def return_from(machine: Machine, callee: str) -> None:
     """The run-time library's divisions are carried out. Any other function returns what a load would."""
     a, b = machine.registers[:2]
     result: int | None = machine.loaded
-    if callee.startswith(("__save_r", "__restore_r")):
+    if callee.startswith(SPILLERS):
         return
     if division := re.fullmatch(r"__hexagon_(u?)(div|mod)si3", callee):
         result = None if a is None or not b else _divided(a, b, not division[1])[division[2] == "mod"] & WORD

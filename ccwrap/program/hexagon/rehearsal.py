@@ -13,9 +13,19 @@ from typing import Any
 
 from ccwrap.program.hexagon import packets
 from ccwrap.program.hexagon.estimate import is_known, made_up_call
-from ccwrap.program.hexagon.machine import CALL, RETURN, STACK, STACK_START, WIDTHS, Lost, Machine, return_from
-from ccwrap.program.hexagon.operations import COUNT, signed
-from ccwrap.program.hexagon.walk import Code
+from ccwrap.program.hexagon.machine import (
+    CALL,
+    RETURN,
+    SPILLERS,
+    STACK,
+    STACK_START,
+    WIDTHS,
+    Lost,
+    Machine,
+    return_from,
+)
+from ccwrap.program.hexagon.operations import signed
+from ccwrap.program.hexagon.walk import ENDLESS, Code
 from ccwrap.program.module import Function
 
 # For each unroll factor, these give the unrolled loop and its remainder from one to five rounds.
@@ -77,12 +87,9 @@ def _perform(function: Function, code: Code, stage: _Stage) -> object:
     for stage.steps in range(_BUDGET):
         if at >= len(code.packets):
             return stage.effects(0)
-        packet, stage.jump = code.packets[at], None
+        packet = code.packets[at]
         stage.is_in_loop = bool(loops[0][1]) and packet.address >= loops[0][0]
-        for each in code.actions[at]:
-            each(stage)
-        registers[:COUNT] = registers[COUNT:]
-        jump, at = stage.jump, at + 1
+        jump, at = code.perform(at, stage), at + 1
         for level in 0, 1:
             if started := stage.loops[level]:
                 start, count = started
@@ -92,18 +99,18 @@ def _perform(function: Function, code: Code, stage: _Stage) -> object:
             if jump is None and loops[level][1] > 0:
                 loops[level][1] -= 1
                 jump = loops[level][0] if loops[level][1] else None
-        is_leaving = jump not in code.places or bool(packet.callee and jump == packet.address)
-        if jump not in (None, RETURN) and is_leaving and not packet.callee.startswith(("__save_r", "__restore_r")):
+        is_leaving = jump is not None and code.is_left(packet, jump)
+        if is_leaving and jump != RETURN and not packet.callee.startswith(SPILLERS):
             given = (registers[number] for number in _argument_registers(function, packet.callee))
             stage.calls.append((packet.callee, [None if _is_on_stack(value) else value for value in given]))
         if jump == CALL:
             return_from(stage, packet.callee)
-        elif jump is not None and is_leaving:
+        elif is_leaving:
             kind = function.header.partition(" @")[0].rpartition(" ")[2]
             return stage.effects(0 if kind == "void" else 2 if kind in ("i64", "double") else 1)
         elif jump is not None:
             at = code.places[jump]
-    raise Lost("its loops are too long or too irregular to follow")
+    raise Lost(ENDLESS)
 
 
 def _counts(function: Function, code: Code) -> set[int]:

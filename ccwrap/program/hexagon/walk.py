@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ccwrap.program.hexagon import latencies
-from ccwrap.program.hexagon.machine import CALL, RETURN, Lost, Machine, action, return_from
+from ccwrap.program.hexagon.machine import CALL, Lost, Machine, action, return_from
 from ccwrap.program.hexagon.operations import COUNT, PREDICATES, WORD
 from ccwrap.program.hexagon.packets import Packet
 
+ENDLESS = "its loops are too long or too irregular to follow"
 _BUDGET = 40_000  # packets followed
 _SAMPLED = 3  # rounds before the first leap
 _SHORT = 2  # rounds that are left, and not worth a leap
@@ -84,22 +85,31 @@ class Code:
     def __init__(self, packets: Sequence[Packet]) -> None:
         self.packets = packets
         self.places = {packet.address: number for number, packet in enumerate(packets)}
-        self.actions = [[action(each) for each in sorted(packet.instructions, key=_lateness)] for packet in packets]
+        self._actions = [[action(each) for each in sorted(packet.instructions, key=_lateness)] for packet in packets]
+
+    def perform(self, at: int, machine: Machine) -> int | None:
+        """Carry out one packet. Returns where it jumps, if it does."""
+        machine.jump = None
+        for each in self._actions[at]:
+            each(machine)
+        machine.registers[:COUNT] = machine.registers[COUNT:]
+        return machine.jump
+
+    def is_left(self, packet: Packet, jump: int) -> bool:
+        """Whether the jump leads out of the function. One that the linker fills in points at its own packet."""
+        return jump not in self.places or bool(packet.callee and jump == packet.address)
 
     def cost(self, arguments: Sequence[int], loaded: int, memory: Mapping[int, int]) -> Cost:
         """Of the function's own packets, without its callees'. Raises Lost."""
         machine, loops = Machine(arguments, loaded, memory), dict[int, _Loop]()
-        registers, before = machine.registers, tuple[str, ...]()
+        before = tuple[str, ...]()
         at = packets = stalls = 0
         for _ in range(_BUDGET):
             if at >= len(self.packets):  # after a call that does not return
                 return Cost(packets, stalls)
-            packet, machine.jump = self.packets[at], None
-            for each in self.actions[at]:
-                each(machine)
-            registers[:COUNT] = registers[COUNT:]
+            packet, jump = self.packets[at], self.perform(at, machine)
             packets, stalls = packets + 1, stalls + latencies.stalls(before, packet.instructions)
-            before, jump, at = packet.instructions, machine.jump, at + 1
+            before, at = packet.instructions, at + 1
             for level in 0, 1:
                 if started := machine.loops[level]:
                     loops[level], machine.loops[level] = _Loop(*started), None
@@ -111,7 +121,7 @@ class Code:
                 return_from(machine, packet.callee)
                 before = ()
             elif jump is not None:
-                if jump == RETURN or jump not in self.places or (packet.callee and jump == packet.address):
+                if self.is_left(packet, jump):
                     return Cost(packets, stalls)
                 at = self.places[jump]
-        raise Lost("its loops are too long or too irregular to follow")
+        raise Lost(ENDLESS)
