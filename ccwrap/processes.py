@@ -12,6 +12,8 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 def kill_group(leader: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -27,9 +29,7 @@ def limit_cpu(child: int, seconds: float) -> None:
 @contextlib.contextmanager
 def _signals_held() -> Iterator[None]:
     """Puts off the handlers of the signals to stop. Blocking the signals would not do: a child inherits that."""
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
-    )
+    numbers = STOPPING if threading.current_thread() is threading.main_thread() else ()
     arrived: list[int] = []
     handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
     try:

@@ -25,6 +25,10 @@ def _is_plain_file(path: str) -> bool:
     return os.path.isfile(path) and not os.path.islink(path) and os.access(path, os.W_OK)
 
 
+def _object_name(source: str) -> str:
+    return os.path.splitext(os.path.basename(source))[0] + ".o"
+
+
 class Command:
     """`bypass` says why the command goes straight to clang, if it does."""
 
@@ -59,7 +63,7 @@ class Command:
         """Where the link, or a compile of the first source, writes."""
         if self.named_output is not None:
             return self.named_output
-        return "a.out" if self.links else os.path.splitext(os.path.basename(self.source))[0] + ".o"
+        return "a.out" if self.links else _object_name(self.source)
 
     @property
     def makes_kernels(self) -> bool:
@@ -136,7 +140,7 @@ class Command:
             raise Bypass("opt-level", f"-O{self._level}")
         outputs = [self.output]
         if len(self.sources) > 1 and not self.links:
-            outputs += [os.path.splitext(os.path.basename(source))[0] + ".o" for source in self.sources]
+            outputs += map(_object_name, self.sources)
             if len(set(outputs)) < len(self.sources):
                 raise Bypass("stream", "two sources share an object's name")
         if self._dependencies.get("-MF", os.devnull) != os.devnull:

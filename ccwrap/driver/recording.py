@@ -13,6 +13,7 @@ from ccwrap import config, files, job
 from ccwrap.driver import clang
 from ccwrap.driver.bypass import obstacle
 from ccwrap.driver.command import Command
+from ccwrap.driver.sources import ListedSource
 from ccwrap.errors import UserError
 from ccwrap.toolchain import Toolchain
 
@@ -39,6 +40,11 @@ def _library(name: str, folders: list[str], static: bool) -> str:
     return next(filter(os.path.isfile, paths), "")
 
 
+def _is_object_or_archive(content: bytes) -> bool:
+    is_relocatable = content.startswith(b"\x7fELF") and content[16:18] == b"\1\0"
+    return is_relocatable or content.startswith((b"!<arch>", b"BC\xc0\xde", b"\0asm"))
+
+
 def _inputs(folder: str, argv: list[str]) -> dict[int, str]:
     """By position in a link's command, where each of the project's own objects and archives is kept."""
     folders = [word[2:] or after for word, after in zip(argv, argv[1:], strict=False) if word.startswith("-L")]
@@ -52,10 +58,7 @@ def _inputs(folder: str, argv: list[str]) -> dict[int, str]:
         content = files.read(path)
         if content.startswith(b"!<thin>"):  # it names its members by their paths from where it lies
             kept[index] = os.path.abspath(path)
-        elif content.startswith((b"!<arch>", b"BC\xc0\xde", b"\0asm")) or (content[:4], content[16:18]) == (
-            b"\x7fELF",
-            b"\1\0",
-        ):
+        elif _is_object_or_archive(content):
             kept[index] = os.path.join(folder, _keep(folder, content))
     return kept
 
@@ -78,8 +81,7 @@ def _from_anywhere(word: str) -> str:
 def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool) -> clang.Run:
     step = job.Job(argv)
     with files.Scratch() as scratch:
-        dumps = job.dump_arguments(scratch.path, step.lto == "thin")
-        run = clang.Run([*step.options, *dumps, "-o", step.output, *step.input], {})
+        run = ListedSource(step, step.output, scratch.path).compile()
         if not run.status:
             record = {
                 "source": os.path.realpath(step.source),

@@ -85,7 +85,8 @@ def by_ranking(steering: Steering, ranking: Ranking, candidates: int) -> Smalles
         smallest.attempt(SizePlan(ranking.at(rank, steering.twins), first), with_parts=True)
     if candidates > 1:
         smallest.note_parts(SizePlan(), steering.plain, steering.as_under_clang(first))
-        for file in [first, *others][: candidates if candidates > 2 else smallest.is_worth_mixing()]:
+        mixes = candidates if candidates > 2 else 1 if smallest.is_worth_mixing() else 0
+        for file in [first, *others][:mixes]:
             smallest.attempt(smallest.mixed(file))
     return smallest
 

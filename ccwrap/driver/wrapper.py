@@ -24,16 +24,21 @@ JOURNAL_VARIABLE = "CCWRAP_JOURNAL"  # set by `report` and `bisect`, for a file 
 _START = time.monotonic()
 
 
+def _append(path: str, text: str) -> None:
+    """In one write, so that the lines of parallel compiles do not mix. A failure must not fail the compile."""
+    try:
+        with open(path, "ab", buffering=0) as file:
+            file.write(os.fsencode(text))
+    except OSError:
+        pass
+
+
 def _journal(toolchain: Toolchain, command: Command, counts: dict[str, int], **facts: object) -> None:
     """The fields are those of `report.journal.Entry`."""
     if path := os.environ.get(JOURNAL_VARIABLE):
         facts |= {"folder": os.getcwd(), "compiler": toolchain.clang, "arguments": command.arguments}
         facts |= {"sources": list(command.sources), "counts": counts, "seconds": time.monotonic() - _START}
-        try:
-            with open(path, "ab", buffering=0) as journal:
-                journal.write(f"{facts!a}\n".encode())
-        except OSError:
-            pass
+        _append(path, f"{facts!a}\n")
 
 
 def _record(settings: Settings, command: Command, counts: dict[str, int], notes: list[str]) -> None:
@@ -41,11 +46,7 @@ def _record(settings: Settings, command: Command, counts: dict[str, int], notes:
     if settings.logfile:
         events = [*(name for name in ("hits", "misses") if name in counts), *notes]
         subject = command.source or " ".join(command.arguments)[:80]
-        try:
-            with open(settings.logfile, "ab", buffering=0) as log:
-                log.write(os.fsencode("".join(f"{subject}: {event}\n" for event in events)))
-        except OSError:
-            pass
+        _append(settings.logfile, "".join(f"{subject}: {event}\n" for event in events))
 
 
 def compile_with(program: str, arguments: list[str]) -> NoReturn:

@@ -106,13 +106,7 @@ class Analysis:
         for value in phi.operands:
             for _ in range(4):
                 name = operation(value)
-                if value.block not in loop.blocks or name not in (
-                    "add",
-                    "fadd",
-                    "fmuladd",
-                    "minmax",
-                    "logic",
-                ):
+                if value.block not in loop.blocks or name not in ("add", "fadd", "fmuladd", "minmax", "logic"):
                     break
                 if phi in (value.operands[2:3] if name == "fmuladd" else value.operands):
                     return "float_sum" if phi.kind == "float" else "int_sum"
