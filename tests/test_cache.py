@@ -198,3 +198,12 @@ def test_counters_fold_and_skip_a_torn_line(tmp_path):
     counters.add(str(tmp_path), {"hits": 2})
     assert counters.totals(str(tmp_path)) == {"hits": 150_002}
     assert (tmp_path / "counters").stat().st_size < 100
+
+
+def test_clearing_survives_a_compile_that_publishes_meanwhile(tmp_path, monkeypatch):
+    store = Store(str(tmp_path), 1 << 20)
+    store.put("key", b"x")
+    renamed = (0.0, 4096, os.path.join(store.folder, "ke", ".ccwrap-0.tmp"))
+    monkeypatch.setattr(store, "entries", lambda listed=store.entries: [renamed, *listed()])
+    store.trim(0)
+    assert store.get("key") is None

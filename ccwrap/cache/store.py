@@ -75,7 +75,10 @@ class Store:
             for last_use, length, path in entries:
                 abandoned = path.endswith(".tmp") and last_use < time.time() - 3600
                 if used > size or abandoned:
-                    os.unlink(path)
+                    try:
+                        os.unlink(path)
+                    except FileNotFoundError:  # a temporary file that its writer has just renamed
+                        pass
                     used -= length
             ledger.truncate(used // _BLOCK + os.path.getsize(self._ledger) - counted)
 
