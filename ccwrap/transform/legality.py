@@ -17,9 +17,6 @@ MAX_NEST_SIZE = 400  # instructions in one tiled nest
 MAX_NEST_LOOPS = 8
 MAX_NEST_HEIGHT = 4
 MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its jam, or unroll and interleave, factors
-X87 = "x87 arithmetic rounds wherever a register is spilled"
-DIRECTED = "a pragma or flag of yours already directs its loops"
-
 _FLOAT_CALL = re.compile(r"= (?:\w+ )?(?:call|invoke) [^@%\n]*(?:half|float|double|fp80|fp128|<\d+ x )")
 _NARROWS = re.compile(r"(and|urem) .*, \d{1,9}\b|[sz]ext (nneg )?i(\d|[12]\d) |[al]shr exact ")
 
@@ -37,11 +34,11 @@ def _rewrite_refusal(function: Function, max_size: int) -> str | None:
     if reason := _marked(function, "optnone", "strictfp", "naked"):
         return reason
     if re.fullmatch(r"i\d86|x86_64", function.module.architecture) and "sse2" not in function.features:
-        return X87
+        return "x87 arithmetic rounds wherever a register is spilled"
     if function.size > max_size:
         return f"it has over {max_size} instructions"
     if function.has_loop_pragma:
-        return DIRECTED
+        return "a pragma or flag of yours already directs its loops"
     return None
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ccwrap.program.module import NAME, Function, Module, plain
-from ccwrap.transform import legality, rounding
+from ccwrap.transform import rounding
 
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
 _REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
@@ -28,7 +28,9 @@ _LOOSE = re.compile(
 
 # The causes that lie only in a function's arithmetic or its loops, and so do not stand in the way of a merge.
 _LOOSE_RESULTS = "its floating-point results are left to the optimiser"
-_MERGEABLE = (_LOOSE_RESULTS, legality.X87, legality.DIRECTED)
+_X87 = "x87 arithmetic rounds wherever a register is spilled"
+_DIRECTED = "a pragma or flag of yours already directs its loops"
+_MERGEABLE = (_LOOSE_RESULTS, _X87, _DIRECTED)
 
 
 def _frozen(function: Function) -> str:
@@ -42,9 +44,9 @@ def _frozen(function: Function) -> str:
     if _LOOSE.search(function.text):
         return _LOOSE_RESULTS
     if function.module.architecture == "x86_64" and "sse2" not in function.features and _FLOATING.search(function.text):
-        return legality.X87
+        return _X87
     if function.has_loop_pragma:
-        return legality.DIRECTED
+        return _DIRECTED
     return ""
 
 
@@ -92,7 +94,7 @@ class Pins:
             return f"{name} may round differently when folded"
         if function and ' section "' in function.header and ' section ".text.startup"' not in function.header:
             return f"{name} is placed in a section"
-        if name in self.frozen and (why := self.frozen[name]) != legality.DIRECTED:
+        if name in self.frozen and (why := self.frozen[name]) != _DIRECTED:
             return name + why.removeprefix("it") if why.startswith("it ") else f"in {name}, {why}"
         return ""
 
