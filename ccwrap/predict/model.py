@@ -1,4 +1,4 @@
-"""A loop model: its card, its ONNX session, and its forecast for a function."""
+"""Open any model's ONNX session, and get the loop model's forecast for a function."""
 
 from __future__ import annotations
 
@@ -44,6 +44,13 @@ def session(path: str, own: card.Card, schema: str) -> Any:
         raise card.refusal(path, error) from None
 
 
+def load(folder: str, name: str, schema: str) -> tuple[card.Card, Any]:
+    """The card and the session of the folder's model of this name, or else of the shipped one."""
+    folder = card.home(folder, name)
+    own = card.read(folder, name)
+    return own, session(os.path.join(folder, f"{name}.onnx"), own, schema)
+
+
 class Model:
     def __init__(self, folder: str, name: str = NAME) -> None:
         self.card = own = card.read(folder, name)
@@ -70,8 +77,7 @@ class Model:
         """A model that reads the AST needs `tree`."""
         if self.card.version == 1:
             given = inputs(graph.build(function.flow, instructions), choices.context(function, major))
-            parents = [loop.parent.number if loop.parent else -1 for loop in function.flow.loops]
-            return Forecast.of_loops(combine(self._rounded(given), function.flow), parents)
+            return Forecast.of_loops(combine(self._rounded(given), function.flow), function.flow.parents)
         seen = views.of(function, instructions, tree)
         described = target.describe(function, major, target.caches(function, self.card.caches))
         return self.forecast_from(seen, described)

@@ -16,7 +16,6 @@ from ccwrap.transform import rounding
 
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
 _REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
-_LOCAL = re.compile(r"(define )?(internal|private) ")
 _FLOATING = re.compile(r"\b(half|bfloat|float|double|x86_fp80|fp128)\b")
 _ASKS_STACK = ("llvm.frameaddress", "llvm.returnaddress", "llvm.addressofreturnaddress", "llvm.eh.dwarf.cfa")
 _ASKS_OPTIMISER = ("llvm.is.constant", "llvm.objectsize", *_ASKS_STACK)
@@ -26,6 +25,12 @@ _CONVENTION = re.compile(r" (x86_intrcc|preserve_\w+cc|swift\w*cc) ")
 _LOOSE = re.compile(
     r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) "
 )
+
+# The causes that lie only in a function's arithmetic or its loops, and so do not stand in the way of a merge.
+_LOOSE_RESULTS = "its floating-point results are left to the optimiser"
+_X87 = "x87 arithmetic rounds wherever a register is spilled"
+_DIRECTED = "a pragma or flag of yours already directs its loops"
+_MERGEABLE = (_LOOSE_RESULTS, _X87, _DIRECTED)
 
 
 def _frozen(function: Function) -> str:
@@ -37,11 +42,11 @@ def _frozen(function: Function) -> str:
     if " asm " in function.text and _ASSEMBLY.search(function.text):
         return "it holds assembly"
     if _LOOSE.search(function.text):
-        return "its floating-point results are left to the optimiser"
+        return _LOOSE_RESULTS
     if function.module.architecture == "x86_64" and "sse2" not in function.features and _FLOATING.search(function.text):
-        return "x87 arithmetic rounds wherever a register is spilled"
+        return _X87
     if function.has_loop_pragma:
-        return "a pragma or flag of yours already directs its loops"
+        return _DIRECTED
     return ""
 
 
@@ -54,14 +59,25 @@ def references(module: Module) -> dict[str, list[str]]:
     return uses
 
 
+def spread(labels: Mapping[str, str], edges: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """All that can be reached from these names, each with the label of the nearest."""
+    reached, pending = dict(labels), list(labels)
+    for name in pending:
+        for other in edges.get(name, ()):
+            if other not in reached:
+                reached[other] = reached[name]
+                pending.append(other)
+    return reached
+
+
 class Pins:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.uses = references(module)
         # What becomes of these depends on all their users.
-        self._shared = {name for name, each in module.functions.items() if _LOCAL.match(each.header)}
+        self._shared = {name for name, each in module.functions.items() if each.is_local}
         for name, rest in _VARIABLE.findall(module.head):
-            if _LOCAL.match(rest) and name not in module.constants:
+            if rest.startswith(("internal ", "private ")) and name not in module.constants:
                 self._shared.add(plain(name))
         self.users: dict[str, list[str]] = defaultdict(list)
         for user, used in self.uses.items():
@@ -78,19 +94,9 @@ class Pins:
             return f"{name} may round differently when folded"
         if function and ' section "' in function.header and ' section ".text.startup"' not in function.header:
             return f"{name} is placed in a section"
-        if name in self.frozen and not self.frozen[name].startswith("a pragma"):
-            return f"in {name}, {self.frozen[name].removeprefix('it ')}"
+        if name in self.frozen and (why := self.frozen[name]) != _DIRECTED:
+            return name + why.removeprefix("it") if why.startswith("it ") else f"in {name}, {why}"
         return ""
-
-    @staticmethod
-    def _spread(reasons: Mapping[str, str], edges: Mapping[str, Iterable[str]]) -> dict[str, str]:
-        reached, pending = dict(reasons), list(reasons)
-        for name in pending:
-            for other in edges.get(name, ()):
-                if other not in reached:
-                    reached[other] = reached[name]
-                    pending.append(other)
-        return reached
 
     @cached_property
     def pinned(self) -> dict[str, str]:
@@ -100,7 +106,7 @@ class Pins:
             return dict.fromkeys(functions, "a call that is marked as an error must be optimised away")
         reasons = {name: why for name in (*self.users, *functions) if (why := self._delicate(name))}
         while True:
-            reached = self._spread(self._spread(reasons, self.users), self.uses)
+            reached = spread(spread(reasons, self.users), self.uses)
             if not (more := {name: why for name, why in reached.items() if name in self._shared - reasons.keys()}):
                 return {name: why for name, why in reached.items() if name in functions}
             reasons |= more
@@ -109,7 +115,7 @@ class Pins:
     def fixes_inlining(self) -> str:
         """Why the inliner's thresholds must stay, if they must."""
         for name, why in self.pinned.items():
-            if any(used in self.pinned for used in self._spread(dict.fromkeys(self.uses[name], ""), self.uses)):
+            if any(used in self.pinned for used in spread(dict.fromkeys(self.uses[name], ""), self.uses)):
                 return why
         return ""
 
@@ -118,6 +124,6 @@ class Pins:
         """The functions that a merge must not turn into a stub, which may be a call with a frame of its own."""
         functions = self.module.functions
         own = [name for name in self.users if name.startswith(_ASKS_STACK)]
-        own += [name for name, why in self.frozen.items() if not why.startswith(("its floating", "x87", "a pragma"))]
+        own += [name for name, why in self.frozen.items() if why not in _MERGEABLE]
         own += [name for name, each in functions.items() if "musttail call " in each.text]
-        return frozenset(functions.keys() & self._spread(dict.fromkeys(own, ""), self.users))
+        return frozenset(functions.keys() & spread(dict.fromkeys(own, ""), self.users))
