@@ -8,7 +8,8 @@ from ccwrap import files, installation
 from ccwrap.predict import card, sketch
 from ccwrap.predict.model import session
 from ccwrap.predict.sequences import confident
-from ccwrap.train.ensemble import Ensemble, exported
+from ccwrap.train.ensemble import Ensemble
+from ccwrap.train.export import exported
 from ccwrap.train.sequences import network, size_heads
 from ccwrap.train.sizes import labels
 from ccwrap.train.sizes.subjects import Subject

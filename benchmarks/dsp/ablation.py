@@ -23,6 +23,7 @@ from ccwrap.predict.shapes import SHAPES
 from ccwrap.predict.trees import Trees
 from ccwrap.program import reader, views
 from ccwrap.program.syntax import SyntaxGraph
+from ccwrap.train import embeddings
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.network import Design
 from ccwrap.train.schedules import labels, network, training
@@ -39,7 +40,7 @@ def _tree(kernel: Kernel) -> SyntaxGraph | None:
 
 def _rivals() -> dict[str, Rival]:
     found = list(examples(labels.read(labels.PATH)))
-    known = {view: arrays.vocabulary(own) for view, own in training.tokens_of(found).items()}
+    known = embeddings.numbered(embeddings.tokens_of([each.views for each in found], schedules.GRAPHS))
 
     def trained(design: Design, *tasks: str) -> Rival:
         model = Ensemble([network.fit(found, known, training.EPOCHS, 0, design, tasks)])

@@ -45,8 +45,8 @@ def _picks(found: Sequence[Example], name: str, design: Design, folds: int, epoc
     for seen, unseen in training.folds(found, folds):
         if name == _LSTM:
             network = trainer.blank(MAPPING, 0)
-            network.encoders["ast"] = own = rivals.Lstm(len(known := trainer.known["ast"]))
-            own.vectors.copy_(embeddings.skip_gram([each.counts.views.graphs["ast"] for each in seen], known))
+            network.encoders["ast"] = rivals.Lstm(len(trainer.tokens["ast"]))
+            embeddings.embed(network.encoders, [each.counts.views for each in seen], trainer.known)
             trainer.improve(MAPPING, network, seen, epochs, 0)
         else:
             network = trainer.mapper(seen, epochs)

@@ -30,6 +30,11 @@ def summed(values: Tensor, places: Tensor, rows: int, training: bool) -> Tensor:
     return empty.index_add_(0, places, values) if training else _RowSum.apply(empty, places[:, None], values)
 
 
+def view_of(given: Mapping[str, Tensor], graph: str) -> dict[str, Tensor]:
+    """One graph's part of a network's inputs."""
+    return {key.partition("_")[2]: value for key, value in given.items() if key.startswith(f"{graph}_")}
+
+
 class Relational(nn.Module):
     """The neighbours of each edge type go through an MLP, and a map of the node's own input is added."""
 
@@ -73,7 +78,7 @@ LAYERS = {"relational": Relational, "gated": Gated, "convolution": Convolution}
 
 
 class Encoder(nn.Module):
-    """Its input is one view, as `arrays.inputs` gives it. Its output has two widths per loop."""
+    """Its input is one view, as `view_of` gives it. Its output has two widths per loop."""
 
     def __init__(self, tokens: int, features: int, edge_types: int, layers: Sequence[str]) -> None:
         super().__init__()

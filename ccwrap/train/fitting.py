@@ -1,14 +1,14 @@
-"""Fit one network.
+"""The steps by which every network is fitted, and the loop network's loss.
 
-A label times a whole function, so the loss goes through the function's time: each loop's predicted gain
+A label times a whole function, so that loss goes through the function's time: each loop's predicted gain
 counts in proportion to the instructions that it ran, times what the network thinks that they cost.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -27,6 +27,7 @@ PERCENTILE = 0.1
 _WORST_GAIN = -1.5  # how much worse than this a plan is does not matter
 _USUAL_NANOSECONDS = 0.1  # per instruction of the IR
 Loss = Callable[[Any, Mapping[str, Tensor]], Tensor]  # of a network and a batch
+_Item = TypeVar("_Item")
 
 
 def _totals(values: Tensor, places: Tensor, rows: int) -> Tensor:
@@ -41,6 +42,11 @@ def _log_error(predicted: Tensor, measured: Tensor) -> Tensor:
     """A measurement of 0 is missing."""
     error = torch.log(predicted.clamp(min=1e-6)) - torch.log(measured.clamp(min=1e-6))
     return _mean(functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.3, reduction="none"), measured > 0)
+
+
+def percentile_loss(above: Tensor) -> Tensor:
+    """Of how far each measurement lies above a prediction. It is least when that is their PERCENTILE."""
+    return torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above)
 
 
 def _loss(network: Network, batch: Mapping[str, Tensor]) -> Tensor:
@@ -73,26 +79,38 @@ def _loss(network: Network, batch: Mapping[str, Tensor]) -> Tensor:
         _log_error(_totals(code[:, 0], owner, functions) + batch["outside_code"], batch["plain_code"]),
         _log_error(added + batch["plain_code"][batch["build_function"]], batch["code"]),
     )
-    return _mean(errors + torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above), weights) + 0.06 * sum(lesser)
+    return _mean(errors + percentile_loss(above), weights) + 0.06 * sum(lesser)
+
+
+def shuffled(items: Sequence[_Item], size: int, epochs: int, seed: int) -> list[list[_Item]]:
+    """The batches of all epochs."""
+    draw = random.Random(seed)
+    orders = (draw.sample(items, len(items)) for _ in range(epochs))
+    return [order[start : start + size] for order in orders for start in range(0, len(order), size)]
+
+
+def descend(
+    network: nn.Module, schedule: torch.optim.lr_scheduler.LRScheduler, losses: Iterable[Tensor], most_norm: float = 0
+) -> None:
+    """One step for each loss, so `losses` must compute each only when it is asked for. A norm of 0 clips nothing."""
+    network.train()
+    for loss in losses:
+        schedule.optimizer.zero_grad()
+        torch.autograd.backward(loss)
+        if most_norm:
+            torch.nn.utils.clip_grad_norm_(network.parameters(), most_norm)
+        schedule.optimizer.step()
+        schedule.step()
+    network.eval()
 
 
 def improve(
     network: nn.Module, tables: Sequence[Inputs], epochs: int, seed: int, rate: float = RATE, loss: Loss = _loss
 ) -> None:
-    draw = random.Random(seed)
-    network.train()
+    parts = shuffled(tables, BATCH, epochs, seed)
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=DECAY, fused=True)
-    starts = range(0, len(tables), BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(epochs * len(starts), 20), pct_start=0.1)
-    for _ in range(epochs):
-        order = draw.sample(tables, len(tables))
-        for start in starts:
-            optimiser.zero_grad()
-            torch.autograd.backward(loss(network, batches.joined(order[start : start + BATCH])))
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
-    network.eval()
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, max(len(parts), 20), pct_start=0.1)
+    descend(network, schedule, (loss(network, batches.joined(part)) for part in parts), 1.0)
 
 
 def make_repeatable(seed: int) -> None:
@@ -106,7 +124,6 @@ def fit(
 ) -> Network:
     make_repeatable(seed)
     network = Network(design, {name: len(known) for name, known in vocabularies.items()})
-    for name, encoder in network.encoders.items():
-        encoder.vectors.copy_(embeddings.skip_gram([each.views.graphs[name] for each in examples], vocabularies[name]))
+    embeddings.embed(network.encoders, [each.views for each in examples], vocabularies)
     improve(network, [batches.tables(example, vocabularies) for example in examples], epochs, seed)
     return network

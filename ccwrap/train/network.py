@@ -12,7 +12,7 @@ from ccwrap.predict import choices, target
 from ccwrap.predict.arrays import EDGE_TYPES
 from ccwrap.program.features import INSTRUCTION_NAMES
 from ccwrap.program.views import LOOP_FEATURES
-from ccwrap.train.encoder import WIDTH, Encoder
+from ccwrap.train.encoder import WIDTH, Encoder, view_of
 
 TRUNK_WIDTH = 192
 HEAD_WIDTH = 96
@@ -62,8 +62,8 @@ class Trunk(nn.Module):
         features = torch.cat([loops, given["target"]], 1) if self.has_ir else given["target"]
         parts = [features]
         for name, encoder in self.encoders.items():
-            view = {key.partition("_")[2]: value for key, value in given.items() if key.startswith(f"{name}_")}
-            parts.append(encoder(view, self.of_loop(features) if self.of_loop and name == "ir" else None))
+            at_anchors = self.of_loop(features) if self.of_loop and name == "ir" else None
+            parts.append(encoder(view_of(given, name), at_anchors))
         vectors: Tensor = self.trunk(torch.cat(parts, 1))
         return vectors
 

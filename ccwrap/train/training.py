@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ from ccwrap.predict.arrays import Vocabulary
 from ccwrap.predict.card import Card
 from ccwrap.predict.model import Model
 from ccwrap.predict.pricing import Forecast
-from ccwrap.train import dataset, embeddings, fitting, scoring
+from ccwrap.train import dataset, embeddings, export, fitting, scoring
 from ccwrap.train.dataset import Example
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES
@@ -67,20 +67,16 @@ def predictions(
 
 def publish(ensemble: Ensemble, draft: Card, examples: Sequence[Example], folder: Path, name: str) -> None:
     """Nothing is replaced unless onnxruntime gives what torch does."""
-    vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in draft.vocabularies.items()}
+    vocabularies = embeddings.numbered(draft.vocabularies)
     samples = [arrays.inputs(example.views, example.target, vocabularies) for example in examples[:50]]
     weights = ensemble.to_onnx(max(samples, key=lambda sample: len(sample["loops"])))
-    final = replace(draft, checksum=files.digest(weights))
-    folder.mkdir(parents=True, exist_ok=True)
     with files.Scratch() as scratch:
-        files.write(scratch / f"{name}.onnx", weights)
-        final.write(scratch.path, name)
+        export.publish(weights, draft, Path(scratch.path), name)
         exported = Model(scratch.path, name)
     for sample in samples:
         for ours, theirs in zip(ensemble.outputs(sample), exported.outputs(sample), strict=True):
             np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3)
-    files.publish(str(folder / f"{name}.onnx"), weights)
-    final.write(str(folder), name)
+    export.publish(weights, draft, folder, name)
 
 
 def _data(examples: Sequence[Example]) -> dict[str, int]:
@@ -103,8 +99,8 @@ def train(examples: list[Example], folder: Path, epochs: int = EPOCHS, name: str
     examples, folds = split(examples)
     if not all(folds):
         raise UserError(f"training needs {FOLDS} unrelated families with timed trials, and has {sum(map(bool, folds))}")
-    tokens = {view: embeddings.common_tokens([each.views.graphs[view] for each in examples]) for view in design.graphs}
-    vocabularies = {view: arrays.vocabulary(known) for view, known in tokens.items()}
+    tokens = embeddings.tokens_of([each.views for each in examples], design.graphs)
+    vocabularies = embeddings.numbered(tokens)
     members, held_out, judged = [], [], scored(examples)
     for seed, families in enumerate(folds[:count]):
         seen = [example for example in examples if example.label.family not in families]

@@ -12,7 +12,9 @@ from ccwrap import installation
 from ccwrap.errors import UserError
 from ccwrap.opencl import models
 from ccwrap.predict import card
-from ccwrap.train.ensemble import Ensemble, weights_of
+from ccwrap.train.ensemble import Ensemble
+from ccwrap.train.export import weights_of
+from ccwrap.train.fitting import BATCH
 from ccwrap.train.kernels import scoring, training
 from ccwrap.train.kernels.examples import Example
 
@@ -42,7 +44,7 @@ class Verdict:
 
 
 def _tuned(trainer: training.Trainer, name: str, start: Ensemble, seen: Sequence[Example]) -> Ensemble:
-    epochs = max(4, min(60, round(_STEPS * 32 / len(seen))))
+    epochs = max(4, min(60, round(_STEPS * BATCH / len(seen))))
     members = enumerate(copy.deepcopy(list(start.members)))
     return Ensemble([trainer.improve(name, member, seen, epochs, seed, _RATE) for seed, member in members])
 

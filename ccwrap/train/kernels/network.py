@@ -12,8 +12,8 @@ from torch.nn import functional
 from ccwrap.opencl import features, models
 from ccwrap.opencl.rule import CHOICES, FACTORS
 from ccwrap.predict.arrays import EDGE_TYPES
-from ccwrap.train.encoder import WIDTH, Encoder
-from ccwrap.train.fitting import PERCENTILE
+from ccwrap.train.encoder import WIDTH, Encoder, view_of
+from ccwrap.train.fitting import percentile_loss
 from ccwrap.train.network import DROPOUT, Design
 
 DESIGN = Design(("ir", "ast"), ("relational",) * 3)
@@ -44,8 +44,7 @@ class Network(nn.Module):
     def raw(self, given: Mapping[str, Tensor]) -> Tensor:
         parts = [given["loops"]]
         for name, encoder in self.encoders.items():
-            view = {key.partition("_")[2]: value for key, value in given.items() if key.startswith(f"{name}_")}
-            parts.append(functional.dropout(encoder(view, None), 3 * DROPOUT, self.training) / 2)
+            parts.append(functional.dropout(encoder(view_of(given, name), None), 3 * DROPOUT, self.training) / 2)
         kernel = functional.silu(self.of_kernel(torch.cat(parts, 1))).index_select(0, given["row_loop"])
         row = self.of_row(torch.cat([kernel, given["rows"]], 1)) + self.of_slot.index_select(0, given["slots"])
         row = functional.silu(row)
@@ -89,8 +88,7 @@ class Coarsener(Network):
             (each[known] for each in self(batch)),
             batch["outcomes"][known].clamp(min=_WORST_GAIN),
         )
-        above = measured - gain.detach() + spread
-        risk = torch.maximum(PERCENTILE * above, (PERCENTILE - 1) * above)
+        risk = percentile_loss(measured - gain.detach() + spread)
         return (functional.smooth_l1_loss(gain, measured, beta=0.2, reduction="none") + risk).sum() / (1 + len(gain))
 
 

@@ -11,13 +11,12 @@ from typing import Any
 
 from torch import Tensor
 
-from ccwrap import files
 from ccwrap.opencl import models
 from ccwrap.opencl.models import COARSENING, MAPPING
 from ccwrap.predict import arrays, card
 from ccwrap.predict.arrays import Vocabulary
-from ccwrap.train import embeddings, fitting
-from ccwrap.train.ensemble import Ensemble, exported
+from ccwrap.train import embeddings, export, fitting
+from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.kernels import network, scoring
 from ccwrap.train.kernels.examples import Example
 from ccwrap.train.kernels.network import Network
@@ -48,12 +47,11 @@ class Trainer:
 
     @classmethod
     def of(cls, examples: Sequence[Example], design: Design = network.DESIGN) -> Trainer:
-        graphs = {view: [each.counts.views.graphs[view] for each in examples] for view in design.graphs}
-        return cls({view: embeddings.common_tokens(own) for view, own in graphs.items()}, (), design)
+        return cls(embeddings.tokens_of([each.counts.views for each in examples], design.graphs), (), design)
 
     @property
     def known(self) -> dict[str, Vocabulary]:
-        return {view: arrays.vocabulary(own) for view, own in self.tokens.items()}
+        return embeddings.numbered(self.tokens)
 
     def blank(self, name: str, seed: int) -> Network:
         fitting.make_repeatable(seed)
@@ -69,8 +67,7 @@ class Trainer:
 
     def mapper(self, seen: Sequence[Example], epochs: int, seed: int = 0) -> Network:
         own = self.blank(MAPPING, seed)
-        for view, known in self.known.items():
-            own.encoders[view].vectors.copy_(embeddings.skip_gram([e.counts.views.graphs[view] for e in seen], known))
+        embeddings.embed(own.encoders, [each.counts.views for each in seen], self.known)
         return self.improve(MAPPING, own, seen, epochs, seed)
 
     def coarsener(self, mapper: Network, seen: Sequence[Example], epochs: int, seed: int = 0) -> Network:
@@ -88,9 +85,8 @@ class Trainer:
         return [(each, model.outputs(self.inputs(name, each))) for each in unseen if each.has(name)]
 
     def publish(self, name: str, model: Ensemble, sample: Example, output: Path, made: card.Card) -> None:
-        content = exported(model, self.inputs(name, sample), dict.fromkeys(models.OUTPUTS[name], "rows"))
-        files.publish(str(output / f"{name}.onnx"), content)
-        replace(made, checksum=files.digest(content), vocabularies=self.tokens).write(str(output), name)
+        content = export.exported(model, self.inputs(name, sample), dict.fromkeys(models.OUTPUTS[name], "rows"))
+        export.publish(content, replace(made, vocabularies=self.tokens), output, name)
 
 
 def caution_for(predicted: scoring.Predicted) -> float:

@@ -78,8 +78,7 @@ def fit(
     """An epoch shows each example twice: with its AST, and without."""
     fitting.make_repeatable(seed)
     network = Network(design, {name: len(known) for name, known in vocabularies.items()})
-    for name, encoder in network.encoders.items():
-        encoder.vectors.copy_(embeddings.skip_gram([each.views.graphs[name] for each in examples], vocabularies[name]))
+    embeddings.embed(network.encoders, [each.views for each in examples], vocabularies)
     tables = [
         inputs(each, vocabularies, with_ast)
         | {"labelled_loop": np.array([each.label.loop]), "outcomes": each.gains[None]}

@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ccwrap import files
-from ccwrap.predict import arrays, card, schedules
+from ccwrap.predict import card, schedules
 from ccwrap.predict.arrays import Vocabulary
 from ccwrap.predict.shapes import SHAPES
-from ccwrap.train import embeddings
-from ccwrap.train.ensemble import Ensemble, exported
+from ccwrap.train import embeddings, export
+from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.schedules import labels, network
 from ccwrap.train.schedules.examples import Example, examples
 
@@ -25,10 +24,6 @@ EPOCHS = 8
 FOLDS = (("fir", "short fir", "convolution"), ("iir", "cascade", "reduction"), ("butterfly", "complex", "channels"))
 _LEAST_HOPE = -0.02  # a loop whose best shape is predicted to lose more is not tried
 _TRIED = 4
-
-
-def tokens_of(found: Sequence[Example]) -> dict[str, list[str]]:
-    return {view: embeddings.common_tokens([each.views.graphs[view] for each in found]) for view in schedules.GRAPHS}
 
 
 def _kept(model: Ensemble, seen: Sequence[Example], unseen: Sequence[Example], known: Mapping[str, Vocabulary]) -> Any:
@@ -53,8 +48,8 @@ def _kept(model: Ensemble, seen: Sequence[Example], unseen: Sequence[Example], k
 def train(path: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     """Returns the card's record."""
     found = list(examples(labels.read(path)))
-    tokens = tokens_of(found)
-    known = {view: arrays.vocabulary(own) for view, own in tokens.items()}
+    tokens = embeddings.tokens_of([each.views for each in found], schedules.GRAPHS)
+    known = embeddings.numbered(tokens)
     members, scores = [], []
     for seed, fold in enumerate(FOLDS):
         seen, unseen = ([each for each in found if (each.label.family in fold) == side] for side in (False, True))
@@ -70,17 +65,9 @@ def train(path: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
         "held_out": held_out,
     }
     sample = network.inputs(max(found, key=lambda each: len(each.views.parents)), known, True)
-    content = exported(Ensemble(members), sample, dict.fromkeys(schedules.OUTPUTS, "loops"))
-    files.publish(str(output / f"{card.NAME_OF_SCHEDULES}.onnx"), content)
-    made = card.Card(
-        card.VERSION,
-        schedules.SCHEMA,
-        files.digest(content),
-        0,
-        _LEAST_HOPE,
-        ["hexagon"],
-        vocabularies=tokens,
-        record=record,
+    content = export.exported(Ensemble(members), sample, dict.fromkeys(schedules.OUTPUTS, "loops"))
+    draft = card.Card(
+        card.VERSION, schedules.SCHEMA, "", 0, _LEAST_HOPE, ["hexagon"], vocabularies=tokens, record=record
     )
-    made.write(str(output), card.NAME_OF_SCHEDULES)
+    export.publish(content, draft, output, card.NAME_OF_SCHEDULES)
     return record

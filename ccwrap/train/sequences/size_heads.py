@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import torch
 from ccwrap import steps
 from ccwrap.predict import sketch
 from ccwrap.predict.sketch import Array, Sketch
+from ccwrap.train import fitting
 from ccwrap.train.sequences.network import Network, batch
 from ccwrap.train.sizes.labels import Label
 
@@ -75,28 +75,20 @@ def _targets(examples: Sequence[Example]) -> tuple[_Rows, _Rows]:
     )
 
 
+def _loss(network: Network, examples: Sequence[Example]) -> torch.Tensor:
+    by_function, by_file = network.for_size(batch([each.sketch for each in examples]))
+    of_functions, of_files = _targets(examples)
+    return of_functions.loss(by_function) + 4 * of_files.loss(by_file)
+
+
 def fit(examples: Sequence[Example], epochs: int, seed: int) -> Network:
     torch.manual_seed(seed)
-    network, draw = Network(), random.Random(seed)
+    network, parts = Network(), fitting.shuffled(examples, _FILES_A_BATCH, epochs, seed)
     for rows, layer in zip(_targets(examples), (network.sizes[-1], network.files), strict=True):
         rows.start(layer)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    starts = range(0, len(examples), _FILES_A_BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 2e-3, total_steps=max(epochs * len(starts), 10), pct_start=0.25
-    )
-    for _ in range(epochs):
-        order = draw.sample(examples, len(examples))
-        for part in (order[start : start + _FILES_A_BATCH] for start in starts):
-            by_function, by_file = network.for_size(batch([each.sketch for each in part]))
-            of_functions, of_files = _targets(part)
-            loss = of_functions.loss(by_function) + 4 * of_files.loss(by_file)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
-            optimiser.step()
-            schedule.step()
-    network.eval()
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, max(len(parts), 10), pct_start=0.25)
+    fitting.descend(network, schedule, (_loss(network, part) for part in parts), 5)
     return network
 
 

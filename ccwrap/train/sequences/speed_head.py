@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from ccwrap.predict import screen, sketch
 from ccwrap.predict.sequences import confident
 from ccwrap.predict.sketch import Array, Sketch
+from ccwrap.train import fitting
 from ccwrap.train.sequences.network import Network, batch, speed_head
 from ccwrap.train.speed import labels
 from ccwrap.train.speed.labels import Label
@@ -47,13 +48,9 @@ def _fitted(inputs: Tensor, examples: Sequence[Example], seed: int) -> nn.Sequen
     targets = torch.tensor(100 * np.clip([each.targets for each in examples], *_RANGE), dtype=torch.float32)
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.3)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=4 * _EPOCHS)
-    for _ in range(_EPOCHS):
-        for part in torch.randperm(len(examples)).chunk(4):
-            optimiser.zero_grad()
-            torch.autograd.backward(nn.functional.huber_loss(head(inputs[part]), targets[part], delta=5))
-            optimiser.step()
-            schedule.step()
-    return head.eval()
+    parts = (part for _ in range(_EPOCHS) for part in torch.randperm(len(examples)).chunk(4))
+    fitting.descend(head, schedule, (nn.functional.huber_loss(head(inputs[p]), targets[p], delta=5) for p in parts))
+    return head
 
 
 def fit(members: Sequence[Network], examples: Sequence[Example]) -> tuple[float, float]:

@@ -7,10 +7,11 @@ from typing import Any
 
 import torch
 
-from ccwrap import files, steps
+from ccwrap import steps
 from ccwrap.predict import card, sketch
 from ccwrap.predict.sequences import confident
-from ccwrap.train.ensemble import Ensemble, exported
+from ccwrap.train import export
+from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.sequences import size_heads, speed_head
 from ccwrap.train.sizes import labels as size_labels
 from ccwrap.train.speed import labels as speed_labels
@@ -52,8 +53,6 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
         "portfolios": portfolios,
     }
     counted = dict(zip(sketch.OUTPUTS, ("facts", "wholes", "facts"), strict=True))
-    content = exported(ensemble, seen[0].sketch._asdict(), counted)
-    files.publish(str(output / f"{card.NAME_OF_SEQUENCES}.onnx"), content)
-    made = card.Card(card.VERSION, sketch.SCHEMA, files.digest(content), *policy, record=record)
-    made.write(str(output), card.NAME_OF_SEQUENCES)
+    draft = card.Card(card.VERSION, sketch.SCHEMA, "", *policy, record=record)
+    export.publish(export.exported(ensemble, seen[0].sketch._asdict(), counted), draft, output, card.NAME_OF_SEQUENCES)
     return record
