@@ -11,7 +11,8 @@ from ccwrap.predict.sequences import confident
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.export import exported
 from ccwrap.train.sequences import network, size_heads
-from ccwrap.train.sizes import labels
+from ccwrap.train.sizes import labels, mining
+from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.subjects import Subject
 
 OPTIONAL = """
@@ -76,6 +77,14 @@ def test_training_learns_a_files_labels_and_onnx_agrees(project, monkeypatch):
     outputs = session(str(project.write("model.onnx", content)), own, sketch.SCHEMA).run(None, given)
     for ours, theirs in zip(outputs, ensemble.outputs(given), strict=True):
         assert np.allclose(ours, theirs, atol=1e-3)
+
+
+def test_mining_goes_on_after_a_torn_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(mining, "compiled", lambda subjects: [])
+    (kept := tmp_path / "x86.jsonl").write_text('{"subject": "Sub')
+    for _ in range(2):
+        assert mining._searched([Subject("test", "case.c", "x86-64", 19, "z")], Effects(("no-pre",)), kept) == []
+    assert len(kept.read_text().splitlines()) == 1
 
 
 def test_the_shipped_portfolios_are_those_of_the_labels():

@@ -1,4 +1,4 @@
-"""A file of JSON lines that grows as labels are measured. Its first line is a header with a version."""
+"""Files of JSON lines that grow as labels are measured, and that a kill may leave with half a last line."""
 
 from __future__ import annotations
 
@@ -10,19 +10,25 @@ from ccwrap import files
 from ccwrap.errors import UserError
 
 
-def _line(row: dict[str, Any]) -> bytes:
+def line(row: dict[str, Any]) -> bytes:
     return json.dumps(row, separators=(",", ":")).encode() + b"\n"
 
 
+def lines(path: Path) -> list[str]:
+    """The whole ones, if the file exists."""
+    return path.read_text().split("\n")[:-1] if path.exists() else []
+
+
 def start(path: Path, version: int, header: dict[str, Any]) -> None:
+    """A file whose first line is a header."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    files.publish(str(path), _line({"version": version, **header}))
+    files.publish(str(path), line({"version": version, **header}))
 
 
 def read(path: Path, version: int, starter: str) -> list[dict[str, Any]]:
-    """A last line that a kill cut short is skipped. `starter` is the command that makes such a file."""
+    """The header, and then each whole line. `starter` is the command that makes such a file."""
     try:
-        rows = [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+        rows = [json.loads(each) for each in path.read_text().split("\n")[:-1]]
         if rows[0]["version"] != version:
             raise ValueError(f"this ccwrap reads version {version}, not {rows[0]['version']!r}")
     except (OSError, ValueError, LookupError, TypeError) as error:
@@ -34,4 +40,4 @@ def append(path: Path, row: dict[str, Any]) -> None:
     with path.open("ab+") as file:
         file.seek(0)
         file.truncate(file.read().rfind(b"\n") + 1)
-        file.write(_line(row))
+        file.write(line(row))

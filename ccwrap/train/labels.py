@@ -9,9 +9,11 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ccwrap.errors import UserError
 from ccwrap.measure.machine import Machine
+from ccwrap.train import journal
 
 VERSION = 2
 
@@ -46,8 +48,7 @@ class Label:
 
 def read(path: Path) -> Iterator[Label]:
     """A last line that a kill cut short is skipped."""
-    lines = path.read_text().split("\n")[:-1] if path.exists() else []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(journal.lines(path), 1):
         try:
             row = json.loads(line)
             if row.pop("version") not in range(1, VERSION + 1):
@@ -59,17 +60,19 @@ def read(path: Path) -> Iterator[Label]:
             raise UserError(f"{path}:{number}: not a label: {error}") from None
 
 
-def line(label: Label) -> bytes:
+def _row(label: Label) -> dict[str, Any]:
     row = {"version": VERSION, **asdict(label), "machine": label.machine and astuple(label.machine)}
     row = {key: value for key, value in row.items() if value or key in ("seed", "flags", "hash", "trials")}
     row["trials"] = [astuple(trial)[: None if trial.code else 4] for trial in label.trials]
-    return json.dumps(row, separators=(",", ":")).encode() + b"\n"
+    return row
+
+
+def line(label: Label) -> bytes:
+    return journal.line(_row(label))
 
 
 def append(path: Path, label: Label) -> None:
     from filelock import FileLock
 
-    with FileLock(f"{path}.lock"), path.open("ab+") as file:
-        file.seek(0)
-        file.truncate(file.read().rfind(b"\n") + 1)
-        file.write(line(label))
+    with FileLock(f"{path}.lock"):
+        journal.append(path, _row(label))

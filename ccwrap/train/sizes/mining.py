@@ -15,6 +15,7 @@ from ccwrap.plan import SizePlan
 from ccwrap.predict.sketch import FILE_RECIPES, RECIPES
 from ccwrap.search import problem, recipes
 from ccwrap.steps import Recipe
+from ccwrap.train import journal
 from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.subjects import WITHOUT_OUTLINING, Subject
 from ccwrap.transform.steering import Steering
@@ -54,10 +55,9 @@ def _search_file(steering: Steering, start: Recipe) -> list[dict[str, Any]]:
     return [{"plain": own[name], "costs": costs} for name, costs in tried.items() if costs and own[name] > 0]
 
 
-def _searched(subjects: Sequence[Subject], effects: Effects, journal: Path) -> list[dict[str, Any]]:
-    """Each file's searches start from what the earlier ones agree on. The journal lets a rerun resume."""
-    rows = map(json.loads, journal.read_text().split("\n")[:-1] if journal.exists() else ())
-    done = {row["subject"]: row["functions"] for row in rows}
+def _searched(subjects: Sequence[Subject], effects: Effects, kept: Path) -> list[dict[str, Any]]:
+    """Each file's searches start from what the earlier ones agree on. The file `kept` lets a rerun resume."""
+    done = {row["subject"]: row["functions"] for row in map(json.loads, journal.lines(kept))}
     functions = []
     for subject in subjects:
         if repr(subject) not in done:
@@ -67,8 +67,7 @@ def _searched(subjects: Sequence[Subject], effects: Effects, journal: Path) -> l
                 print(f"FAILED: {subject}: {error}", file=sys.stderr, flush=True)
                 found = []
             done[repr(subject)] = found
-            with journal.open("a") as file:
-                file.write(json.dumps({"subject": repr(subject), "functions": found}) + "\n")
+            journal.append(kept, {"subject": repr(subject), "functions": found})
         for row in done[repr(subject)]:
             effects.add(row["plain"], {tuple(recipe.split()): cost for recipe, cost in row["costs"].items()})
             functions.append(row)
@@ -122,10 +121,10 @@ def _file_recipes(sample: Sequence[Steering], recipe: Recipe) -> list[Recipe]:
     return choose(table, [float("inf")] * len(sample), FILE_RECIPES)
 
 
-def mine(subjects: Sequence[Subject], journal: Path, sampled: int) -> dict[str, Any]:
+def mine(subjects: Sequence[Subject], kept: Path, sampled: int) -> dict[str, Any]:
     """The header of the family's labels. The finalists are compared on `sampled` files."""
     effects = Effects(steps.names(subjects[0].family))
-    functions = _searched(subjects, effects, journal)
+    functions = _searched(subjects, effects, kept)
     candidates = [effects.consensus(), *map(effects.cleaned, _finds(functions))]
     candidates += effects.variants(_VARIANTS, random.Random(0))
     fitting = (each for _, each in compiled(subjects) if each.level == "z" and each.plain.size.fixed in _SAMPLE_BYTES)
