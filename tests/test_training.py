@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,6 +75,28 @@ def test_training_twice_gives_one_model_that_a_build_can_use(project):
 )
 def test_bad_input_is_named(project, arguments, message):
     done = project.run(CCWRAP, *shlex.split(arguments))
+    assert done.returncode == 1 and message in done.stderr.decode() and b"Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("module", ["labelling", "schedules --file", "kernels --file", "speed --file"])
+def test_labelling_names_a_file_that_holds_no_labels(project, module):
+    done = project.run(sys.executable, "-m", *f"ccwrap.train.{module} kernel.c".split())
+    assert done.returncode == 1 and done.stderr.startswith(b"kernel.c:")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines", "message"),
+    [
+        ("schedules --schedule-labels few/schedules.jsonl", 1, "has no loop of fir"),
+        ("kernels --kernel-labels few/kernels.jsonl", 4, "two families or more"),
+        ("sequences --sequence-labels few", 1, "no labels for size"),
+    ],
+)
+def test_too_few_labels_are_named(project, arguments, lines, message):
+    (project.folder / "few").mkdir()
+    for path in Path(installation.MODELS, "labels").glob("*.jsonl"):
+        project.write(f"few/{path.name}", "".join(path.read_text().splitlines(keepends=True)[:lines]))
+    done = project.run(CCWRAP, "train", "--models", *arguments.split())
     assert done.returncode == 1 and message in done.stderr.decode() and b"Traceback" not in done.stderr
 
 

@@ -15,12 +15,12 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ccwrap import cluster, toolchain
-from ccwrap.errors import Fallback, UserError
+from ccwrap.errors import Fallback
 from ccwrap.measure import machine
 from ccwrap.measure.paired import OutputDiffers, Timer
 from ccwrap.measure.race import Race
 from ccwrap.toolchain import Toolchain
-from ccwrap.train import corpus, labels, measuring
+from ccwrap.train import as_program, corpus, labels, measuring
 from ccwrap.train.generator import FAMILIES, Program, generate
 from ccwrap.train.subject import Subject
 
@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keep the IR here, for training to use")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="measure on this Dask cluster's workers")
     options = parser.parse_args()
-    try:
+    with as_program():
         if options.real:
             programs = _real(options.file, options.worker, options.workers, options.first)
         else:
@@ -112,8 +112,6 @@ def main() -> None:
         with cluster.connect(options.scheduler) if options.scheduler else nullcontext(cluster.Here()) as pool:
             work = options.work and options.work.resolve()
             label_on(pool, options.file, itertools.islice(programs, options.programs), 60 * options.minutes, work)
-    except UserError as error:
-        raise SystemExit(str(error)) from None
 
 
 if __name__ == "__main__":

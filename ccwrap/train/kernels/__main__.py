@@ -8,14 +8,17 @@ from pathlib import Path
 from ccwrap import toolchain
 from ccwrap.cache.store import Store
 from ccwrap.config import Settings
+from ccwrap.train import as_program
 from ccwrap.train.kernels import labelling, labels
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m ccwrap.train.kernels", description=__doc__)
     parser.add_argument("--file", type=Path, default=labels.PATH)
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 2016), metavar=("FIRST", "END"))
-    options, settings = parser.parse_args(), Settings()
+    options = parser.parse_args()
     # Unpinned, the pool's threads often share a core, which doubles a time by chance.
     os.environ |= {"POCL_DEVICES": "pthread basic", "POCL_AFFINITY": "1"}
-    tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
-    labelling.label_more(labels.File(options.file), range(*options.seeds), tools, store, ["pthread"], math.inf)
+    with as_program():
+        settings = Settings()
+        tools, store = toolchain.find(settings.cc, False, settings.dir), Store(settings.dir, settings.maxsize)
+        labelling.label_more(labels.File(options.file), range(*options.seeds), tools, store, ["pthread"], math.inf)

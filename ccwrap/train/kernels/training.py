@@ -11,6 +11,7 @@ from typing import Any
 
 from torch import Tensor
 
+from ccwrap.errors import UserError
 from ccwrap.opencl import models
 from ccwrap.opencl.models import COARSENING, MAPPING
 from ccwrap.predict import arrays, card
@@ -99,6 +100,8 @@ def caution_for(predicted: scoring.Predicted) -> float:
 
 def train(examples: Sequence[Example], output: Path, epochs: int = EPOCHS) -> dict[str, dict[str, Any]]:
     """Returns the cards' records. Their scores are of networks that each lacked a fold; the shipped ones see all."""
+    if len({each.label.family for each in examples}) < 2:
+        raise UserError("training needs kernels of two families or more, so that each can be held out")
     trainer, mapped, coarsened = Trainer.of(examples), list[Any](), list[Any]()
     for seen, unseen in folds(examples):
         mapper = trainer.mapper(seen, epochs)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ccwrap.errors import UserError
 from ccwrap.predict import card, schedules
 from ccwrap.predict.arrays import Vocabulary
 from ccwrap.predict.shapes import SHAPES
@@ -48,6 +49,9 @@ def _kept(model: Ensemble, seen: Sequence[Example], unseen: Sequence[Example], k
 def train(path: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     """Returns the card's record."""
     found = list(examples(labels.read(path)))
+    for fold in FOLDS:
+        if not any(each.label.family in fold for each in found):
+            raise UserError(f"{path} has no loop of {' or '.join(fold)} to hold out; label more seeds")
     tokens = embeddings.tokens_of([each.views for each in found], schedules.GRAPHS)
     known = embeddings.numbered(tokens)
     members, scores = [], []

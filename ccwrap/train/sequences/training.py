@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from ccwrap import steps
+from ccwrap.errors import UserError
 from ccwrap.predict import card, sketch
 from ccwrap.predict.sequences import confident
 from ccwrap.train import export
@@ -36,6 +37,10 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     timed = [speed_head.Example.of(label) for label in speed_labels.read(timed_path) if any(label.codes)]
 
     seen, unseen = ([e for e in sized if (e.label.subject.package in HELD_OUT) == side] for side in (False, True))
+    if not seen:
+        raise UserError(f"{folder} has no labels for size to train on; run `python -m ccwrap.train.sizes label`")
+    if sum(any(each.label.group in fold for each in timed) for fold in speed_labels.folds()[1:]) < 2:
+        raise UserError(f"{timed_path} has too few families to train on; run `python -m ccwrap.train.speed` for longer")
     members = [size_heads.fit(seen, epochs, seed) for seed in range(MEMBERS)]
     policy = speed_head.fit(members, [each for each in timed if not each.label.held_out])
     ensemble = Ensemble(members)

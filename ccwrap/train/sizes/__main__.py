@@ -6,8 +6,7 @@ import argparse
 from pathlib import Path
 
 from ccwrap import steps
-from ccwrap.errors import UserError
-from ccwrap.train import journal
+from ccwrap.train import as_program, journal
 from ccwrap.train.sizes import corpus, labels, mining, subjects
 
 
@@ -18,7 +17,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=labels.FOLDER, help="of the labels")
     parser.add_argument("--sample", type=int, default=50, help="the files on which the finalists are compared")
     options = parser.parse_args()
-    try:
+    with as_program():
         for family in options.families:
             path = labels.path(options.folder, family)
             own = [subject for subject in subjects.subjects() if subject.family == family]
@@ -29,8 +28,6 @@ def main() -> None:
             else:
                 mined = mining.mine(own, corpus.WORK / f"{family}.jsonl", options.sample)
                 journal.start(path, labels.VERSION, {"method": labels.METHOD, **mined})
-    except UserError as error:
-        raise SystemExit(str(error)) from None
 
 
 if __name__ == "__main__":

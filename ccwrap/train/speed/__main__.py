@@ -6,8 +6,8 @@ import argparse
 from dataclasses import astuple
 from pathlib import Path
 
-from ccwrap.errors import UserError
 from ccwrap.measure import machine
+from ccwrap.train import as_program
 from ccwrap.train.speed import labelling, labels, portfolio
 
 
@@ -16,13 +16,11 @@ def main() -> None:
     parser.add_argument("--file", type=Path, default=labels.PATH)
     parser.add_argument("--minutes", type=float, default=30)
     options = parser.parse_args()
-    try:
+    with as_program():
         if not options.file.exists():
             how: dict[str, object] = {"method": labelling.METHOD, "machine": astuple(machine.this())}
             labels.start(options.file, portfolio.SEQUENCES, how)
         labelling.label_more(options.file, 60 * options.minutes)
-    except UserError as error:
-        raise SystemExit(str(error)) from None
 
 
 if __name__ == "__main__":
