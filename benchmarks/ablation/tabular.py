@@ -15,20 +15,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ccwrap.predict.choices import OPTIONS
-from ccwrap.predict.policy import SIZE_WEIGHTS
 from ccwrap.predict.pricing import holds
 from ccwrap.program.views import LOOP_FEATURES
 from ccwrap.train import scoring
 from ccwrap.train.dataset import Build, Example
+from ccwrap.train.scoring import gain
 
 Values = list[list[float]]  # example, build
 Kind = tuple[int, bool, int]  # option, clone, and the height of the loops that get it
 _HEIGHTS = [LOOP_FEATURES.index(f"height{height}") for height in (1, 2, 3, 4)]
 _NEIGHBOURS = 15
-
-
-def _gain(build: Build) -> float:
-    return float(np.log(build.speedups) @ SIZE_WEIGHTS)
 
 
 def _kind(example: Example, build: Build) -> Kind:
@@ -58,7 +54,7 @@ def neighbours(seen: Sequence[Example], unseen: Sequence[Example]) -> Values:
         gains = defaultdict(list)
         for other in (seen[index] for index in near):
             for build in other.builds:
-                gains[_kind(other, build)].append(_gain(build))
+                gains[_kind(other, build)].append(gain(build))
         found = (gains[_kind(example, build)] for build in example.builds)
         values.append([sum(each) / (len(each) + 1) for each in found])
     return values
@@ -69,7 +65,7 @@ def softmax(seen: Sequence[Example], unseen: Sequence[Example]) -> Values:
     seen = [example for example in seen if example.label.counts]  # the others never tried a clone
     known, asked = _reduced(seen, unseen)
     winners = ((example, scoring.hindsight(example)) for example in seen)
-    classes = [str(_kind(each, best)) if best and _gain(best) > scoring.MIN_THRESHOLD else "" for each, best in winners]
+    classes = [str(_kind(each, best)) if best and gain(best) > scoring.MIN_THRESHOLD else "" for each, best in winners]
     learner = LogisticRegression(C=0.03, max_iter=300).fit(known, classes)
     chances = (dict(zip(learner.classes_, row, strict=True)) for row in learner.predict_proba(asked))
     return [
@@ -95,7 +91,7 @@ def trees(seen: Sequence[Example], unseen: Sequence[Example]) -> Values:
     learner = HistGradientBoostingRegressor(
         max_iter=300, max_leaf_nodes=63, max_bins=63, max_features=0.3, random_state=0
     )
-    gains = [max(_gain(build), -1) for example in seen for build in example.builds]
+    gains = [max(gain(build), -1) for example in seen for build in example.builds]
     learner.fit(np.array([row for example in seen for row in _rows(example)], np.float32), gains)
     predicted = iter(learner.predict([row for example in unseen for row in _rows(example)]).tolist())
     return [[next(predicted) for _ in example.builds] for example in unseen]

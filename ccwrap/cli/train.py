@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from ccwrap import installation, train
 from ccwrap.errors import UserError
@@ -23,23 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--labels", type=Path, nargs="+", default=[shipped], metavar="FILE", help="for loops; default: the shipped"
     )
-    parser.add_argument(
-        "--sequence-labels", type=Path, default=shipped.parent, metavar="FOLDER", help="default: the shipped"
-    )
-    parser.add_argument(
-        "--schedule-labels",
-        type=Path,
-        default=shipped.with_name("schedules.jsonl"),
-        metavar="FILE",
-        help="default: the shipped",
-    )
-    parser.add_argument(
-        "--kernel-labels",
-        type=Path,
-        default=shipped.with_name("kernels.jsonl"),
-        metavar="FILE",
-        help="default: the shipped",
-    )
+    for flag, default, kind in (
+        ("--sequence-labels", shipped.parent, "FOLDER"),
+        ("--schedule-labels", shipped.with_name("schedules.jsonl"), "FILE"),
+        ("--kernel-labels", shipped.with_name("kernels.jsonl"), "FILE"),
+    ):
+        parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the shipped")
     parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _KERNELS), default=_NAMES)
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
@@ -48,12 +38,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--epochs", type=int, help="fewer for a quick try")
 
 
-def _train_kernels(options: argparse.Namespace) -> None:
-    from ccwrap.train.kernels import examples, training
+def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]]:
+    """The record of each model that was written."""
+    from ccwrap.train import dataset, labels, training
+    from ccwrap.train.kernels import examples
+    from ccwrap.train.kernels import training as kernels
+    from ccwrap.train.schedules import training as schedules
+    from ccwrap.train.sequences import training as sequences
 
-    found = examples.read(options.kernel_labels)
-    for name, record in training.train(found, options.output, options.epochs or training.EPOCHS).items():
-        print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
+    if name == _KERNELS:
+        return kernels.train(examples.read(options.kernel_labels), options.output, options.epochs or kernels.EPOCHS)
+    if name == _SEQUENCES:
+        return {name: sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)}
+    if name == _SCHEDULES:
+        return {name: schedules.train(options.schedule_labels, options.output, options.epochs or schedules.EPOCHS)}
+    measured = [label for path in options.labels for label in labels.read(path)]
+    found = dataset.examples(measured, options.work, training.MODELS[name][0].graphs)
+    return {name: training.train(found, options.output, options.epochs or training.EPOCHS, name)}
 
 
 def run(options: argparse.Namespace) -> int:
@@ -64,22 +65,8 @@ def run(options: argparse.Namespace) -> int:
     if taken := [path for path in (options.output, options.work) if path.exists() and not path.is_dir()]:
         raise UserError(f"{taken[0]} is not a folder")
     train.require_extra("train")
-    from ccwrap.train import dataset, labels, training
-    from ccwrap.train.schedules import training as schedules
-    from ccwrap.train.sequences import training as sequences
-
-    found = [label for path in options.labels for label in labels.read(path)]
     options.output.mkdir(parents=True, exist_ok=True)
-    for name in options.models:
-        if name == _KERNELS:
-            _train_kernels(options)
-            continue
-        if name == _SEQUENCES:
-            record = sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)
-        elif name == _SCHEDULES:
-            record = schedules.train(options.schedule_labels, options.output, options.epochs or schedules.EPOCHS)
-        else:
-            examples = dataset.examples(found, options.work, training.MODELS[name][0].graphs)
-            record = training.train(examples, options.output, options.epochs or training.EPOCHS, name)
-        print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
+    for asked in options.models:
+        for name, record in _trained(asked, options).items():
+            print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
     return 0

@@ -32,7 +32,6 @@ MIN_PROGRAMS = 6
 HELD_OUT_FAMILIES = FAMILIES[1::3]
 _FIRST_SEED = 1_000_000  # beyond every shipped label's
 _EPOCHS, _RATE = 12, 4e-4
-_MAX_SLOW_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _wins(before: Picks, after: Picks) -> bool:
     """Faster by more than the standard error of the paired gains, without slowing more programs."""
     gains = [math.log(scoring.speedup(new) / scoring.speedup(old)) for old, new in zip(before, after, strict=True)]
     is_faster = statistics.fmean(gains) > statistics.stdev(gains) / math.sqrt(len(gains))
-    return is_faster and scoring.score(after).slow <= max(scoring.score(before).slow, _MAX_SLOW_SHARE)
+    return is_faster and scoring.score(after).slow <= max(scoring.score(before).slow, scoring.MAX_SLOW_SHARE)
 
 
 def _adapted(card: Card, examples: Sequence[Example], architecture: str) -> Card:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import gzip
 import json
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from ccwrap import files
+from ccwrap import files, toolchain
 from ccwrap.driver.unit import Unit
+from ccwrap.errors import UserError
 from ccwrap.job import Job
 from ccwrap.program import syntax
 from ccwrap.program.module import Function, Module, decode, encode
@@ -18,6 +19,15 @@ from ccwrap.transform.tools import Tools
 
 _TIMEOUT = 30
 _TOOLS: dict[tuple[str, ...], Tools] = {}
+
+
+@cache
+def clang_of(major: int, work: Path) -> Toolchain:
+    """The one that a label names. This makes the folder `work`."""
+    if not toolchain.which(f"clang-{major}"):
+        raise UserError(f"some labels are measured with clang {major}; install clang-{major}, which gives their IR")
+    work.mkdir(parents=True, exist_ok=True)
+    return toolchain.find(f"clang-{major}", False, str(work))
 
 
 @lru_cache(maxsize=2)  # one real file serves many subjects

@@ -6,22 +6,21 @@ import io
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap import files, toolchain
-from ccwrap.errors import UserError
+from ccwrap import files
 from ccwrap.predict import arrays, choices, target
 from ccwrap.program import reader, views
 from ccwrap.program.views import View, Views
 from ccwrap.progress import counted
 from ccwrap.toolchain import Toolchain
 from ccwrap.train import corpus, labels
-from ccwrap.train.compiled import Compiled
+from ccwrap.train.compiled import Compiled, clang_of
 from ccwrap.train.labels import Label
 
 OPTION_INDEX = {str(option): index for index, option in enumerate(choices.OPTIONS)}
@@ -66,16 +65,9 @@ class Example:
         ]
 
 
-@cache
-def _clang(major: int, work: Path) -> Toolchain:
-    if not toolchain.which(f"clang-{major}"):
-        raise UserError(f"some labels were measured with clang {major}; install clang-{major}, which gives their IR")
-    return toolchain.find(f"clang-{major}", False, str(work))
-
-
 def _extract(label: Label, with_ast: bool, work: Path, clang: Toolchain | None) -> _Arrays:
     """Empty when the function is no longer the one that was measured."""
-    found = clang or _clang(label.llvm, work)
+    found = clang or clang_of(label.llvm, work)
     compiled = Compiled(corpus.subject(label.family, label.seed, label.name, work), found, label.flags, work)
     function = compiled.module.functions.get(compiled.subject.function)
     if not function or function.hash != label.hash:

@@ -6,7 +6,6 @@ import argparse
 import functools
 import itertools
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,9 +14,8 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ccwrap import cluster, toolchain
-from ccwrap.errors import Fallback
 from ccwrap.measure import machine
-from ccwrap.measure.paired import OutputDiffers, Timer
+from ccwrap.measure.paired import Timer
 from ccwrap.measure.race import Race
 from ccwrap.toolchain import Toolchain
 from ccwrap.train import as_program, corpus, labels, measuring
@@ -37,7 +35,7 @@ def measure_subject(subject: Subject, found: Toolchain, flags: list[str], race: 
     """A subject that fails gets a label without a hash or trials, and a line on standard error."""
     try:
         return measuring.measure(subject, found, flags, race, work)
-    except (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired) as error:
+    except measuring.FAILURES as error:
         print(f"{subject.family} {subject.name or subject.seed}: {error!r:.600}", file=sys.stderr, flush=True)
         return labels.Label(subject.family, subject.seed, found.major, flags, "", [], subject.name, machine.this())
 

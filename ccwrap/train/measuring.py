@@ -7,12 +7,15 @@ compile gives two builds to time: the dispatcher, and the copy for plain process
 from __future__ import annotations
 
 import random
+import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ccwrap import processes
+from ccwrap.errors import Fallback
 from ccwrap.measure import machine
+from ccwrap.measure.paired import OutputDiffers
 from ccwrap.measure.race import BASELINES, Race
 from ccwrap.measure.symbols import Symbol, Symbols
 from ccwrap.plan import FunctionPlan, Plan
@@ -29,6 +32,7 @@ from ccwrap.transform import clone, jam, legality
 from ccwrap.transform.apply import apply, finish
 from ccwrap.transform.tools import Tools
 
+FAILURES = (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired)  # which cost one function its label
 SMALL_SIZES = (4, 16)
 ROUNDS = (5, 5, 3)
 SAMPLE_SECONDS = (5e-5, 1.5e-4, 5e-4)

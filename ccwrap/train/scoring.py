@@ -39,6 +39,11 @@ def speedup(build: Build | None) -> float:
     return math.sqrt(build.speedups[1] * build.speedups[2]) if build else 1.0
 
 
+def gain(build: Build) -> float:
+    """The logarithm of its speed-up, with the sizes weighed as the policy does."""
+    return float(np.log(build.speedups) @ SIZE_WEIGHTS)
+
+
 def score(picks: Picks) -> Score:
     ratios = list(map(speedup, picks))
     figures = (
@@ -87,7 +92,7 @@ def by_policy(held_out: Sequence[tuple[Example, Forecast]]) -> dict[Pricing, Pic
 
 def hindsight(example: Example) -> Build | None:
     """Noise inflates its score."""
-    return best(example, [float(np.log(build.speedups) @ SIZE_WEIGHTS) for build in example.builds])
+    return best(example, list(map(gain, example.builds)))
 
 
 def calibrate(picks: Mapping[Setting, Picks]) -> Setting:

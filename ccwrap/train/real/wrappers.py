@@ -24,12 +24,17 @@ def _publish(path: Path, text: str) -> Path:
     return path
 
 
-def flags(package: Package, tree: Path, work: Path) -> tuple[str, ...]:
-    """Also writes the headers that stand in for those which the package's own configuration would make."""
-    headers = work.absolute() / package.name / "include"
+def headers(package: Package, folder: Path) -> Path:
+    """Write those that stand in for the ones which the package's own configuration would make."""
     for name, text in package.headers.items():
-        _publish(headers / name, text)
-    includes = [headers, *(tree / folder for folder in package.includes)]
+        _publish(folder / name, text)
+    return folder
+
+
+def flags(package: Package, tree: Path, work: Path) -> tuple[str, ...]:
+    """Also writes the package's headers."""
+    own = headers(package, work.absolute() / package.name / "include")
+    includes = [own, *(tree / folder for folder in package.includes)]
     return (*_LENIENT, *(f"-I{folder}" for folder in includes), *package.flags)
 
 

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from ccwrap import installation, toolchain
+from ccwrap import installation
 from ccwrap.errors import Fallback
 from ccwrap.predict import scheduling, shapes
 from ccwrap.predict.shapes import INTERVALS, SHAPES
 from ccwrap.program.hexagon.estimate import Estimate
 from ccwrap.program.hexagon.walk import Cost
 from ccwrap.train import journal
-from ccwrap.train.compiled import Compiled
+from ccwrap.train.compiled import Compiled, clang_of
 from ccwrap.train.schedules import generator
 from ccwrap.train.subject import Subject
 from ccwrap.transform import trials
@@ -58,9 +58,8 @@ def compiled(seed: int) -> Compiled:
     """All families' functions of one seed, as one file for one clang, level and processor."""
     draw = Random(seed)
     major, level, cpu = draw.choice([19, 19, 22]), draw.choice(["-O3", "-O3", "-O2"]), draw.choice([66, 67, 67, 73])
-    WORK.mkdir(parents=True, exist_ok=True)
+    clang = clang_of(major, WORK)
     (source := WORK / f"{seed}.c").write_text(generator.source(seed))
-    clang = toolchain.find(f"clang-{major}", False, str(WORK))
     return Compiled(Subject("", seed, "", source, (), "", "", (0, 0)), clang, [*TARGET, level, f"-mv{cpu}", "-w"], WORK)
 
 

@@ -1,1 +1,1 @@
-"""Train the model of code size on real C and C++ files."""
+"""Recipes that make real C and C++ files smaller than clang does: their portfolios, and their measured labels."""

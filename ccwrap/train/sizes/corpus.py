@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ccwrap.train.real import debian
+from ccwrap.train.real import debian, wrappers
 from ccwrap.train.real.packages import Package
 from ccwrap.train.sizes.packages import LEFT_OUT, PACKAGES
 
@@ -55,7 +55,8 @@ def sources(packages: Iterable[str] | None = None) -> list[Source]:
 
 def _of(package: Package) -> list[Source]:
     tree = debian.fetch(package.name)
-    folders = (_write_headers(package), *(tree / folder for folder in package.includes))
+    headers = wrappers.headers(package, WORK / "headers" / package.name)
+    folders = (headers, *(tree / folder for folder in package.includes))
     flags = ("-w", *package.flags, *(f"-I{folder}" for folder in folders))
     chosen = []
     left_out = LEFT_OUT.get(package.name, "").split()
@@ -88,14 +89,3 @@ def _surviving_functions(path: Path) -> int:
     if len(definitions) not in _FUNCTIONS or len("".join(code.split())) > most:
         return 0
     return len(definitions) - sum(definition.startswith("static") for definition in definitions) // 2
-
-
-def _write_headers(package: Package) -> Path:
-    folder = WORK / "headers" / package.name
-    for name, text in package.headers.items():
-        path = folder / name
-        # A compiler may be reading one that is already right.
-        if not path.exists() or path.read_text() != text:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
-    return folder

@@ -6,8 +6,8 @@ import functools
 import random
 from dataclasses import dataclass
 
-from ccwrap import toolchain
 from ccwrap.driver.unit import Unit
+from ccwrap.train.compiled import clang_of
 from ccwrap.train.sizes import corpus
 from ccwrap.train.sizes.machines import FAMILY_OF, MACHINES
 from ccwrap.transform.steering import Steering
@@ -16,11 +16,6 @@ _MACHINE_SHARES = {"x86-64": 36, "cortex-m4": 30, "cortex-a7": 10, "riscv32": 13
 _TIMEOUT = 20
 # Outlining makes one function's bytes depend on the others'.
 WITHOUT_OUTLINING = ("-mllvm", "-enable-machine-outliner=never")
-
-
-@functools.cache
-def _clang(major: int) -> toolchain.Toolchain:
-    return toolchain.find(f"clang-{major}", False, "")
 
 
 @functools.cache
@@ -44,7 +39,7 @@ class Subject:
         """Raises RuntimeError for a file that does not compile for its machine."""
         source = _sources(self.package)[self.file]
         flags = [f"-O{self.level}", *source.flags, *MACHINES[self.machine]]
-        return Unit(_clang(self.llvm), source.path, flags, _TIMEOUT).steering()
+        return Unit(clang_of(self.llvm, corpus.WORK), source.path, flags, _TIMEOUT).steering()
 
 
 def subjects() -> list[Subject]:

@@ -9,26 +9,24 @@ from __future__ import annotations
 import functools
 import random
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from ccwrap import processes
 from ccwrap.errors import Fallback
-from ccwrap.measure.paired import OutputDiffers
 from ccwrap.measure.race import BASELINES, TIMEOUT, Race
 from ccwrap.measure.symbols import Symbols
 from ccwrap.plan import FunctionPlan, Plan
 from ccwrap.predict import screen
 from ccwrap.train import isolation
 from ccwrap.train.compiled import Compiled
+from ccwrap.train.measuring import FAILURES
 from ccwrap.train.speed.labels import Passes
 from ccwrap.transform import legality
 from ccwrap.transform.apply import apply, finish
 from ccwrap.transform.tools import Tools
 
-FAILURES = (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired)
 Timing = tuple[int, int, float]  # a size, the rounds, and a sample's seconds
 
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ccwrap.plan import FunctionPlan
-from ccwrap.train.measuring import SAMPLE_SECONDS, SMALL_SIZES
+from ccwrap.train.measuring import FAILURES, SAMPLE_SECONDS, SMALL_SIZES
 from ccwrap.train.speed import labels, subjects
-from ccwrap.train.speed.contest import FAILURES, Contest, Timing
+from ccwrap.train.speed.contest import Contest, Timing
 from ccwrap.train.speed.labels import Label, Passes, Reading
 from ccwrap.transform import legality
 

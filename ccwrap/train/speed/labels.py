@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from ccwrap import installation, toolchain
+from ccwrap import installation
 from ccwrap.errors import UserError
 from ccwrap.predict import card
 from ccwrap.program.module import Function
 from ccwrap.train import corpus, journal
-from ccwrap.train.compiled import Compiled
+from ccwrap.train.compiled import Compiled, clang_of
 from ccwrap.train.generator import generate
 from ccwrap.train.subject import Subject
 
@@ -29,12 +29,6 @@ Reading = list[float]  # speed-ups at the small, moderate and large size
 def folds() -> list[list[str]]:
     """The loop model's split, as its card records it. The first fold is held out."""
     return list(card.read(installation.MODELS).record["folds"])
-
-
-@functools.cache
-def _clang(major: int) -> toolchain.Toolchain:
-    WORK.mkdir(parents=True, exist_ok=True)
-    return toolchain.find(f"clang-{major}", False, str(WORK))
 
 
 def speedup(readings: Iterable[Reading]) -> float:
@@ -86,13 +80,8 @@ class Label:
         mean = statistics.geometric_mean
         return [None if c is None else mean([r[0] for r in self.readings(c)]) if c else 1.0 for c in self.codes]
 
-    @property
-    def control(self) -> float:
-        """Plain clang against itself; exactly 1.0 where there was nothing to time."""
-        return speedup(self.first[:1]) if self.first else 1.0
-
     def compiled(self) -> Compiled:
-        clang = _clang(self.llvm)
+        clang = clang_of(self.llvm, WORK)
         if self.optional:
             return Compiled(Subject.of(generate(self.group, self.seed, True), WORK), clang, self.flags, WORK)
         return Compiled(corpus.subject(self.group, self.seed, self.name, WORK), clang, self.flags, WORK)
