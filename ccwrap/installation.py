@@ -17,7 +17,7 @@ _DECIDING = ("", "cache", "driver", "predict", "program", "program/hexagon", "pr
 
 def identity(models: str) -> str:
     """Changes with any code or model that can change an object."""
-    parts = []
+    parts = [str(models == MODELS)]  # or an empty folder would share the server of the shipped models
     for folder in [*(os.path.join(PACKAGE, name) for name in _DECIDING), *{models: 0, MODELS: 0}]:
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
             if name.endswith((".py", ".onnx", ".json")):

@@ -47,6 +47,16 @@ def split(line: str) -> list[str]:
     return [word.replace("\0b", "\\").replace("\0q", '"') for word in line.split('"')[1::2]]
 
 
+def records(listing: bytes) -> list[bytes]:
+    """The lines that -### prints, where a command goes on past a line break in one of its arguments."""
+    found, is_open = list[bytes](), False
+    for line in listing.splitlines(keepends=True):
+        found.append(found.pop() + line if is_open else line)
+        if found[-1].startswith(b' "'):
+            is_open = found[-1].replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"') % 2 == 1
+    return found
+
+
 def read_log(path: str) -> list[list[str]]:
     return [split(record) for record in os.fsdecode(files.read(path)).split("[Logging clang options]\n")[1:]]
 

@@ -120,6 +120,11 @@ def test_compiling_and_linking_in_one_command(each_clang, flags):
     assert (stats["planned_functions"], stats["hits"]) == (1, 3)
 
 
+def test_line_breaks_in_the_arguments_of_a_command_that_links(project):
+    command = """$CC -O2 '-DX="a\\"\n' -w kernel.c main.c -Wl,-rpath,'one\n "two\rthree' -o 'a\nb'"""
+    assert project.assert_like_clang(command, ["a\nb"])["planned_functions"] == 1
+
+
 def test_a_program_without_a_plan_is_clangs_own(each_clang):
     each_clang.write("a.c", "int main(void) { return 0; }")
     assert each_clang.assert_like_clang("$CC -O2 -g -s -x c a.c plain.c -Wl,-v")["hits"] == 2

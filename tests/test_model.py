@@ -205,3 +205,10 @@ def test_a_model_of_the_first_format_still_plans(project):
     assert list(plan) == ["jams"] and {jam["factor"] for jam in plan["jams"]} == {4}
     project.lock(main="")
     project.assert_same_results("kernel.c", "main.c")
+
+
+def test_a_folder_of_other_models_gets_the_shipped_loop_models(project):
+    ignored = shutil.ignore_patterns("labels", "loops*")
+    models = shutil.copytree(installation.MODELS, project.root / "models", ignore=ignored)
+    assert project.compile("-O3", "kernel.c", CCWRAP_MODELS=models) != project.plain("-O3", "kernel.c")
+    assert b"loops.json" in project.run(CCWRAP, "-O3", "-c", "kernel.c", CCWRAP_MODELS=project.tmp).stderr

@@ -13,7 +13,6 @@ from functools import cached_property
 
 from ccwrap import config, files, lock
 from ccwrap.config import Settings
-from ccwrap.driver.context import LOCK_NAME
 from ccwrap.driver.invocation import Invocation
 from ccwrap.errors import Detour, UserError
 from ccwrap.plugin import Plugin
@@ -123,7 +122,7 @@ class Checks:
         return "running" if connection else "starts on demand"
 
     def lock(self) -> str:
-        path = config.find_upward(LOCK_NAME)
+        path = config.find_upward(config.LOCK_NAME)
         locked = path and lock.read(path)
         return f"{path}, entries: {len(locked.entries) + len(locked.files)}" if locked else "none"
 

@@ -115,7 +115,7 @@ def run(folder: str, toolchain: Toolchain, command: Command) -> None:
     if bypass and not command.links:
         return
     listing = clang.Run([toolchain.clang, *command.arguments, "-###"], {})
-    steps = [job.split(line) for line in os.fsdecode(listing.stderr).splitlines() if line.startswith(' "')]
+    steps = [job.split(os.fsdecode(line)) for line in job.records(listing.stderr) if line.startswith(b' "')]
     links = command.links and bool(steps) and "-o" in steps[-1] and not steps[-1][1].startswith("-cc1")
     if listing.status or not (links or (steps and not bypass)):
         return

@@ -61,7 +61,7 @@ class Listing:
     def __init__(self, compiler: str, command: Command) -> None:
         self.run = clang.Run([compiler, *command.arguments, "-###"], {})
         commands, messages = [], []
-        for line in self.run.stderr.splitlines(keepends=True):
+        for line in job.records(self.run.stderr):
             if line.startswith(b' "'):
                 commands.append(job.split(os.fsdecode(line)))
             elif not (line.startswith(_BANNER) or b"clang version " in line):

@@ -51,6 +51,12 @@ def home(folder: str, name: str) -> str:
     return folder if os.path.exists(os.path.join(folder, f"{name}.json")) else installation.MODELS
 
 
+def home_of_loops(folder: str) -> str:
+    """A folder of other models alone gets the shipped loop models. One with no model at all is a mistake."""
+    names = [name for name in os.listdir(folder) if name.endswith(".onnx")] if os.path.isdir(folder) else []
+    return installation.MODELS if names and not any(name.startswith(NAME) for name in names) else folder
+
+
 def read(folder: str, name: str = NAME) -> Card:
     path = os.path.join(folder, f"{name}.json")
     try:

@@ -48,7 +48,7 @@ class Planner:
         installation.limit_threads()
         from ccwrap.predict.model import Model
 
-        return Model(self.models, name)
+        return Model(card.home_of_loops(self.models), name)
 
     @cached_property
     def model(self) -> Model:
@@ -74,7 +74,7 @@ class Planner:
 
     def _architectures(self, name: str) -> list[str]:
         if name not in self._cards:
-            self._cards[name] = card.read(self.models, name)
+            self._cards[name] = card.read(card.home_of_loops(self.models), name)
         return self._cards[name].architectures
 
     def preload(self) -> None:
@@ -247,6 +247,7 @@ def _reassociated(request: Request, function: Function, decision: Decision) -> D
     if not (request.reassociate and screen.may_sum(function)):
         return decision
     plan, reasons = permitted(request, function, replace(decision.plan, reassociate=True))
-    return Decision(
-        plan, decision.origin if decision.plan else "settings", decision.gain, "; ".join(reasons), decision.menu
-    )
+    if not plan.reassociate:
+        return replace(decision, reason="; ".join(filter(None, [decision.reason, *reasons])))
+    origin = decision.origin if decision.plan else "settings"
+    return Decision(plan, origin, decision.gain, "; ".join(reasons), decision.menu)

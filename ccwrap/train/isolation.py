@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from ccwrap.program.module import NAME, Module
+from ccwrap.program.module import NAME, Module, size_of
 from ccwrap.transform.tools import Tools
 
 KERNEL = "kernel"
@@ -63,7 +63,7 @@ def counted(module: Module) -> Module:
         start = _BLOCK_START.match(blocks[index])
         assert start
         place = f"ptr getelementptr (i64, ptr @ccwrap_counts, i64 {loop.number})"
-        size = blocks[index].count("\n  ") - blocks[index].count("\n    ")
+        size = size_of(blocks[index])
         count = f"  %old.{index} = load i64, {place}\n  %new.{index} = add i64 %old.{index}, {size}\n"
         blocks[index] = f"{start[0]}{count}  store i64 %new.{index}, {place}\n{blocks[index][start.end() :]}"
     variables = [
