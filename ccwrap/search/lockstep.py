@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ccwrap.search.problem import Costs, Point, Search
+from ccwrap.search.problem import Costs, Point, Search, advance
 
 
 class Lockstep:
@@ -22,8 +22,5 @@ class Lockstep:
         for name in self.points:
             self._costs[name].append((costs[name],))
             if len(self._costs[name]) == len(self._generations[name]):
-                try:
-                    self._generations[name] = self._searches[name].send(self._costs[name])
-                except StopIteration:
-                    self._generations[name] = []
+                self._generations[name] = advance(self._searches[name], self._costs[name])
                 self._costs[name] = []

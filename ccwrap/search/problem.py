@@ -6,6 +6,7 @@ import math
 import random
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 Point = tuple[int, ...]
 # All are minimised. The first is the objective, and a rejected point's is math.inf.
@@ -13,6 +14,8 @@ Costs = tuple[float, ...]
 # Yields a generation of points and is sent their costs in order. It never yields an empty list, an
 # infeasible point or a point twice, and is deterministic given its seed and the costs.
 Search = Generator[list[Point], list[Costs], None]
+_Asked = TypeVar("_Asked")
+_Told = TypeVar("_Told")
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,14 @@ class Memory:
         return self.costs.get(point, (math.inf,))[0]
 
 
+def advance(search: Generator[list[_Asked], list[_Told], None], results: list[_Told]) -> list[_Asked]:
+    """Send a generation's results, and return the next generation. It is empty once the search has ended."""
+    try:
+        return search.send(results)
+    except StopIteration:
+        return []
+
+
 def run(search: Search, evaluate: Callable[[Point], Costs], trials: int) -> dict[Point, Costs]:
     """Evaluate at most `trials` of a search's points, and return them in order."""
     tried: dict[Point, Costs] = {}
@@ -84,10 +95,7 @@ def run(search: Search, evaluate: Callable[[Point], Costs], trials: int) -> dict
     while points and len(tried) < trials:
         tried.update([(point, evaluate(point)) for point in points[: trials - len(tried)]])
         if len(tried) < trials:
-            try:
-                points = search.send([tried[point] for point in points])
-            except StopIteration:
-                break
+            points = advance(search, [tried[point] for point in points])
     return tried
 
 

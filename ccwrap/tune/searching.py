@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ccwrap.plan import FunctionPlan
+from ccwrap.search.problem import advance
 from ccwrap.tune.strategy import Strategy
 from ccwrap.tune.trial import Order, Trial
 from ccwrap.tune.trials import Trials
@@ -38,10 +39,7 @@ class _Lane:
         self._results[index] = trial
         self.strategy.note(self.plans[index], trial)
         if len(self._results) == len(self.plans):
-            try:
-                self._begin(self._steps.send([self._results[i] for i in range(len(self.plans))]))
-            except StopIteration:
-                self._begin([])
+            self._begin(advance(self._steps, [self._results[i] for i in range(len(self.plans))]))
 
 
 def search(strategies: list[Strategy], trials: Trials, pairs: int, seed: int, may_start: Callable[[], bool]) -> None:

@@ -12,7 +12,7 @@ from ccwrap import passes
 from ccwrap.plan import FunctionPlan, Hint, Jam
 from ccwrap.predict import scheduling, shapes
 from ccwrap.search import mining, swarm
-from ccwrap.search.problem import Archive, Point, Search, Sequences
+from ccwrap.search.problem import Archive, Point, Search, Sequences, advance
 from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.space import SWITCHES, Space, combined
 from ccwrap.tune.trial import Trial
@@ -81,10 +81,7 @@ class Strategy:
         points = next(search, [])
         while points:
             trials = yield from self._try(map(plan_at, points))
-            try:
-                points = search.send([self._costs(trial) for trial in trials])
-            except StopIteration:
-                return
+            points = advance(search, [self._costs(trial) for trial in trials])
 
     @staticmethod
     def _costs(trial: Trial) -> tuple[float, float]:
