@@ -16,7 +16,7 @@ class Machine:
     caches: tuple[int, ...]  # KiB of data cache at levels 1 to 3; empty when the system does not tell
 
 
-def _caches() -> tuple[int, ...]:
+def caches() -> tuple[int, ...]:
     sizes = {}
     try:
         for index in _CACHES.glob("index*"):
@@ -39,4 +39,4 @@ def has_avx2() -> bool:
 def this() -> Machine:
     facts = _facts()
     numbers = (f"{key.split()[-1]} {facts[key]}" for key in ("cpu family", "model", "CPU part") if key in facts)
-    return Machine(platform.machine(), ", ".join([facts.get("model name", platform.machine()), *numbers]), _caches())
+    return Machine(platform.machine(), ", ".join([facts.get("model name", platform.machine()), *numbers]), caches())

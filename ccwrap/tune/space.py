@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
+from ccwrap.measure import machine
 from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
@@ -40,10 +40,7 @@ _BITS = {"double": 64, "float": 32, "ptr": 64}
 @cache
 def cache_bytes() -> int:
     """Of this machine's second level, which is the one that tiles are cut for."""
-    try:
-        return 1024 * int(Path("/sys/devices/system/cpu/cpu0/cache/index2/size").read_text().strip().removesuffix("K"))
-    except (OSError, ValueError):
-        return 256 << 10
+    return 1024 * (sizes[1] if (sizes := machine.caches()) else 256)
 
 
 class _Body:
