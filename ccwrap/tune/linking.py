@@ -72,6 +72,11 @@ class Linker:
 
         self._padding = padding
 
+    def stored(self, content: bytes) -> Path:
+        """An object, named by its hash."""
+        (path := self.folder / f"{files.digest(content)}.o").write_bytes(content)
+        return path
+
     def _extracted(self, link: Link, index: int) -> list[Path]:
         paths = [self.folder / f"{digest}.o" for digest in link.contents[index]]
         if not all(path.exists() for path in paths):
@@ -106,3 +111,13 @@ class Linker:
                 argv += [str(path)] if layout is None else [self._padding(draw.choice(_PADDINGS)), str(path)]
             added = ()
         processes.check(argv, _TIMEOUT, cwd=link.cwd)
+
+    def link_all(
+        self, links: Mapping[str, Link], replaced: Mapping[str, Mapping[str, Path]], layout: int | None, name: str
+    ) -> dict[str, Path]:
+        """Each binary that `replaced` has objects for. The results replace the last ones of this name."""
+        linked = {binary: self.folder / f"{name}-{index}" for index, binary in enumerate(replaced)}
+        for binary, output in linked.items():
+            output.unlink(missing_ok=True)  # the tree may hold a hard link to it
+            self.link(links[binary], replaced[binary], layout, output)
+        return linked

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ccwrap import config, files, steps
+from ccwrap import config, steps
 from ccwrap.cluster import Cluster, Here, Pool
 from ccwrap.config import Settings
 from ccwrap.driver import shrinking
@@ -67,17 +67,13 @@ class Sizing:
         every = [SizedFile(owner, settings, planner, locked) for owner in owners]
         progress.show("building as today")
         try:
-            self.present = {each: self._stored(each.present()) for each in every}
+            self.present = {each: self.linker.stored(each.present()) for each in every}
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
         for each in filter(SizedFile.refusal, every):
             progress.say(f"{each.owner.source or each.owner.file_name}  left alone: {each.refusal()}")
         searched = (each for each in every if each.ranking.functions and not each.refusal())
         self.files = sorted(searched, key=lambda each: -each.present_bytes)
-
-    def _stored(self, content: bytes) -> Path:
-        (path := self.space.scratch / f"{files.digest(content)}.o").write_bytes(content)
-        return path
 
     def _show(self) -> None:
         saved = sum(max(0, each.present_bytes - each.bytes) for each in self.files if each.best is not None)
@@ -117,11 +113,7 @@ class Sizing:
     def _linked(self, objects: Mapping[SizedFile, Path], name: str) -> dict[str, Path]:
         build, replaced = self.space.build, {each.owner.object.name: path for each, path in objects.items()}
         binaries = [binary for binary, link in build.binaries.items() if replaced.keys() & link.objects]
-        linked = {binary: self.space.scratch / f"{name}-{index}" for index, binary in enumerate(binaries)}
-        for binary, output in linked.items():
-            output.unlink(missing_ok=True)  # the tree may hold a hard link to it
-            self.linker.link(build.binaries[binary], replaced, None, output)
-        return linked
+        return self.linker.link_all(build.binaries, dict.fromkeys(binaries, replaced), None, name)
 
     def _bytes(self, objects: Mapping[SizedFile, Path]) -> int:
         """Of the programs, or of the objects where the build links none."""
@@ -143,7 +135,7 @@ class Sizing:
             if each.best is not None and each.bytes < each.present_bytes:
                 (smallest := shrinking.Smallest(each.round().steering(each.owner.toolchain))).attempt(each.best)
                 if smallest.object.size.fixed < each.present_bytes:
-                    made[each] = self._stored(smallest.object.content)
+                    made[each] = self.linker.stored(smallest.object.content)
         if not made or not self._fault(made):
             return made
         if fault := self._fault({}):

@@ -85,8 +85,7 @@ class Variants:
         if key not in self._made:
             applied = apply(self._tools[owner], owner.module, plan) if plan else None
             content = (applied and applied.object) or owner.object.read_bytes()
-            (path := self.linker.folder / f"{files.digest(content)}.o").write_bytes(content)
-            self._made[key] = path, applied.plan if applied else plan
+            self._made[key] = self.linker.stored(content), applied.plan if applied else plan
         return self._made[key]
 
     def make(self, candidate: Candidate | None) -> Variant:
@@ -109,11 +108,7 @@ class Variants:
         for homes in self._homes:
             for binary, owner in homes:
                 replaced.setdefault(binary, {})[owner.object.name] = variant.objects[owner]
-        linked = {binary: self.linker.folder / f"{name}-{index}" for index, binary in enumerate(replaced)}
-        for binary, output in linked.items():
-            output.unlink(missing_ok=True)  # the tree may hold a hard link to it
-            self.linker.link(self.build.binaries[binary], replaced[binary], layout, output)
-        return linked
+        return self.linker.link_all(self.build.binaries, replaced, layout, name)
 
     def size(self, path: Path) -> int:
         with path.open("rb") as file:
