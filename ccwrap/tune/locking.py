@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ccwrap import files, lock
 from ccwrap.lock import Entry, FileEntry, Lock
-from ccwrap.tune.build import Build
+from ccwrap.tune.build import Build, Compile
 
 AnyEntry = Entry | FileEntry
 _HEAD = f"# Plans for ccwrap, written by `ccwrap tune`. Commit this file.\nversion = {lock.VERSION}"
@@ -17,6 +17,12 @@ _HEAD = f"# Plans for ccwrap, written by `ccwrap tune`. Commit this file.\nversi
 
 def read(path: Path) -> Lock:
     return lock.read(str(path)) if path.exists() else Lock(str(path))
+
+
+def governing(locked: Lock, owner: Compile, name: str, function_hash: str, for_size: bool) -> Entry | None:
+    """The entry that today's build gives this function."""
+    entry = locked.find(owner.source, name, function_hash, owner.toolchain.version, for_size)
+    return entry if entry and not entry.staleness(function_hash, owner.toolchain.version) else None
 
 
 def _value(value: object) -> str:

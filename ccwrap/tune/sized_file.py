@@ -6,12 +6,12 @@ from ccwrap import files
 from ccwrap.config import Settings
 from ccwrap.driver import shrinking
 from ccwrap.driver.context import Context
-from ccwrap.lock import Entry, FileEntry, Lock
+from ccwrap.lock import Lock
 from ccwrap.plan import Plan, SizePlan
 from ccwrap.predict.planner import Planner
 from ccwrap.program.objects import Object
 from ccwrap.transform.apply import apply
-from ccwrap.tune import file_search
+from ccwrap.tune import file_search, locking
 from ccwrap.tune.build import Compile
 
 
@@ -23,16 +23,14 @@ class SizedFile:
         job, version, module = owner.job, owner.toolchain.version, owner.read()
         self.hash = module.hash
         self.key = files.digest(owner.source, self.hash, version)[:16]
-        found = (locked.find(owner.source, name, each.hash, version, True) for name, each in module.functions.items())
-        self.governing: list[Entry | FileEntry] = [
-            entry for entry in found if entry and not entry.staleness(module.functions[entry.name].hash, version)
-        ]
-        self.governing += filter(None, [locked.find_file(owner.source, self.hash, version)])
+        found = [locking.governing(locked, owner, name, each.hash, True) for name, each in module.functions.items()]
+        whole = locked.find_file(owner.source, self.hash, version)
+        self.governing: list[locking.AnyEntry] = [entry for entry in (*found, whole) if entry]
         self._request = Context(settings, owner.toolchain, True).request(owner.path)
         self._request.lock, self._request.source = locked.path if self.governing else "", owner.source
         self._excluded = next((name for name in module.functions if self._request.excludes(name)), "")
-        timeout = settings.timeout + len(module.text) / 1e5
-        self._argv, self._timeout = [*job.options, "-o", job.output, *job.input], timeout
+        self._argv = [*job.options, "-o", job.output, *job.input]
+        self._timeout = settings.timeout + len(module.text) / 1e5
         self.ranking = shrinking.Ranking({}, [])
         self.best: SizePlan | None = None
         self.bytes = self.present_bytes = 0
@@ -41,8 +39,7 @@ class SizedFile:
 
     def round(self) -> file_search.Round:
         owner = self.owner
-        contents = (path.read_bytes() for path in (owner.front, owner.ir, owner.object))
-        front, inlined, plain = contents
+        front, inlined, plain = (path.read_bytes() for path in (owner.front, owner.ir, owner.object))
         return file_search.Round(
             self._argv, owner.toolchain.version, front, inlined, plain, self._timeout, self.ranking
         )

@@ -16,7 +16,7 @@ from ccwrap.cluster import Cluster, Here, Pool
 from ccwrap.config import Settings
 from ccwrap.driver.context import Context
 from ccwrap.errors import UserError
-from ccwrap.lock import Entry, FileEntry
+from ccwrap.lock import Entry, FileEntry, Lock
 from ccwrap.predict.planner import EXCLUDED
 from ccwrap.tune import confirmation, counting, locking, searching, targets, tree, trial, worker
 from ccwrap.tune.bench import Bench
@@ -83,10 +83,11 @@ class Tuning:
         if self.history.noise is None:
             self.history.add_noise(self.bench.noise)
         self.noise = self.history.noise or 0.0
+        locked = locking.read(workload.lock)
         self.strategies = [
             Strategy(variants, number, self.noise, self.for_size, may_reassociate)
             for number in range(len(variants.targets))
-            if self._is_ours(number)
+            if self._is_ours(locked, number)
         ]
 
     def _profile(self, runner: Runner, linker: Linker) -> None:
@@ -105,17 +106,15 @@ class Tuning:
             raise UserError("no program in the tree holds a function that the build compiled through ccwrap")
         self.history.add_targets(chosen)
 
-    def _governing(self, number: int) -> Entry | None:
-        """The lock file's entry that today's build gives this target."""
+    def _governing(self, locked: Lock, number: int) -> Entry | None:
         target, owner = self.bench.variants.targets[number], self.bench.variants.owners[number]
-        version, for_size = owner.toolchain.version, owner.for_size or self.settings.objective == "size"
-        entry = locking.read(self.workload.lock).find(owner.source, target.name, target.hash, version, for_size)
-        return entry if entry and not entry.staleness(target.hash, version) else None
+        for_size = owner.for_size or self.settings.objective == "size"
+        return locking.governing(locked, owner, target.name, target.hash, for_size)
 
-    def _is_ours(self, number: int) -> bool:
+    def _is_ours(self, locked: Lock, number: int) -> bool:
         """Also lists the target."""
         target, owner = self.bench.variants.targets[number], self.bench.variants.owners[number]
-        entry, note = self._governing(number), ""
+        entry, note = self._governing(locked, number), ""
         if owner.other_lock:
             note = f"left alone: {owner.other_lock} governs it"
         elif Context(self.settings, owner.toolchain).request(owner.path).excludes(target.name):
@@ -169,10 +168,11 @@ class Tuning:
         """A function's new entry takes the place of its present and its stale ones. Those for size stand apart."""
         entries = self._entries(winner)
         renewed = {(entry.name, file) for entry in entries for file in (entry.file, "")}
-        stale = locking.stale(locking.read(self.workload.lock), self.space.build)
+        locked = locking.read(self.workload.lock)  # anew, since it may have been edited during the search
+        stale = locking.stale(locked, self.space.build)
         old = [
             *(e for e in stale if isinstance(e, Entry) and (e.name, e.file) in renewed),
-            *filter(None, map(self._governing, winner)),
+            *filter(None, (self._governing(locked, number) for number in winner)),
         ]
         locking.update(self.workload.lock, entries, [e for e in old if (e.objective == "size") == self.for_size])
         return entries
