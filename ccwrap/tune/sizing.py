@@ -64,15 +64,17 @@ class Sizing:
         self.runners = [Runner(workload, space.build, command, space.scratch) for command in commands]
         self.linker = Linker(space.build.toolchain.clang, space.scratch)
         planner, locked = Planner(settings.dir, settings.models), locking.read(space.build.tree.root / config.LOCK_NAME)
-        every = [SizedFile(owner, settings, planner, locked) for owner in owners]
-        progress.show("building as today")
+        self.present: dict[SizedFile, Path] = {}
         try:
-            self.present = {each: self.linker.stored(each.present()) for each in every}
+            for owner in owners:
+                progress.show("building as today")
+                each = SizedFile(owner, settings, planner, locked)
+                self.present[each] = self.linker.stored(each.present())
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
-        for each in filter(SizedFile.refusal, every):
+        for each in filter(SizedFile.refusal, self.present):
             progress.say(f"{each.owner.source or each.owner.file_name}  left alone: {each.refusal()}")
-        searched = (each for each in every if each.ranking.functions and not each.refusal())
+        searched = (each for each in self.present if each.ranking.functions and not each.refusal())
         self.files = sorted(searched, key=lambda each: -each.present_bytes)
 
     def _show(self) -> None:
@@ -132,6 +134,7 @@ class Sizing:
         """Made again here, and run together. After a fault, each is added in turn."""
         made = {}
         for each in self.files:
+            self.progress.show("confirming")
             if each.best is not None and each.bytes < each.present_bytes:
                 (smallest := shrinking.Smallest(each.round().steering(each.owner.toolchain))).attempt(each.best)
                 if smallest.object.size.fixed < each.present_bytes:
@@ -166,7 +169,6 @@ class Sizing:
                 each.take(plan, size, seconds)
                 self.counts["resumed"] += spent
         self._search(cluster or Here(), history, seed, most_trials)
-        self.progress.show("confirming")
         winners = self._winners()
         before, after = self._bytes(self.present), self._bytes({**self.present, **winners})
         if after >= before:
