@@ -1,1 +1,1 @@
-"""Paired timing with an output check."""
+"""Timing, sampling, size, energy and rooflines, and the check that two builds give the same output."""

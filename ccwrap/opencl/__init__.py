@@ -1,1 +1,1 @@
-"""Thread coarsening for OpenCL kernels, and the layer that applies it to a program that is not changed."""
+"""Thread coarsening and device mapping for OpenCL, and the layer that applies them to a program that is not changed."""

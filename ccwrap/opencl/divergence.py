@@ -164,6 +164,10 @@ class Divergence:
         callee = self.effects.callee(stripped(node))
         return callee if callee in self.merged else None
 
+    def _refuse_merged_calls(self, node: Node) -> None:
+        if any(map(self.merged_call, node.nodes)):
+            raise Refusal("the value of a function that holds a barrier is used")
+
     def _visit_expression(self, node: Node) -> None:
         if callee := self.merged_call(node):
             for parameter, argument in zip(callee.parameters, stripped(node).children[1:], strict=True):
@@ -171,9 +175,9 @@ class Divergence:
                     raise Refusal(f"an argument of {callee.name}, which holds a barrier, has an effect")
                 if self.varies(argument) and parameter.variable:
                     self.varying.add(parameter.variable)
-        elif any(map(self.merged_call, node.nodes)):
-            raise Refusal("the value of a function that holds a barrier is used")
-        elif self.varies(node):
+            return
+        self._refuse_merged_calls(node)
+        if self.varies(node):
             if self.effects.is_collective(node):
                 raise Refusal("the merged work-items may give a group's function different arguments")
             self.varying |= effects.written(node)
@@ -183,8 +187,7 @@ class Divergence:
             for piece in pieces(node):
                 self._visit_expression(piece)
         elif node.kind == Kind.VARIABLE and node.variable:
-            if any(map(self.merged_call, node.nodes)):
-                raise Refusal("the value of a function that holds a barrier is used")
+            self._refuse_merged_calls(node)
             self._visit_expression(node)
             if self.varies(node) and not node.variable.is_shared:
                 self.varying.add(node.variable)
@@ -193,8 +196,7 @@ class Divergence:
             if self.is_guard(node):
                 self._visit(node.children[1])
         else:
-            test = self.parts(node).test if node.kind in (*LOOPS, Kind.IF, Kind.SWITCH) else None
-            if test and any(map(self.merged_call, test.nodes)):
-                raise Refusal("the value of a function that holds a barrier is used")
+            if node.kind in (*LOOPS, Kind.IF, Kind.SWITCH) and (test := self.parts(node).test):
+                self._refuse_merged_calls(test)
             for child in node.children:
                 self._visit(child)

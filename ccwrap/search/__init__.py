@@ -1,1 +1,1 @@
-"""Searches over whole numbers. They propose points and are told their costs, and know nothing of compilers."""
+"""Searches over whole numbers. They propose points and are told their costs. Only `recipes` knows of compilers."""

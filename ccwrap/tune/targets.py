@@ -33,9 +33,7 @@ class Target:
     binaries: list[str]
     share: float = 0  # of the time, or of the code
     counters: list[int] = field(default_factory=lambda: [0, 0, 0])  # instructions, cache misses, branch misses
-    loops: list[float] = field(
-        default_factory=list
-    )  # each loop's share of the function's work, without its inner loops
+    loops: list[float] = field(default_factory=list)  # each one's share of the work, without its inner loops
 
     def __str__(self) -> str:
         return f"{self.name} ({self.source})" if self.source else self.name
