@@ -59,6 +59,16 @@ run("changed", "#include <v.h>", "-I a", lambda: header("a/v.h", 4))
 run("moved", "#include <v.h>", "-I a -cl-denorms-are-zero", lambda: os.chdir("b"))
 run("twice", "#include <v.h>", "-I a")
 """
+STOPPED_AT_ONCE = """
+import os, signal, subprocess
+from ccwrap.opencl import layer
+class Stopped(subprocess.Popen):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        signal.raise_signal(signal.SIGTERM)
+subprocess.Popen = Stopped
+print(layer._wait_for(["sleep", "20"], os.environ))
+"""
 BLAS = """
 #define CL_TARGET_OPENCL_VERSION 120
 #include <clblast_c.h>
@@ -128,3 +138,8 @@ def test_the_programs_status_is_passed_on(project):
     assert (done.returncode, done.stdout) == (7, b"in") and b"no kernel" in done.stderr
     assert project.run(*run, "sh", "-c", "kill $$").returncode == 143
     assert b"absent" in project.run(*run, "./absent").stderr
+    assert project.ok("nohup", *run, "sh", "-c", "kill -HUP $$; echo ignored") == "ignored\n"
+
+
+def test_a_signal_that_comes_as_the_program_starts_reaches_it(project):
+    assert project.ok(sys.executable, "-c", STOPPED_AT_ONCE) == "143\n"

@@ -17,7 +17,8 @@ from ccwrap.opencl.record import COUNTERS
 from ccwrap.opencl.steering import Steering
 from ccwrap.toolchain import Toolchain
 
-_FORWARDED = (signal.SIGTERM, signal.SIGHUP)  # the terminal itself sends SIGINT and SIGQUIT to the program too
+_FORWARDED = (signal.SIGTERM, signal.SIGHUP)
+_FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)  # which it sends to the program too
 
 
 def library(toolchain: Toolchain) -> str:
@@ -56,11 +57,17 @@ def _listening(adviser: Adviser) -> Iterator[str]:
 
 
 def _wait_for(argv: Sequence[str], env: Mapping[str, str]) -> int:
+    early: list[int] = []  # signals that come while the program starts
+    for number in (*_FORWARDED, *_FROM_TERMINAL):
+        if signal.getsignal(number) != signal.SIG_IGN:  # the program must inherit that, as under nohup
+            signal.signal(number, lambda received, _: early.append(received))
     with subprocess.Popen(argv, env=env, close_fds=False) as child:
-        for number in signal.SIGINT, signal.SIGQUIT:
+        for number in _FROM_TERMINAL:
             signal.signal(number, signal.SIG_IGN)
         for number in _FORWARDED:
             signal.signal(number, lambda received, _: child.send_signal(received))
+        for arrived in early:
+            child.send_signal(arrived)
         return 128 - status if (status := child.wait()) < 0 else status
 
 
