@@ -2,9 +2,13 @@
 
 import os
 import random
+import signal
+import threading
 import time
+from unittest.mock import Mock
 
 import pytest
+from project import processes_with, wait_until
 
 from ccwrap import lock, toolchain
 from ccwrap.driver.unit import Unit
@@ -21,6 +25,7 @@ from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.history import History
 from ccwrap.tune.space import SWITCHES, Space
 from ccwrap.tune.targets import Target
+from ccwrap.tune.twin import Twin
 
 
 @pytest.mark.parametrize(
@@ -172,3 +177,21 @@ def test_identical_code_is_seldom_taken_for_a_gain():
     draw = random.Random(0)
     false_gains = sum(Estimate.of_few([draw.lognormvariate(0, 0.05) for _ in range(6)]).low > 1 for _ in range(4000))
     assert 0.015 < false_gains / 4000 < 0.035
+
+
+def test_an_interrupt_ends_both_runs_that_share_a_core(tmp_path):
+    runner = Mock(run=lambda patience: execute(f"touch {tmp_path}/$$; sleep 100; true", tmp_path, os.environ, 200))
+    runner.moved.return_value = runner
+
+    def interrupt():
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    before, start = signal.signal(signal.SIGUSR1, signal.default_int_handler), time.monotonic()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Thread(target=interrupt).start()
+            Twin(runner, None, {}).run({}, {})
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert not processes_with(f"touch {tmp_path}/") and time.monotonic() - start < 90

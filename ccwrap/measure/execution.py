@@ -16,6 +16,7 @@ from pathlib import Path
 from ccwrap import processes
 
 _MAX_OUTPUT = 1 << 30  # a miscompiled loop may print for ever
+_running: set[int] = set()  # the process groups of the commands under way
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,23 @@ def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> 
         with processes.started(argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd, env=env) as child:
             alarm = threading.Timer(timeout, processes.kill_group, [child.pid])
             try:
+                _running.add(child.pid)
                 alarm.start()
                 processes.limit_cpu(child.pid, timeout * (os.cpu_count() or 1))
                 _, status, usage = os.wait4(child.pid, 0)
                 seconds = time.perf_counter() - start
                 child.returncode = os.waitstatus_to_exitcode(status)
             finally:
+                _running.discard(child.pid)
                 alarm.cancel()
                 processes.kill_group(child.pid)
         out.seek(0)
         err.seek(max(0, os.fstat(err.fileno()).st_size - 4096))
         ended = child.returncode if seconds < timeout else None
         return Execution(ended, out.read(_MAX_OUTPUT), err.read(), seconds, usage.ru_utime + usage.ru_stime)
+
+
+def kill_running() -> None:
+    """For commands that run in other threads, which an interrupt does not reach."""
+    for leader in _running.copy():
+        processes.kill_group(leader)

@@ -7,10 +7,11 @@ alike. On a shared host that makes the ratio of their CPU times about ten times 
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
+from ccwrap.measure import execution
 from ccwrap.tune.runs import Run, Runner
 from ccwrap.tune.tree import Tree
 
@@ -31,25 +32,20 @@ class Twin:
         self._core = cores[os.getpid() % len(cores)]
 
     def run(self, first: Binaries, second: Binaries) -> list[Run]:
-        results: dict[int, Run | BaseException] = {}
+        def side(runner: Runner, binaries: Binaries) -> Run:
+            os.sched_setaffinity(0, {self._core})  # of this thread, and so of what it starts
+            runner.install(binaries)
+            return runner.run(patience=2)
 
-        def side(index: int, binaries: Binaries) -> None:
+        sides: list[Future[Run]] = []
+        with ThreadPoolExecutor(2) as pool:
             try:
-                os.sched_setaffinity(0, {self._core})  # of this thread, and so of what it starts
-                self._runners[index].install(binaries)
-                results[index] = self._runners[index].run(patience=2)
-            except BaseException as error:
-                results[index] = error
-
-        threads = [threading.Thread(target=side, args=pair, daemon=True) for pair in enumerate((first, second))]
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-        for result in results.values():
-            if isinstance(result, BaseException):
-                raise result
-        return [result for _, result in sorted(results.items()) if isinstance(result, Run)]
+                for runner, binaries in zip(self._runners, (first, second), strict=True):
+                    sides.append(pool.submit(side, runner, binaries))
+                return [each.result() for each in sides]
+            finally:
+                while wait(sides, 0.05).not_done:  # again and again, since a side may not have started yet
+                    execution.kill_running()
 
     def works(self, binaries: Binaries) -> bool:
         """Whether the copy runs its own binaries, and two runs at once leave each other alone."""
