@@ -12,7 +12,7 @@ from ccwrap import passes
 from ccwrap.plan import FunctionPlan, Hint, Jam
 from ccwrap.predict import scheduling, shapes
 from ccwrap.search import mining, swarm
-from ccwrap.search.problem import Archive, Point, Search, Sequences, advance
+from ccwrap.search.problem import Archive, Costs, Point, Search, Sequences, advance
 from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.space import SWITCHES, Space, combined
 from ccwrap.tune.trial import Trial
@@ -84,7 +84,7 @@ class Strategy:
             points = advance(search, [self._costs(trial) for trial in trials])
 
     @staticmethod
-    def _costs(trial: Trial) -> tuple[float, float]:
+    def _costs(trial: Trial) -> Costs:
         return (1 / trial.gain, trial.size) if trial.gain else (math.inf, math.inf)
 
     def _open(self) -> Generator[list[FunctionPlan], list[Trial], Space]:
