@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from project import CCWRAP, wait_until
 from sized import LIBRARY
-from tuned import RUN, history_lines, set_up, tune
+from tuned import MIX, RUN, history_lines, set_up, tune, without_the_model
 
 from ccwrap.train import labels
 
@@ -85,3 +85,12 @@ def test_files_are_searched_for_size_on_the_workers(project, dask):
     build = "$CC -Oz --target=thumbv7em-none-eabihf -c library.c"
     result = tune(project, "--build", build, "--run", "true", "--trials", "50", "--scheduler", dask[0])
     assert result["estimates"]["gain"]["speedup"] > 1 and [each["file"] for each in result["files"]] == ["library.c"]
+
+
+def test_a_worker_leaves_an_excluded_function_alone(project, dask):
+    set_up(project, run=f"! grep -qaF idle.avx2 app || exit 1; {RUN}")
+    without_the_model(project).unlink()
+    project.write("lib/mix.c", MIX + MIX.replace("mix", "idle"))
+    assert "clone" in project.explain("-O2", "lib/mix.c")["idle"]["plan"]
+    project.env["CCWRAP_EXCLUDE"] = "idle"  # which the workers were started without
+    assert tune(project, "--trials", "1", "--scheduler", dask[0])["trials"]["measured"]

@@ -21,7 +21,7 @@ from ccwrap.tune.trial import Order, Trial
 from ccwrap.tune.variants import Variants
 from ccwrap.tune.workload import Workload
 
-SHARED_SETTINGS = ("plugin", "ast", "clones", "reassociate", "objective", "timeout")
+SHARED_SETTINGS = ("plugin", "ast", "clones", "reassociate", "objective", "timeout", "candidates", "exclude")
 
 
 @dataclass(frozen=True)
