@@ -17,14 +17,14 @@ from ccwrap.measure.energy import Rapl
 from ccwrap.measure.execution import execute
 from ccwrap.measure.outputs import Check
 from ccwrap.measure.paired import Estimate
-from ccwrap.measure.sampling import Sampler
+from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbols
 from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.tune import locking
 from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.history import History
 from ccwrap.tune.space import SWITCHES, Space
-from ccwrap.tune.targets import Target
+from ccwrap.tune.targets import Target, _are_enough
 from ccwrap.tune.twin import Twin
 
 
@@ -195,3 +195,9 @@ def test_an_interrupt_ends_both_runs_that_share_a_core(tmp_path):
     finally:
         signal.signal(signal.SIGUSR1, before)
     assert not processes_with(f"touch {tmp_path}/") and time.monotonic() - start < 90
+
+
+def test_only_the_builds_own_code_asks_for_more_samples():
+    hot, spread = [Sample("/app", 0, ())] * 30, [Sample("/sh", 1024 * place, ()) for place in range(10)] * 3
+    assert _are_enough(hot + spread, {"/app"}) and not _are_enough(hot + spread, {"/app", "/sh"})
+    assert not _are_enough(spread, {"/app"}) and _are_enough(spread * 40, {"/app"})

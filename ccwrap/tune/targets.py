@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ccwrap.errors import UserError
-from ccwrap.measure.sampling import Sampler
+from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbol, Symbols
 from ccwrap.predict import shapes
 from ccwrap.transform import legality
@@ -18,7 +18,7 @@ from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.runs import Runner
 
-_WANTED_SAMPLES = 1200
+_FEWEST_SAMPLES, _WANTED_SAMPLES = 30, 1200
 _MIN_SHARE, _MOST_HOT, _MOST_LARGE = 0.01, 16, 64
 _LINKER_SUFFIX = re.compile(r"(\.llvm\.\d+|\.cold(\.\d+)?)$")
 _SHARED = re.compile(r"define (?:linkonce|weak)_odr ")
@@ -149,6 +149,13 @@ def with_loops(build: Build) -> list[Target]:
     return tally.largest(sum(each.share for each in tally.found.values()) or 1, _MOST_HOT, 1e-9)
 
 
+def _are_enough(samples: Sequence[Sample], binaries: Collection[str]) -> bool:
+    """The more kilobytes of these binaries are in use, the more samples it takes to rank them. Others need no rank."""
+    places = Counter((sample.binary, sample.offset >> 10) for sample in samples if sample.binary in binaries)
+    in_use = max(1, sum(count > 2 for count in places.values()))
+    return len(samples) >= _WANTED_SAMPLES or places.total() >= _FEWEST_SAMPLES * in_use**2
+
+
 def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> list[Target]:
     tally = _Tally(build)
     sampler = Sampler(tally.toolchain.clang, linker.folder)
@@ -157,25 +164,21 @@ def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> lis
             linker.link(link, {}, None, sampled := linker.folder / f"sampled-{index}", sampler.object)
             runner.install({binary: sampled})
             tally.read_instead(binary, sampled)
-    deadline = time.monotonic() + seconds
+    deadline, ours = time.monotonic() + seconds, {str(build.tree.root / binary) for binary in build.binaries}
     while True:
         runner.run(sampler.environment, patience=3)
-        places = [(sample.binary, sample.offset >> 10) for sample in sampler.samples()]
-        # The more kilobytes of code are in use, the more samples it takes to rank them.
-        is_enough = len(places) >= min(_WANTED_SAMPLES, 30 * max(1, sum(n > 2 for n in Counter(places).values())) ** 2)
-        if is_enough or time.monotonic() > deadline + 5 * (len(places) < 30):
+        samples = list(sampler.samples())
+        if _are_enough(samples, ours) or time.monotonic() > deadline + 5 * (len(samples) < _FEWEST_SAMPLES):
             break
-    total = 0
     elsewhere: dict[str, int] = defaultdict(int)
-    for sample in sampler.samples():
-        total += 1
+    for sample in samples:
         binary = build.relative(Path(sample.binary))
         symbols = tally.symbols(binary).at(sample.offset) if binary in build.binaries else []
         if not any(tally.add(binary, symbol, 1, sample.counters) for symbol in symbols):
             elsewhere[symbols[0].name if symbols else binary or sample.binary or "generated code"] += 1
-    if not total:
+    if not samples:
         raise UserError(f"`{runner.command}` gave no samples; it must run here, and compute for at least 10 ms")
-    if targets := tally.largest(total, _MOST_HOT, _MIN_SHARE):
+    if targets := tally.largest(len(samples), _MOST_HOT, _MIN_SHARE):
         return targets
     most = max(elsewhere, key=elsewhere.__getitem__, default="very many functions")
     raise UserError(
