@@ -2,9 +2,13 @@
 
 import os
 import random
+import signal
+import threading
 import time
+from unittest.mock import Mock
 
 import pytest
+from project import processes_with, wait_until
 
 from ccwrap import lock, toolchain
 from ccwrap.driver.unit import Unit
@@ -13,14 +17,15 @@ from ccwrap.measure.energy import Rapl
 from ccwrap.measure.execution import execute
 from ccwrap.measure.outputs import Check
 from ccwrap.measure.paired import Estimate
-from ccwrap.measure.sampling import Sampler
+from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbols
 from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.tune import locking
 from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.history import History
 from ccwrap.tune.space import SWITCHES, Space
-from ccwrap.tune.targets import Target
+from ccwrap.tune.targets import Target, _are_enough
+from ccwrap.tune.twin import Twin
 
 
 @pytest.mark.parametrize(
@@ -172,3 +177,27 @@ def test_identical_code_is_seldom_taken_for_a_gain():
     draw = random.Random(0)
     false_gains = sum(Estimate.of_few([draw.lognormvariate(0, 0.05) for _ in range(6)]).low > 1 for _ in range(4000))
     assert 0.015 < false_gains / 4000 < 0.035
+
+
+def test_an_interrupt_ends_both_runs_that_share_a_core(tmp_path):
+    runner = Mock(run=lambda patience: execute(f"touch {tmp_path}/$$; sleep 100; true", tmp_path, os.environ, 200))
+    runner.moved.return_value = runner
+
+    def interrupt():
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    before, start = signal.signal(signal.SIGUSR1, signal.default_int_handler), time.monotonic()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Thread(target=interrupt).start()
+            Twin(runner, None, {}).run({}, {})
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert not processes_with(f"touch {tmp_path}/") and time.monotonic() - start < 90
+
+
+def test_only_the_builds_own_code_asks_for_more_samples():
+    hot, spread = [Sample("/app", 0, ())] * 30, [Sample("/sh", 1024 * place, ()) for place in range(10)] * 3
+    assert _are_enough(hot + spread, {"/app"}) and not _are_enough(hot + spread, {"/app", "/sh"})
+    assert not _are_enough(spread, {"/app"}) and _are_enough(spread * 40, {"/app"})

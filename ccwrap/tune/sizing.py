@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ccwrap import config, files, steps
+from ccwrap import config, steps
 from ccwrap.cluster import Cluster, Here, Pool
 from ccwrap.config import Settings
 from ccwrap.driver import shrinking
@@ -64,20 +64,18 @@ class Sizing:
         self.runners = [Runner(workload, space.build, command, space.scratch) for command in commands]
         self.linker = Linker(space.build.toolchain.clang, space.scratch)
         planner, locked = Planner(settings.dir, settings.models), locking.read(space.build.tree.root / config.LOCK_NAME)
-        every = [SizedFile(owner, settings, planner, locked) for owner in owners]
-        progress.show("building as today")
+        self.present: dict[SizedFile, Path] = {}
         try:
-            self.present = {each: self._stored(each.present()) for each in every}
+            for owner in owners:
+                progress.show("building as today")
+                each = SizedFile(owner, settings, planner, locked)
+                self.present[each] = self.linker.stored(each.present())
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
-        for each in filter(SizedFile.refusal, every):
+        for each in filter(SizedFile.refusal, self.present):
             progress.say(f"{each.owner.source or each.owner.file_name}  left alone: {each.refusal()}")
-        searched = (each for each in every if each.ranking.functions and not each.refusal())
+        searched = (each for each in self.present if each.ranking.functions and not each.refusal())
         self.files = sorted(searched, key=lambda each: -each.present_bytes)
-
-    def _stored(self, content: bytes) -> Path:
-        (path := self.space.scratch / f"{files.digest(content)}.o").write_bytes(content)
-        return path
 
     def _show(self) -> None:
         saved = sum(max(0, each.present_bytes - each.bytes) for each in self.files if each.best is not None)
@@ -117,11 +115,7 @@ class Sizing:
     def _linked(self, objects: Mapping[SizedFile, Path], name: str) -> dict[str, Path]:
         build, replaced = self.space.build, {each.owner.object.name: path for each, path in objects.items()}
         binaries = [binary for binary, link in build.binaries.items() if replaced.keys() & link.objects]
-        linked = {binary: self.space.scratch / f"{name}-{index}" for index, binary in enumerate(binaries)}
-        for binary, output in linked.items():
-            output.unlink(missing_ok=True)  # the tree may hold a hard link to it
-            self.linker.link(build.binaries[binary], replaced, None, output)
-        return linked
+        return self.linker.link_all(build.binaries, dict.fromkeys(binaries, replaced), None, name)
 
     def _bytes(self, objects: Mapping[SizedFile, Path]) -> int:
         """Of the programs, or of the objects where the build links none."""
@@ -140,10 +134,11 @@ class Sizing:
         """Made again here, and run together. After a fault, each is added in turn."""
         made = {}
         for each in self.files:
+            self.progress.show("confirming")
             if each.best is not None and each.bytes < each.present_bytes:
                 (smallest := shrinking.Smallest(each.round().steering(each.owner.toolchain))).attempt(each.best)
                 if smallest.object.size.fixed < each.present_bytes:
-                    made[each] = self._stored(smallest.object.content)
+                    made[each] = self.linker.stored(smallest.object.content)
         if not made or not self._fault(made):
             return made
         if fault := self._fault({}):
@@ -174,7 +169,6 @@ class Sizing:
                 each.take(plan, size, seconds)
                 self.counts["resumed"] += spent
         self._search(cluster or Here(), history, seed, most_trials)
-        self.progress.show("confirming")
         winners = self._winners()
         before, after = self._bytes(self.present), self._bytes({**self.present, **winners})
         if after >= before:
