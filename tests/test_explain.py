@@ -167,9 +167,14 @@ def test_a_report_in_a_browser(project, monkeypatch):
     )
     for ratio in 0.9, 1.2:
         history.add(str(ratio), Trial(PASSED, ratios=[ratio]))
+    project.ok(CCWRAP, "report", XDG_DATA_HOME=project.root)
+    plots = re.findall(rb'src="[^"]+"', project.read("ccwrap-report.html"))
+    (project.folder / "ccwrap-report.html").unlink()
+    history.add("over clang", Trial(PASSED, ratios=[4.5]), decisive=True)  # which is no step of the search
     before = project.files().keys()
     project.ok(CCWRAP, "report", XDG_DATA_HOME=project.root)
     assert project.files().keys() - before == {"ccwrap-report.html"}
+    assert plots[0] in project.read("ccwrap-report.html")
     browser = (
         shutil.which("chromium"),
         "--headless",

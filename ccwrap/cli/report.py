@@ -89,7 +89,8 @@ def _add_tuning(facts: Facts, settings: Settings) -> None:
     for path in sorted(kept, key=lambda each: each.stat().st_mtime):
         if path.stem != "history-sizes":
             history = History(path, may_mend=False)
-            facts.trials = [trial.gain for trial in history.trials.values() if trial.ratios or not trial.gain]
+            searched = (trial for key, trial in history.trials.items() if key not in history.decisive)
+            facts.trials = [trial.gain for trial in searched if trial.ratios or not trial.gain]
             facts.heat = {(t.hash, n): t.share * own for t in history.targets for n, own in enumerate(t.loops)}
         elif rounds := [[each[1] for each in own] for own in SizeHistory(path, False, False).rounds.values()]:
             totals = [sum(min(own[: n + 1]) for own in rounds) for n in range(max(map(len, rounds)))]

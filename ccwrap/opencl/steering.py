@@ -19,11 +19,12 @@ from ccwrap.errors import UserError
 from ccwrap.opencl import devices, mapping, models, needs
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.record import Habit, Record, Seen
+from ccwrap.processes import STOPPING
 from ccwrap.toolchain import Toolchain
 
 _LEAST_GAIN = 1.1
 _MOVES_OF_A_LAUNCH = 3  # in the labels
-_INTERRUPTED = [128 + each for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE)]
+_INTERRUPTED = [128 + each for each in (*STOPPING, signal.SIGPIPE)]
 
 
 def _lack(record: Record, origin: Any, handle: Any) -> str:

@@ -64,6 +64,7 @@ class History(_Log):
         self.targets: list[Target] = []
         self.noise: float | None = None
         self.trials: dict[str, Trial] = {}
+        self.decisive: set[str] = set()  # the keys of the last checks, some of which have another baseline
         super().__init__(path, may_mend)
 
     def _take(self, row: dict[str, Any]) -> None:
@@ -73,6 +74,8 @@ class History(_Log):
             self.noise = float(row["noise"])
         else:
             self.trials[row["key"]] = Trial(**row["trial"])
+            if row.get("decisive"):
+                self.decisive.add(row["key"])
 
     def add_targets(self, targets: list[Target]) -> None:
         self._append({"targets": list(map(asdict, targets))})
@@ -81,5 +84,5 @@ class History(_Log):
         """Kept because it steers the search, which must retrace its steps to resume."""
         self._append({"noise": noise})
 
-    def add(self, key: str, trial: Trial) -> None:
-        self._append({"key": key, "trial": asdict(replace(trial, evidence={}))})
+    def add(self, key: str, trial: Trial, decisive: bool = False) -> None:
+        self._append({"key": key, "trial": asdict(replace(trial, evidence={})), "decisive": decisive})

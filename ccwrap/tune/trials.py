@@ -75,7 +75,7 @@ class Trials:
             self.counts[result.verdict] += 1
             self._keep(order, result)
         seen.setdefault(result.binary, result)
-        self._history.add(self._key(order), result)
+        self._history.add(self._key(order), result, order.decisive)
         self.on_trial()
         return tag, result
 
