@@ -6,10 +6,11 @@ import ctypes
 import functools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 _SOURCE = re.compile(r".*(/.*|\.(c|i|ii|cc|cp|cpp|cxx|c\+\+|\*))", re.I)
+_OPERATOR = re.compile(r"\boperator(?:\(\)|(?:<=>|<<?=?|>>?=?|->\*?)(?: (?=<))?)")
 
 
 def _matches_file(pattern: str, source: str, root: str) -> bool:
@@ -27,8 +28,8 @@ def for_source(patterns: Sequence[str], source: str, root: str = "") -> list[str
         file, *function = re.split(r"(?<!:):(?!:)", pattern, maxsplit=1)
         if not (function or _SOURCE.fullmatch(file)):
             found.append(pattern)
-        elif _matches_file(file, source, root):
-            found.append(function[0] if function else "*")
+        elif not file or _matches_file(file, source, root):
+            found.append("".join(function) or "*")
     return found
 
 
@@ -52,11 +53,22 @@ def demangled(name: str) -> str:
     return found
 
 
-def excludes(patterns: Sequence[str], name: str) -> bool:
-    """By its linkage name, or by its name in C++ with any number of the scopes before it."""
-    plain, count = demangled(name).replace("(anonymous namespace)::", ""), 1
+def _spellings(name: str) -> Iterator[str]:
+    """With any number of its scopes, with or without its template arguments, and with or without its parameters."""
+    text = re.sub(r"\(anonymous namespace\)::|\[abi:\w+\]", "", demangled(name))
+    # Brackets and spaces within an operator's name or template arguments are hidden, so that only its own are seen.
+    masked, count = _OPERATOR.sub(lambda found: "_" * len(found[0]), text), 1
     while count:
-        plain, count = re.subn(r"<[^<>]*>|\[abi:\w+\]", "", plain)
-    scopes = plain.partition("(")[0].rpartition(" ")[2].split("::")
-    names = {name, *("::".join(scopes[first:]) for first in range(len(scopes)))}
-    return any(fnmatchcase(each, pattern) for each in names for pattern in patterns)
+        masked, count = re.subn(r"<[^<>]*>", lambda found: "\0" * len(found[0]), masked)
+    end = len(masked.partition("(")[0])
+    first = masked.rfind(" ", 0, end) + 1
+    for start in first, *(found.end() for found in re.compile("::").finditer(masked, first, end)):
+        yield text[start:]
+        yield text[start:end]
+        yield "".join(text[n] for n in range(start, end) if masked[n] != "\0")
+
+
+def excludes(patterns: Sequence[str], name: str) -> bool:
+    """By its linkage name, or by its name in C++."""
+    names = {name, demangled(name), *_spellings(name)}
+    return any(each == pattern or fnmatchcase(each, pattern) for each in names for pattern in patterns)

@@ -29,8 +29,11 @@ class Meter:
         tqdm.write(line, sys.stderr)
 
     def update(self) -> None:
-        self._bar.update()
-        self._done += 1
+        self.reach(self._done + 1)
+
+    def reach(self, done: int) -> None:
+        self._bar.update(done - self._done)
+        self._done = done
         if self._bar.disable and time.monotonic() > self._last + _SECONDS:
             self.say(self._line.format(self._done))
             self._last = time.monotonic()

@@ -86,7 +86,10 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
     if unsupported:
         return unsupported
     variable = "CCWRAP_CXX" if cxx else "CCWRAP_CC"
-    raise UserError(f"no clang found; tried {', '.join(tried)}; {INSTALL}; name it in {variable} or right after ccwrap")
+    other = next(filter(None, (which(f"{base}-{major}") for major in SUPPORTED)), None) if name else None
+    fix = f"{other} would do" if other else INSTALL
+    where = f"in {variable}, right after ccwrap, or as the compiler of a build that has ccwrap as its launcher"
+    raise UserError(f"no clang found; tried {', '.join(tried)}; {fix}; name it {where}")
 
 
 def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from project import CCWRAP, KERNEL
 
-from ccwrap import installation
+from ccwrap import installation, toolchain
+from ccwrap.plugin import Plugin
 
 CMAKE = """cmake_minimum_required(VERSION 3.21)
 project(p C CXX)
@@ -166,10 +167,20 @@ def test_a_wheel_installed_elsewhere_carries_its_models_and_toolchain_files(proj
         wheel,
     )
     packages = next(prefix.glob("lib/*/site-packages"))
-    for pattern in "numpy*", "llvmlite*", "onnxruntime*", "filelock":  # the dependencies, and not torch
+    for pattern in "numpy*", "llvmlite*", "onnxruntime*", "filelock", "tqdm":  # the dependencies, and not torch
         for path in Path(sysconfig.get_path("purelib")).glob(pattern):
             (packages / path.name).symlink_to(path)
     installed = prefix / "bin" / "ccwrap"
+    assert f"{prefix}/bin/python' -m pip install 'ccwrap[report]'" in project.run(installed, "report").stderr.decode()
+    (built := packages / "ccwrap/data/build/plugins").mkdir(parents=True)
+    (damaged := built / os.path.basename(Plugin(toolchain.find(project.clang, False, "")).path())).write_text("junk")
+    assert b"opt cannot load" in project.run(installed, "doctor").stdout
+    damaged.unlink()
+    # What pipx adds: an option in the first line, its record, and a link in another folder.
+    (main := prefix / "bin/ccwrap-main").write_text(main.read_text().replace("\n", " -E\n", 1))
+    (prefix / "pipx_metadata.json").touch()
+    (linked := project.root / "ccwrap").symlink_to(installed)
+    assert b"pipx runpip 'a prefix' install 'ccwrap[report]'" in project.run(linked, "report").stderr
     # Its first use builds the pass plugin.
     assert (
         project.compile("-O2", "kernel.c", compiler=installed)

@@ -66,6 +66,38 @@ def test_the_advice_lifts_the_obstacle(project):
     assert "reassociat" in advice("total") and "reassociat" not in advice("total", CCWRAP_REASSOCIATE=1)
 
 
+def test_advice_is_given_only_where_it_can_help(project):
+    source = """void prefix(float *a, int n) { for (int i = 1; i < n; i++) a[i] += a[i - 1]; }
+    float product(const float *a, int n) { float p = 1; for (int i = 0; i < n; i++) p *= a[i]; return p; }
+    struct link { struct link *next; int v; };
+    int walk(struct link *l) { int s = 0; for (; l; l = l->next) s += l->v; return s; }
+    static float add(float a, float b) { return a + b; }
+    static float sum(const float *a, int n) {
+        float s = 0;
+        for (int i = 0; i < n; i++)
+            s = add(s, a[i]);
+        return s;
+    }
+    float inlined(const float *a, int n) { return sum(a, n); }
+    void bounded(int *a, const int *n) { for (int i = 0; i < *n; i++) a[i] *= 3; }"""
+    project.write("a.c", source), project.lock(bounded="")
+    found = {name: " ".join(each["loops"][0]["advice"]) for name, each in project.explain("-O2", "-c", "a.c").items()}
+    assert not (found["prefix"] or found["product"] or found["walk"])
+    assert "reassociat" in found["inlined"] and "bound" in found["bounded"]
+
+
+def test_names_in_cxx_and_odd_paths(project):
+    loop = "{ for (int i = 0; i < n; i++) a[i] *= 3; }"
+    project.write("-a\\b.cpp", f"void scale(float *a, int n) {loop}\nvoid scale(int *a, int n) {loop}")
+    command = "--", "-O2", "-c", "./-a\\b.cpp"
+    said = project.ok(CCWRAP, "explain", *command)
+    assert "-a\\b.cpp:2: scale(int*, int): " in said and "name _Z5scalePii, hash" in said
+    assert b"names several functions" in project.run(CCWRAP, "explain", "--dot", "scale", *command).stderr
+    assert project.ok(CCWRAP, "explain", "--dot", "scale(int*, int)", *command).startswith('digraph "_Z5scalePii"')
+    assert b"goes before --" in project.run(CCWRAP, "explain", *command, "--json").stderr
+    assert b"example: ccwrap explain --" in project.run(CCWRAP, "explain", "-O2", "-c", "kernel.c").stderr
+
+
 def test_the_printed_commands_make_the_same_object(project):
     script = project.ok(CCWRAP, "explain", "--keep", "steps", "--", "-O3", "-c", "kernel.c")
     assert script.startswith(f"{project.clang} -O3 -c kernel.c\n") and "-passes=" in script
@@ -93,6 +125,14 @@ def test_a_graph_as_dot(project, kind, edge):
         ("src/*.c:f", "lib/a.c", "f", False),
         ("Image::blur", "a.cpp", "_ZN3gfx5ImageIfE4blurEi", True),
         ("a.cpp:blur", "a.cpp", "_Z4blurIdEvPT_", True),
+        ("blur<double>", "a.cpp", "_Z4blurIdEvPT_", True),
+        ("blur<float>", "a.cpp", "_Z4blurIdEvPT_", False),
+        ("Image<float>::blur(int)", "a.cpp", "_ZN3gfx5ImageIfE4blurEi", True),
+        ("Image::operator()", "a.cpp", "_ZN5ImageclEi", True),
+        ("Image::operator<", "a.cpp", "_ZN5ImageltEi", True),
+        ("Image::operator[]", "a.cpp", "_ZN5ImageixEi", True),
+        ("a.c:", "a.c", "f", True),
+        (":f", "a.c", "f", True),
         ("Other::blur", "a.cpp", "_ZN3gfx5ImageIfE4blurEi", False),
     ],
 )
@@ -198,8 +238,9 @@ def test_a_report_over_a_build(project):
     project.ok(CCWRAP, "report", "--build", "$CC -Oz -c kernel.c", "-o", "own.html", XDG_DATA_HOME=project.root)
     assert "kernel.c:2" in Page(project.read("own.html").decode()).text
     assert b"compiled nothing" in project.run(CCWRAP, "report", "--build", "true").stderr
-    project.write("bad.json", "{")
-    assert b"bad.json is no list of commands" in project.run(CCWRAP, "report", "bad.json").stderr
+    for content in "{", "[]", "{}", "[1]", '[{"directory": ".", "arguments": "cc -c a.c"}]':
+        project.write("bad.json", content)
+        assert b"bad.json is no list of commands" in project.run(CCWRAP, "report", "bad.json").stderr
 
 
 def test_every_help_has_an_example(project):
@@ -207,5 +248,5 @@ def test_every_help_has_an_example(project):
         ("split", each) for each in ("plan", "serve", "run")
     ]
     for words in [*((name,) for name in SUBCOMMANDS if name != "help"), *actions]:
-        assert "example:" in project.ok(CCWRAP, *words, "--help"), words
+        assert project.ok(CCWRAP, "help", *words).splitlines()[-1].startswith("example:"), words
     assert "example:" in project.ok(CCWRAP, "help")

@@ -125,7 +125,8 @@ def test_a_plan_for_a_loop_that_is_not_there_is_explained_and_harmless(project):
 )
 def test_no_clang(project, env, tried):
     done = project.run(CCWRAP, "-c", "plain.c", **env)
-    assert done.returncode == 1 and f"tried {tried};" in done.stderr.decode() and b"apt install clang-19" in done.stderr
+    assert done.returncode == 1 and f"tried {tried};" in done.stderr.decode()
+    assert (b"apt install clang-19" if "PATH" in env else b"clang-19 would do") in done.stderr
     assert tried in project.run(CCWRAP, "doctor", **env).stdout.decode()
 
 
@@ -145,7 +146,7 @@ def test_bypasses_that_are_not_in_the_command(project, reason):
 def test_explain_stats_doctor_help_and_the_log(project):
     before = project.files()
     assert "product: loop" in project.ok(CCWRAP, "explain", "--", "-O2", "-MD", "-c", "kernel.c", "-o", "a.o")
-    assert "not -O2 or -O3" in project.ok(CCWRAP, "explain", "--", "-c", "kernel.c")
+    assert "not -O2, -O3" in project.ok(CCWRAP, "explain", "--", "-c", "kernel.c")
     assert project.files() == before
     for level in "-O2", "-O0":
         project.compile(level, "kernel.c", CCWRAP_LOGFILE=project.root / "log")
@@ -154,6 +155,22 @@ def test_explain_stats_doctor_help_and_the_log(project):
     assert "planned functions 1" in " ".join(project.ok(CCWRAP, "stats").split())
     assert {line.split()[0] for line in project.ok(CCWRAP, "doctor").splitlines()} == {"ok"}
     assert "explain" in project.ok(CCWRAP, "help") and "example:" in project.ok(CCWRAP, "help", "stats")
+
+
+@pytest.mark.parametrize(
+    "env, status, said",
+    [
+        ({"CCWRAP_CXX": "nope"}, 1, "nope (not found)"),
+        ({"CCWRAP_OPT": "/no/opt"}, 1, "/no/opt is no opt"),
+        ({"CCWRAP_ENABLE": "0"}, 0, "turned off by CCWRAP_ENABLE"),
+        ({"CCC_OVERRIDE_OPTIONS": "#"}, 0, "while CCC_OVERRIDE_OPTIONS is set"),
+        ({"CCWRAP_LOGFILE": "gone/log"}, 0, "make its folder"),
+        ({"CCWRAP_DIR": "kernel.c"}, 0, "until CCWRAP_DIR names"),
+    ],
+)
+def test_doctor_names_a_setting_at_fault(project, env, status, said):
+    done = project.run(CCWRAP, "doctor", **env)
+    assert done.returncode == status and said in done.stdout.decode()
 
 
 def test_a_subcommand_is_only_ever_the_first_argument(project):

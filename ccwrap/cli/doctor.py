@@ -1,4 +1,4 @@
-"""Check the settings, toolchain, pass plugin, libclang, models, cache, lock file and OpenCL, with each fault's fix.
+"""Check the settings, packages, toolchain, plugin, models, cache, lock file and OpenCL, with each fault's fix.
 
 example: ccwrap doctor --fix
 """
@@ -8,11 +8,13 @@ from __future__ import annotations
 import argparse
 import glob
 import os
+import platform
 from collections.abc import Callable
 from functools import cached_property
 
-from ccwrap import config, files, lock
+from ccwrap import __version__, config, extras, files, lock, processes
 from ccwrap.config import Settings
+from ccwrap.driver import bypass
 from ccwrap.driver.invocation import Invocation
 from ccwrap.errors import Detour, UserError
 from ccwrap.plugin import Plugin
@@ -41,6 +43,27 @@ class Checks:
     def toolchain(self) -> Toolchain:
         return Invocation("ccwrap", []).find(self.settings)
 
+    def python(self) -> str:
+        extras.require("ccwrap", "", "filelock", "llvmlite", "numpy", "onnxruntime", "tqdm")
+        return f"{platform.python_version()}, with ccwrap {__version__}"
+
+    def settings_(self) -> str:
+        if self.settings.enable is False:
+            raise Loss(f"ccwrap is turned off by {self.settings.given['enable'][1]}")
+        if variable := bypass.steering_variable():
+            raise Loss(f"nothing is planned while {variable} is set")
+        if (log := self.settings.logfile) and not os.access(
+            log if os.path.exists(log) else os.path.dirname(log), os.W_OK
+        ):
+            raise Loss(f"{log} cannot be written; make its folder, or change {self.settings.given['logfile'][1]}")
+        return config.find_upward(config.FILE_NAME) or f"no {config.FILE_NAME}"
+
+    def cxx(self) -> str:
+        try:
+            return Invocation("ccwrap++", []).find(self.settings).clang
+        except UserError as error:
+            raise error if self.settings.cxx else Loss(str(error)) from None
+
     def clang(self) -> str:
         found = self.toolchain
         if found.major not in SUPPORTED:
@@ -51,11 +74,17 @@ class Checks:
 
     def opt(self) -> str:
         found = self.toolchain
+        if not found.opt and self.settings.opt:
+            origin = self.settings.given["opt"][1]
+            raise UserError(f"{self.settings.opt} is no opt of version {found.major}; correct or remove {origin}")
         if not found.opt:
             raise UserError(f"none of version {found.major}; install llvm-{found.major}, or set CCWRAP_OPT")
         if not found.has_polly:
             raise Loss(f"{found.opt} has no Polly, so nothing is tiled; use an LLVM that is built with it")
         return f"{found.opt}, with Polly"
+
+    def _loads(self, plugin: str) -> bool:
+        return not processes.run([self.toolchain.opt, f"-load-pass-plugin={plugin}", "-disable-output"], 60).returncode
 
     def plugin(self) -> str:
         plugin = Plugin(self.toolchain)
@@ -65,7 +94,11 @@ class Checks:
         if self.fix and plugin.has_headers:
             if log := plugin.failure_log:
                 os.unlink(log)
+            if plugin.built and not self._loads(plugin.built):
+                os.unlink(plugin.built)
             plugin.path()
+        if plugin.built and not self._loads(plugin.built):
+            raise UserError(f"opt cannot load {plugin.built}; run `ccwrap doctor --fix` to build it again")
         if plugin.available:
             return plugin.built or "will be built on first use, or now by `ccwrap doctor --fix`"
         if not plugin.has_headers:
@@ -100,8 +133,12 @@ class Checks:
         return "; ".join(found)
 
     def model(self) -> str:
+        from ccwrap.opencl import models
+
         card = (self.planner.model_with_ast if self.settings.ast else self.planner.model).card
         _ = self.planner.sequence_model, self.planner.schedule_model
+        for name in models.COARSENING, models.MAPPING:
+            _ = models.Model(name, self.settings.models).session
         if (target := self.toolchain.architecture) not in card.architectures:
             raise Loss(f"it has no measurements for {target}, and makes no speed plans until `ccwrap calibrate` is run")
         return f"{self.settings.models}, measured on {' and '.join(card.cpus) or 'x86-64'}"
@@ -117,8 +154,13 @@ class Checks:
     def server(self) -> str:
         if not (self.settings.server and self.settings.dir):
             return "off; each compile loads the model itself"
-        if connection := client.connect(request.socket_path(self.settings.dir, self.planner.identity)):
-            connection.close()
+        try:
+            if connection := client.connect(request.socket_path(self.settings.dir, self.planner.identity)):
+                connection.close()
+        except OSError as error:
+            raise Loss(
+                f"{error}; each compile loads the model itself until CCWRAP_DIR names a folder of yours"
+            ) from None
         return "running" if connection else "starts on demand"
 
     def lock(self) -> str:
@@ -131,8 +173,8 @@ def run(options: argparse.Namespace) -> int:
     checks = Checks(options.fix)
     failed = False
     groups: list[list[Callable[[], str]]] = [
-        [checks.clang, checks.opt, checks.plugin, checks.libclang, checks.opencl], [checks.model],
-        [checks.cache, checks.server], [checks.lock],
+        [checks.settings_], [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.libclang],
+        [checks.model, checks.opencl], [checks.cache, checks.server], [checks.lock],
     ]  # fmt: skip
     for group in groups:
         for check in group:
@@ -140,9 +182,9 @@ def run(options: argparse.Namespace) -> int:
                 verdict, text = "ok", check()
             except Loss as loss:
                 verdict, text = "warning", str(loss)
-            except (UserError, Detour, OSError) as error:
+            except (UserError, Detour, OSError, ImportError) as error:
                 verdict, text, failed = "error", str(error), True
-            print(f"{verdict:8} {check.__name__:8} {text}", flush=True)
+            print(f"{verdict:8} {check.__name__.rstrip('_'):8} {text}", flush=True)
             if verdict == "error":
                 break  # the rest of the group depends on it
     return int(failed)

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ccwrap.errors import BYPASS_REASONS
+from ccwrap.errors import BYPASS_REASONS, UserError
 from ccwrap.plan import FunctionPlan
 
 Row = dict[str, Any]
-_FATES = {True: "carried out", False: "not carried out in full", None: "asked of LLVM"}
+_FATES = {True: "carried out", False: "not carried out, or only in part", None: "asked of LLVM"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,17 +25,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="as --commands, and keep their inputs to run them")
     parser.add_argument("--dot", metavar="FUNCTION", help="print its graph instead, for Graphviz")
     parser.add_argument("--graph", choices=("ir", "ast"), default="ir", help="which one; default: ir")
-    parser.add_argument("arguments", nargs="+", metavar="-- ARGS", help="the compiler's arguments")
+    parser.add_argument("arguments", nargs="+", metavar="ARGS", help="the compiler's arguments, after --")
 
 
 def _place(file: str, line: int) -> str:
     near = os.path.relpath(file)
-    return f"{file if near.startswith('../../') else near}:{line}"
+    return f"{os.path.realpath(file) if near.startswith('../../') else near}:{line}"
 
 
 def _title(function: Row) -> str:
     place = _place(function["defined_in"], function["line"]) if function["line"] else function["file"]
-    return f"{place}: {function['name']}"
+    return f"{place}: {function['source_name']}"
+
+
+def _identity(function: Row) -> str:
+    """What a lock file's entry needs."""
+    return f"name {function['name']}, " * (function["name"] != function["source_name"]) + f"hash {function['hash']}"
 
 
 def _loop_lines(loop: Row) -> Iterator[str]:
@@ -66,7 +71,7 @@ def _print_sized(functions: list[Row], whole: Row) -> None:
     for function in functions:
         plan = " ".join(function["plan"].get("steps", ["no steps"]))
         print(f"{_title(function)}: {function['bytes'][0]} to {function['bytes'][1]} bytes: {plan}")
-        for line in f"hash {function['hash']}", *function["reasons"]:
+        for line in _identity(function), *function["reasons"]:
             print(f"    {line}")
 
 
@@ -77,7 +82,7 @@ def _print(functions: list[Row]) -> None:
             predicted = f", {'estimated' if function['estimated'] else 'predicted'} {gain:.2f}x" if gain else ""
             origin = f" (from the {function['origin']}{predicted})" if plan else ""
             print(f"{_title(function)}: {plan}{origin}")
-            print(f"    hash {function['hash']}, loops {_tree(function['loops']) or 'none'}")
+            print(f"    {_identity(function)}, loops {_tree(function['loops']) or 'none'}")
             if function["intervals"]:
                 print(f"    pipelined, with remainders and copies, at II {', '.join(map(str, function['intervals']))}")
             for line in *function["reasons"], *(line for loop in function["loops"] for line in _loop_lines(loop)):
@@ -91,6 +96,8 @@ def _print(functions: list[Row]) -> None:
 def run(options: argparse.Namespace) -> int:
     from ccwrap.report.explanation import Explanation
 
+    if late := {"--json", "--commands", "--keep", "--dot", "--graph"}.intersection(options.arguments):
+        raise UserError(f"{min(late)} is an option of explain, and goes before --")
     explanation = Explanation(options.program, options.arguments, options.keep)
     if options.dot:
         print(explanation.graph(options.dot, options.graph))

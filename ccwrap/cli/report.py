@@ -44,7 +44,7 @@ def _observed(options: argparse.Namespace, journal: Journal) -> Facts:
     paths = [each for place in places for each in (place / _DATABASE, place) if each.is_file()]
     facts = Facts(Path.cwd().name, entries := [])
     if paths:
-        for folder, words in counted(list(database(paths[0])), "compiling", "file"):
+        for folder, words in counted(database(paths[0]), "compiling", "file"):
             try:
                 entries += journal.compile(folder, words)
             except UserError as error:
@@ -52,7 +52,7 @@ def _observed(options: argparse.Namespace, journal: Journal) -> Facts:
     elif options.database or not (build := build_of(options.build))[0]:
         raise UserError(f"there is no {options.database or _DATABASE}; name one, or give --build")
     else:
-        entries += journal.build(*build)
+        entries += journal.watched_build(*build)
     return facts
 
 
@@ -91,7 +91,7 @@ def _add_tuning(facts: Facts, settings: Settings) -> None:
             history = History(path, may_mend=False)
             searched = (trial for key, trial in history.trials.items() if key not in history.decisive)
             facts.trials = [trial.gain for trial in searched if trial.ratios or not trial.gain]
-            facts.heat = {(t.hash, n): t.share * own for t in history.targets for n, own in enumerate(t.loops)}
+            facts.heat = {(t.name, t.hash, n): t.share * own for t in history.targets for n, own in enumerate(t.loops)}
         elif rounds := [[each[1] for each in own] for own in SizeHistory(path, False, False).rounds.values()]:
             totals = [sum(min(own[: n + 1]) for own in rounds) for n in range(max(map(len, rounds)))]
             facts.shrinking = [totals[0] / (each or 1) for each in totals]

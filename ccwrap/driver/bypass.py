@@ -44,4 +44,9 @@ def obstacle(command: Command, toolchain: Toolchain) -> Bypass | None:
         return Bypass("no-opt")
     if toolchain.has_config_file and "--no-default-config" not in command.flags:
         return Bypass("environment", "clang has a configuration file")
-    return next((Bypass("environment", name) for name in _STEERING_VARIABLES if name in os.environ), None)
+    return Bypass("environment", name) if (name := steering_variable()) else None
+
+
+def steering_variable() -> str:
+    """One that is set and changes clang's behaviour, if any."""
+    return next((name for name in _STEERING_VARIABLES if name in os.environ), "")

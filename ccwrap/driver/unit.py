@@ -18,7 +18,8 @@ from ccwrap.transform.tools import Tools
 class Unit:
     def __init__(self, toolchain: Toolchain, source: Path, flags: Sequence[str], timeout: float = 60) -> None:
         with files.Scratch() as scratch:
-            argv = [toolchain.clang, *flags, "-c", str(source), "-o", scratch / "plain.o"]
+            path = f"./{source}" if str(source).startswith("-") else str(source)
+            argv = [toolchain.clang, *flags, "-c", path, "-o", scratch / "plain.o"]
             env = {**os.environ, **job.log_environment(scratch / "log")}
             dumps = job.dump_arguments(scratch.path, Command([*flags]).lto == "thin")
             processes.check([*argv, *job.through_driver(dumps)], 300, env=env)

@@ -111,7 +111,7 @@ class Model:
         self.vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in self.card.vocabularies.items()}
 
     @cached_property
-    def _session(self) -> Any:
+    def session(self) -> Any:
         try:
             return session(self.path, self.card, SCHEMA)
         except Fallback as failure:
@@ -119,7 +119,7 @@ class Model:
 
     def outputs(self, counts: Counts, rows: Sequence[Row]) -> list[Array]:
         given = inputs(counts, rows, self.vocabularies, self.calibrated)
-        found = self._session.run(None, {each.name: given[each.name] for each in self._session.get_inputs()})
+        found = self.session.run(None, {each.name: given[each.name] for each in self.session.get_inputs()})
         return [output.astype(float).round(4) for output in found]
 
     def was_measured_on(self, device: Device) -> bool:

@@ -36,7 +36,7 @@ def encode(text: str) -> bytes:
 
 def unescaped(text: str) -> str:
     """The contents of a string in the IR."""
-    return decode(re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), encode(text)))
+    return decode(re.sub(rb"\\(?:([0-9A-F]{2})|\\)", lambda m: bytes.fromhex((m[1] or b"5C").decode()), encode(text)))
 
 
 def operations(text: str) -> tuple[str, ...]:

@@ -57,7 +57,7 @@ class Bisection:
             self._all += new
 
     def _planned(self, **added: str) -> list[Suspect]:
-        entries = self.journal.build(self.build, self.folder, **added)
+        entries = self.journal.watched_build(self.build, self.folder, **added)
         sources = {entry.path(source) for entry in entries for source in entry.sources}
         if missing := sorted({source for source, _ in self._all} - sources):
             raise UserError(f"the build did not compile {missing[0]} again; {builds.ADVICE}")

@@ -133,8 +133,12 @@ class Explanation:
             raise UserError(f"the command goes to clang untouched ({self.bypass}), so no graph is read")
         units = list(map(self._unit, self._command.sources))
         known = {own: unit for unit in units for own in unit.module.functions}
-        if not (found := name if name in known else next((n for n in known if exclusion.excludes([name], n)), "")):
+        if not (fitting := [name] if name in known else [n for n in known if exclusion.excludes([name], n)]):
             raise UserError(f"{unknown('function', name, known)}; an inlined one is a part of its callers")
+        found, *others = fitting
+        if others:
+            listed = "".join(f"\n    {each}, which is {exclusion.demangled(each)}" for each in fitting)
+            raise UserError(f"{name} names several functions; give one of these:{listed}")
         if not (function := known[found].module.functions[found]).flow.loops:
             raise UserError(f"{name} has no loop, and a graph holds only loops")
         tree = self._trees(known[found])(function) if kind == "ast" else None

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import threading
 from ast import literal_eval
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ccwrap.driver.invocation import names_compiler
 from ccwrap.driver.wrapper import JOURNAL_VARIABLE
 from ccwrap.errors import UserError
 from ccwrap.measure.execution import execute
+from ccwrap.progress import Meter
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,23 @@ class Journal:
             raise UserError(f"`{command}` {done.ending}\n{done.tail}".rstrip())
         return [Entry(**literal_eval(line)) for line in self._path.read_text().splitlines()]
 
+    def watched_build(self, command: str, folder: Path, **added: str) -> list[Entry]:
+        """Like `build`, and shows how many commands it has run."""
+        self._path.write_bytes(b"")
+        ended = threading.Event()
+
+        def watch() -> None:
+            with Meter("building", "command") as meter:
+                while not ended.wait(0.5):
+                    meter.reach(self._path.read_bytes().count(b"\n"))
+
+        (watcher := threading.Thread(target=watch)).start()
+        try:
+            return self.build(command, folder, **added)
+        finally:
+            ended.set()
+            watcher.join()
+
     def compile(self, folder: Path, words: Sequence[str]) -> list[Entry]:
         """With ccwrap in place of its compiler, and with no output where the build keeps its own."""
         arguments = next((words[n:] for n in range(1, len(words)) if not names_compiler(words[n])), [])
@@ -80,13 +99,20 @@ class Journal:
         return [entry for each in commands for entry in self.build(shlex.join(each), folder)]
 
 
-def database(path: Path) -> Iterator[tuple[Path, list[str]]]:
+def _command(entry: object) -> tuple[str, list[str]]:
+    match entry:
+        case {"directory": str(folder), "arguments": [_, *_] as words} if all(isinstance(w, str) for w in words):
+            return folder, list(map(str, words))
+        case {"directory": str(folder), "command": str(command)}:
+            return folder, shlex.split(command)
+    raise ValueError(f"{json.dumps(entry)[:120]} needs `directory`, and `command` as text or `arguments` as a list")
+
+
+def database(path: Path) -> list[tuple[Path, list[str]]]:
     """The folder and words of each command of a compile_commands.json."""
     try:
-        for each in json.loads(files.user_text(path.read_bytes())):
-            words = each.get("arguments") or shlex.split(each["command"])
-            yield path.resolve().parent / each["directory"], list(map(os.fspath, words))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise UserError(
-            f"{path} is no list of commands, each with `directory` and `command` or `arguments`: {error}"
-        ) from None
+        if not (isinstance(entries := json.loads(files.user_text(path.read_bytes())), list) and entries):
+            raise ValueError("it is empty, or does not start with [")
+        return [(path.resolve().parent / folder, words) for folder, words in map(_command, entries)]
+    except ValueError as error:
+        raise UserError(f"{path} is no list of commands: {error}") from None

@@ -93,19 +93,21 @@ class Fates:
         if not site or loop.children:
             return []
         twin = self._places.module.functions[function.name]
-        lines = sites.lines_of(self._places.module, "\n".join(twin.flow.blocks[block] for block in loop.blocks))
-        return remarks.about(self._remarks or [], function.name, site, range(site.line, max(lines, default=0) + 1))
+        places = sites.places_of(self._places.module, "\n".join(twin.flow.blocks[block] for block in loop.blocks))
+        return remarks.about(self._remarks or [], function.name, site, places)
 
     def _obstacles(self, function: Function, loop: Loop, said: list[remarks.Remark]) -> list[str]:
         refusal = self._refusals.get((function.name, loop.number, not loop.children), jam.DONE)
-        found = [f"it cannot be jammed: {refusal}"] if refusal != jam.DONE else []
+        found = [f"it cannot be jammed: {refusal.partition('; ')[0]}"] if refusal != jam.DONE else []
         if any("vectorized loop" in each.text for each in said):
             return []
         found += [f"LLVM: {each.text}" for each in said if not each.is_done and "not vectorized" in each.text]
-        is_asked = screen.is_computation(function, loop)
-        return list(dict.fromkeys(found)) or [
-            self._decisions[function.name].reason or NO_GAIN if is_asked else _IRREGULAR
-        ]
+        decision = self._decisions[function.name]
+        if found or decision.origin == "lock":
+            return list(dict.fromkeys(found)) or ["the lock file's entry gives it no plan"]
+        if not screen.is_computation(function, loop):
+            return [_IRREGULAR]
+        return [NO_GAIN if decision.plan else decision.reason or NO_GAIN]
 
     def of(self, function: Function) -> list[Row]:
         asked, done = self._decisions[function.name].plan, self._done.functions.get(function.name, FunctionPlan())
@@ -127,5 +129,6 @@ class Fates:
             row: Row = {"plan": "; ".join(own), "planned_with": around}
             row["carried_out"] = None if not own or is_unknown else own == kept and not unmet
             row["llvm"] = list(dict.fromkeys(each.text for each in said if each.is_done))
-            rows.append(row | {"reasons": reasons, "advice": advice.for_obstacles(reasons)})
+            text = "\n".join(function.flow.blocks[block] for block in loop.blocks)
+            rows.append(row | {"reasons": reasons, "advice": advice.for_obstacles(reasons, text, asked.reassociate)})
         return rows

@@ -32,7 +32,7 @@ class Facts:
     profile: Profile | None = None
     trials: Sequence[float] = ()  # the gain in each of the last tuning's
     shrinking: Sequence[float] = ()  # after each round of tuning for size, the first's bytes over its own
-    heat: Mapping[tuple[str, int], float] = field(default_factory=dict)  # by function's hash and loop, from tuning
+    heat: Mapping[tuple[str, str, int], float] = field(default_factory=dict)  # from tuning, by name, hash and loop
 
 
 def _near(path: str) -> str:
@@ -75,14 +75,14 @@ def _excerpts(function: Row) -> list[Row]:
 def _hot_loops(facts: Facts, functions: Sequence[Row]) -> list[Row]:
     """By tuning's profile, or else by their functions' gains."""
     found = [
-        loop | {"function": each, "share": facts.heat.get((each["hash"], loop["loop"]), 0)}
+        loop | {"function": each, "share": facts.heat.get((each["name"], each["hash"], loop["loop"]), 0)}
         for each in functions
         for loop in each["loops"]
         if loop["flops"] and loop["traffic"] and all(inner["inside"] != loop["loop"] for inner in each["loops"])
     ]
     distinct: dict[object, Row] = {}  # inlining and unswitching leave several copies of one loop
     for loop in found:
-        place = loop["function"]["hash"], loop["file"], loop["line"] or -loop["loop"]
+        place = loop["function"]["name"], loop["function"]["hash"], loop["file"], loop["line"] or -loop["loop"]
         if (first := distinct.setdefault(place, loop)) is not loop:
             first["share"] += loop["share"]
     return sorted(distinct.values(), key=lambda loop: -loop["share"])[:_ON_THE_ROOFLINE]

@@ -110,7 +110,10 @@ def cuts(
 
 def _embedded(figure: Any) -> str:
     """The source of an image in a page."""
-    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+    import matplotlib
+
+    with matplotlib.rc_context({"svg.hashsalt": "0"}):  # the same data give the same bytes
+        figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ccwrap import files
@@ -56,11 +56,11 @@ def of(tools: Tools, located: Module, plan: Plan) -> list[Remark]:
     return listening.remarks
 
 
-def about(remarks: Sequence[Remark], name: str, site: Site, lines: range) -> list[Remark]:
-    """What was done stands at the loop's start. An obstacle may stand on any of its `lines`."""
+def about(remarks: Sequence[Remark], name: str, site: Site, places: Collection[tuple[int, int]]) -> list[Remark]:
+    """What was done stands at the loop's start. An obstacle may stand at any of its instructions' `places`."""
     own = (each for each in remarks if each.function == name or each.function.startswith(f"{name}."))
     return [
-        each for each in own if each.place == (site.line, site.column) or (not each.is_done and each.place[0] in lines)
+        each for each in own if each.place == (site.line, site.column) or (not each.is_done and each.place in places)
     ]
 
 

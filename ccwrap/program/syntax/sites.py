@@ -71,10 +71,10 @@ def function_site(located: Module, name: str) -> Site | None:
     return Site(os.path.join(file["directory"], file["filename"]), int(own["line"]), 0, own.get("name", name), "")
 
 
-def lines_of(located: Module, text: str) -> set[int]:
-    """Those of its instructions that were not inlined."""
+def places_of(located: Module, text: str) -> set[tuple[int, int]]:
+    """The line and column of each of its instructions."""
     locations = (_fields(_nodes(located).get(mark, "")) for mark in re.findall(r"!dbg (!\d+)", text))
-    return {int(each["line"]) for each in locations if "line" in each and "inlinedAt" not in each}
+    return {(int(each["line"]), int(each.get("column", 0))) for each in locations if int(each.get("line", 0))}
 
 
 def describe_loops(located: Module, name: str) -> list[tuple[str, int] | None]:
