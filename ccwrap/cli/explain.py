@@ -40,7 +40,8 @@ def _title(function: Row) -> str:
 
 def _identity(function: Row) -> str:
     """What a lock file's entry needs."""
-    return f"name {function['name']}, " * (function["name"] != function["source_name"]) + f"hash {function['hash']}"
+    is_mangled = function["name"] != function["source_name"]
+    return (f"name {function['name']}, " if is_mangled else "") + f"hash {function['hash']}"
 
 
 def _loop_lines(loop: Row) -> Iterator[str]:
