@@ -12,6 +12,8 @@ from project import CCWRAP, KERNEL, processes_with, wait_until
 
 from ccwrap import installation
 
+pytestmark = pytest.mark.cold
+
 LENIENT = {"CCWRAP_STRICT": "0"}
 as_root = pytest.mark.skipif(
     os.geteuid() or subprocess.run(["unshare", "-m", "true"]).returncode,
@@ -126,8 +128,6 @@ import os, signal, subprocess
 from ccwrap import processes
 from ccwrap.driver import clang
 from ccwrap.measure.execution import execute
-
-pytestmark = pytest.mark.cold
 
 def interrupting(spawn):
     def spawn_and_interrupt(*arguments, **options):

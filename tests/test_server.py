@@ -13,6 +13,8 @@ from project import CCWRAP, KERNEL, processes_with, wait_until
 from ccwrap import installation
 from ccwrap.predict import client
 
+pytestmark = pytest.mark.cold
+
 
 def socket_of(project):
     (path,) = (path for path in project.cache.glob("server-*/*") if path.is_socket())
@@ -130,8 +132,6 @@ def test_it_refuses_other_users_even_if_its_socket_is_opened_to_them(project):
     path.chmod(0o777)
     ask = f"""
 import os, socket, sys
-
-pytestmark = pytest.mark.cold
 os.setuid(int(sys.argv[1]))
 with socket.socket({int(socket.AF_UNIX)}) as connection:
     connection.connect({path.name!r})
