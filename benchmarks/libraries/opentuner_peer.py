@@ -134,7 +134,7 @@ def main() -> None:
     options.results.mkdir(parents=True, exist_ok=True)
     for name in options.names:
         path = options.results / f"{name}.json"
-        if not path.exists():
+        if not path.exists() or json.loads(path.read_text())["budget"] != options.budget:
             result = search(name, options.budget)
             path.write_text(json.dumps(result, indent=1) + "\n")
             print(f"{name}: {result['speedup']:.3f}x after {result['trials']} trials: {result['flags']}", flush=True)

@@ -55,6 +55,8 @@ def _tune(name: str, variant: Variant, budget: int) -> int:
     """The early variant is the first part of the plain one's run. Its lock is set aside, and the rest resumes."""
     kept = variant.folder(name)
     if (finished := kept / "finished").exists():
+        if (spent := finished.read_text()) != str(budget):
+            raise SystemExit(f"{kept} was tuned for {spent} s, and not {budget}; remove {kept.parent.parent} first")
         return 0
     project = _prepare(name, Variant.PLAIN if variant is Variant.EARLY else variant)
     # The shell writes the log, so that it can be followed and outlives a kill.
@@ -67,7 +69,7 @@ def _tune(name: str, variant: Variant, budget: int) -> int:
     for file_name in LOG_NAME, config.LOCK_NAME:
         if (project / file_name).exists():
             (project / file_name).rename(kept / file_name)
-    finished.touch()
+    finished.write_text(str(budget))
     print(f"{name}: done, see {kept / LOG_NAME}", flush=True)
     return 0
 
