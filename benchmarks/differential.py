@@ -44,7 +44,7 @@ def random_choices(function: Function, draw: random.Random) -> dict[int, choices
         outer: list[choices.Choice] = [jam, jam, jam, tiling]
         choice = draw.choice(outer) if loop.children else hint
         wanted = draw.random() < (0.5 if loop.height > 2 else 0.9) and not (taken and loop.children)
-        if wanted and choices.offered(function, loop, choice):
+        if wanted and not legality.plan_refusal(function, choices.plan_of({loop.number: choice})):
             chosen[loop.number] = choice
         for child in loop.children:
             visit(child, taken or loop.number in chosen)

@@ -74,7 +74,8 @@ def test_refusals(each_clang, inner, options, reason):
 def test_a_sample_of_the_differential_run(clang, kind, count):
     outcomes, applied = differential.compare(clang, kind, count)
     assert (outcomes["same"], outcomes["different"], outcomes["fallback"]) == (count, 0, 0)
-    assert applied["Hint" if kind == "csmith" else "Jam"]
+    assert applied["Hint"]
+    assert kind == "csmith" or (applied["Jam"] and applied["Tiling"])
 
 
 MENDED = """
