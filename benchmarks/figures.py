@@ -28,7 +28,7 @@ _CORES = sorted(os.sched_getaffinity(0))
 
 
 def _stage(steps: Sequence[str]) -> Generator[None, None, str]:
-    """Yields until all have ended, and returns what the last one printed."""
+    """Yields until all have ended or one has failed, and returns what the last one printed."""
     deadline, children = time.monotonic() + _TIMEOUT, []
     with contextlib.ExitStack() as stack:
         for step, core in zip(steps, itertools.cycle(_CORES)):
@@ -36,14 +36,16 @@ def _stage(steps: Sequence[str]) -> Generator[None, None, str]:
             argv = ["taskset", "-c", str(core)] * (len(steps) > 1) + argv_of(step)
             child = stack.enter_context(processes.started(argv, cwd=ROOT, stdout=out, stderr=err))
             children.append((step, child, Path(err.name)))
-        while any(child.poll() is None for _, child, _ in children):
+        while True:
+            statuses = [child.poll() for _, child, _ in children]
+            for (step, _, log), status in zip(children, statuses, strict=True):
+                if status:
+                    raise RuntimeError(f"{step} ended with status {status}:\n{log.read_text()[-3000:]}")
+            if None not in statuses:
+                return Path(out.name).read_text()
             if time.monotonic() > deadline:
                 raise RuntimeError(f"{' & '.join(steps)} took over {_TIMEOUT} s")
             yield
-        for step, child, log in children:
-            if child.returncode:
-                raise RuntimeError(f"{step} ended with status {child.returncode}:\n{log.read_text()[-3000:]}")
-        return Path(out.name).read_text()
 
 
 def _measuring(block: Block, page: Path) -> Generator[None, None, None]:

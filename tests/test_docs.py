@@ -49,6 +49,15 @@ def test_the_figures_are_written_in_place_and_a_stopped_run_goes_on(tmp_path, ca
     assert capsys.readouterr().out == "Two: sizes --bad\n"
 
 
+def test_a_step_that_fails_stops_the_one_beside_it(tmp_path, capsys):
+    endless = "sh -c 'exec sleep 100' -- sizes"
+    (page := tmp_path / "figures.md").write_text(f"<!-- run: {endless} & sizes --bad -->\n<!-- measured: -->\n")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(figures, "_TIMEOUT", 60)
+        figures.main(["--page", str(page)])
+    assert "sizes --bad ended with status 2" in capsys.readouterr().err
+
+
 def test_a_table_keeps_its_head_and_the_rows_that_are_asked_for():
     printed = "| a | b |\n|---|---|\n| one | 1.5x |\n| Sum | 2x |\nx86 done\n"
     assert markdown(printed, ["| Sum"]) == "| a | b |\n|---|---|\n| Sum | 2× |\n\n- x86 done"

@@ -94,7 +94,11 @@ def _library(name: str) -> Path:
         for path in (*_reached_files(recipe, whole), "objects"):
             (trimmed / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(whole / path, trimmed / path)
-        trimmed.rename(cached)
+        try:
+            trimmed.rename(cached)
+        except OSError:
+            if not cached.exists():  # a benchmark beside this one may have found the same files first
+                raise
     return cached
 
 
