@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import re
 import subprocess
 from pathlib import Path
 
@@ -31,6 +33,24 @@ def _apt_options(sources: Path) -> list[str]:
     return options
 
 
+def _newer_first(first: str, second: str) -> int:
+    return 1 if processes.run(["dpkg", "--compare-versions", first, "gt", second], 60).returncode else -1
+
+
+def _download(package: str, folder: Path, options: list[str]) -> None:
+    """The newest version that can be had, since a mirror may list one whose files it lacks."""
+    listing = processes.check(["apt-cache", *options, "showsrc", "--only-source", package], 60).decode()
+    versions = sorted(set(re.findall(r"^Version: (\S+)$", listing, re.M)), key=functools.cmp_to_key(_newer_first))
+    failures = []
+    for wanted in [f"{package}={each}" for each in versions] or [package]:
+        try:
+            processes.check(["apt-get", *options, "source", "-qq", wanted], 600, cwd=folder)
+            return
+        except RuntimeError as error:
+            failures.append(str(error))
+    raise RuntimeError("\n".join(failures))
+
+
 def fetch(package: str, sources: Path = SOURCES) -> Path:
     """The package's unpacked tree, which the caller must not change. Needs dpkg-dev."""
     sources = sources.absolute()
@@ -39,7 +59,7 @@ def fetch(package: str, sources: Path = SOURCES) -> Path:
     with FileLock(sources / "fetch.lock"):
         if not any(folder.glob("*/debian")):
             try:
-                processes.check(["apt-get", *_apt_options(sources), "source", "-qq", package], 600, cwd=folder)
+                _download(package, folder, _apt_options(sources))
             except (OSError, RuntimeError, subprocess.TimeoutExpired) as error:
                 advice = f"install dpkg-dev, or delete {sources / 'apt'} to refresh the list of packages"
                 raise UserError(f"cannot fetch Debian's source of {package}; {advice}\n{error}") from None
