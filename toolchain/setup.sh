@@ -17,6 +17,9 @@ if [ "$1" = figures ]; then
     need dpkg-source dpkg-dev
     need pkg-config pkg-config
     [ -x /usr/bin/time ] || missing="$missing time"
+    # What the whole programs' own builds need: SQLite generates its source with Tcl, and bottleneck extends Python.
+    need tclsh tcl
+    [ -e "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] || missing="$missing python3-dev"
     # What the real projects' own tests link with.
     [ -e /usr/include/fftw3.h ] || missing="$missing libfftw3-dev"
     [ -d /usr/src/googletest ] || missing="$missing googletest"
@@ -29,6 +32,7 @@ if [ "$1" != demo ]; then
     need ninja ninja-build
     need libtoolize libtool
     need ld.lld-19 lld-19
+    need ld.lld-22 lld-22
     need qemu-x86_64 qemu-user
     need node nodejs
     need oclgrind oclgrind

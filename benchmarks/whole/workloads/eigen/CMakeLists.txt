@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(app C CXX)
+set(CMAKE_CXX_STANDARD 17)
+add_executable(app main.cpp arrays.cpp decompositions.cpp geometry.cpp products.cpp sparse.cpp support.c)
+target_include_directories(app SYSTEM PRIVATE ..)

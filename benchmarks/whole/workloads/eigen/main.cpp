@@ -1,0 +1,10 @@
+#include "parts.h"
+
+int main(int argc, char **argv) {
+    choose_input(argc, argv);
+    products();
+    decompositions();
+    geometry();
+    arrays();
+    sparse();
+}
