@@ -101,7 +101,7 @@ class Comparison:
 
     def _force(self, unit: Unit, draw: random.Random, only: str = "") -> bool:
         functions = unit.module.functions
-        sequence = random_sequence(draw)  # one to a program, since each costs a run of opt
+        sequence = random_sequence(draw)
         plans = {name: random_plan(functions[name], draw, sequence) for name in functions if only in ("", name)}
         done = apply(unit.tools, unit.module, Plan({name: plan for name, plan in plans.items() if plan}))
         self.planned.write_bytes(done.object)

@@ -13,8 +13,7 @@ from ccwrap.driver.unit import Unit
 from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
 from ccwrap.plan import Hint, Jam, Plan
 from ccwrap.predict import choices
-from ccwrap.program import reader
-from ccwrap.transform import legality, rounding
+from ccwrap.transform import legality
 from ccwrap.transform.apply import apply
 
 PROGRAMS = sorted((Path(__file__).parent / "loops").glob("*/*.c"))
@@ -24,13 +23,12 @@ PEER_TIMEOUT = 30
 PAIRS = 5
 # A folder per program, with its lock file.
 TUNED = Path(__file__).resolve().parent.parent / "build" / f"loops-tuned-{product_digest('tuning')[:12]}"
-COLUMNS = ("ccwrap", "no plugin", "tuned", "polly", "tiled", "gcc", "control")
+COLUMNS = ("ccwrap", "tuned", "polly", "tiled", "gcc", "control")
 
 
 def _compile(box: Sandbox, column: str, source: Path, flags: list[str]) -> Path:
     compiler = {
         "ccwrap": [CCWRAP],
-        "no plugin": ["env", "CCWRAP_PLUGIN=0", CCWRAP],
         "tuned": [CCWRAP],
         "polly": [box.clang, "-mllvm", "-polly"],
         "tiled": [box.clang, *(word for option in TILED.split() for word in ("-mllvm", option))],
@@ -50,7 +48,7 @@ def _everywhere(unit: Unit, choice: choices.Choice) -> Plan:
     """One choice for every loop that can take it: innermost loops, their parents, or whole nests."""
     plans = {}
     for name, function in unit.module.functions.items():
-        if not (legality.function_refusal(function) or rounding.refusal(function, reader.read(function))):
+        if not legality.function_refusal(function):
             height = 1 if isinstance(choice, Hint) else 2
             loops = [loop for loop in function.flow.loops if loop.height == height]
             loops = loops if isinstance(choice, Hint | Jam) else function.flow.nests()
@@ -100,14 +98,14 @@ def main() -> None:
                 try:
                     ratios, text = _cell(timer, baseline, _compile(box, column, source, flags), options.layouts, size)
                 except (subprocess.TimeoutExpired, OutputDiffers) as error:
-                    if column in COLUMNS[:3]:
+                    if column in COLUMNS[:2]:
                         raise
                     ratios, text = (
                         [1.0] * options.layouts,
                         "differs" if isinstance(error, OutputDiffers) else "timed out",
                     )
                 results[title].append(ratios)
-                cells.append(text if column in COLUMNS[:3] else text.partition(" (")[0])
+                cells.append(text if column in COLUMNS[:2] else text.partition(" (")[0])
             printing.row(f"{source.parent.name}/{source.stem}", *cells)
             if options.fixed:
                 fixed.append(_fixed_plans(box, timer, source, baseline, flags))

@@ -21,7 +21,7 @@ def main() -> None:
     for label in held_out:
         function = label.ir()
         alone = function.module.edited({name: "" for name in function.module.functions if name != function.name}, [])
-        plan = planner.decide(Request(label.llvm, True, True, 0, "", ""), alone)[function.name].plan
+        plan = planner.decide(Request(label.llvm, True, 0, "", "", clones=False), alone)[function.name].plan
         if plan.passes:
             number = portfolio.index(plan.passes)
             ours, control = zip(*labelling.retime(label, number, _READINGS), strict=True)

@@ -22,13 +22,16 @@ def _matches_file(pattern: str, source: str, root: str) -> bool:
 
 
 def for_source(patterns: Sequence[str], source: str, root: str = "") -> list[str]:
-    """The patterns for its functions' names. The folders above `root`, the project's, have no say."""
+    """The patterns for its functions' names. The folders above `root`, the project's, have no say.
+
+    A source that is not known, as in a link, may be any.
+    """
     found = []
     for pattern in patterns:
         file, *function = re.split(r"(?<!:):(?!:)", pattern, maxsplit=1)
         if not (function or _SOURCE.fullmatch(file)):
             found.append(pattern)
-        elif not file or _matches_file(file, source, root):
+        elif not (file and source) or _matches_file(file, source, root):
             found.append("".join(function) or "*")
     return found
 

@@ -1,14 +1,12 @@
-"""The `-cc1` command that clang's driver ran for one source, and how to make clang reveal it and its IR."""
+"""The `-cc1` command that clang's driver ran for one source, and how to make clang reveal it."""
 
 from __future__ import annotations
 
 import os
 
 from ccwrap import files
-from ccwrap.errors import Fallback
 
 PROFILE_OPTION = "-fprofile-instrument-use-path="
-FRONT_END_ONLY = ["-emit-llvm", "-disable-llvm-passes"]
 # Arguments that only steer the preprocessor or name the checkout. The IR holds all of their effect.
 _FRONT_END_PAIRS = frozenset(
     """-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot -internal-isystem
@@ -21,19 +19,7 @@ _PLACES = (
     "-fcoverage-prefix-map=",
 )  # fmt: skip
 _LOOKS = ("-fcolor-diagnostics", "-fmessage-length=")
-_DUMPS = ("-print-before=", "-print-after=", "-ir-dump-directory=")
-
-
-def dump_arguments(folder: str, thin_lto: bool = False, front_end: bool = True) -> list[str]:
-    """Make a compile write its front end's IR and its IR after inlining. The object is unchanged."""
-    after = "canonicalize-aliases" if thin_lto else "recompute-globalsaa"
-    options = ["-print-before=annotation2metadata", f"-print-after={after}", f"-ir-dump-directory={folder}"]
-    return [word for option in options[not front_end :] for word in ("-mllvm", option)]
-
-
-def through_driver(arguments: list[str]) -> list[str]:
-    """Pass arguments to -cc1 alone. The driver would hand a plain -mllvm to an LTO link as well."""
-    return [word for argument in arguments for word in ("-Xclang", argument)]
+_OURS = "-fpass-plugin="  # a command with a plugin of the user's is bypassed
 
 
 def log_environment(path: str) -> dict[str, str]:
@@ -61,24 +47,12 @@ def read_log(path: str) -> list[list[str]]:
     return [split(record) for record in os.fsdecode(files.read(path)).split("[Logging clang options]\n")[1:]]
 
 
-def find_dump(folder: str, front_end: bool) -> str:
-    for name in os.listdir(folder):
-        if name.endswith("-before.ll" if front_end else "-after.ll"):
-            return os.path.join(folder, name)
-    raise Fallback("no-dump")
-
-
 class Job:
     def __init__(self, argv: list[str]) -> None:
         # The driver ends every -cc1 line with: -o OUTPUT -x LANGUAGE SOURCE
         self.output, self.input, self.source = argv[-4], argv[-3:], argv[-1]
-        self.lto = next((word.partition("=")[2] for word in argv if word.startswith("-flto=")), "")
-        self.options: list[str] = []  # the command that plain clang would have run, up to its output
-        for word in argv[:-5]:
-            if word.startswith(_DUMPS) and self.options[-1] == "-mllvm":
-                self.options.pop()
-            else:
-                self.options.append(word)
+        # The command that plain clang would have run, up to its output.
+        self.options = [word for word in argv[:-5] if not word.startswith(_OURS)]
 
     @property
     def level(self) -> str:
@@ -99,6 +73,5 @@ class Job:
         return kept
 
     def key_arguments(self) -> list[str]:
-        """What decides the object besides the IR; alike for a full compile and a front-end run."""
-        actions = ("-emit-obj", "-emit-llvm", "-emit-llvm-bc", "-disable-llvm-passes")
-        return [word for word in self.back_end() if word not in actions and not word.startswith(_PLACES)]
+        """What decides the object besides the IR."""
+        return [word for word in self.back_end() if not word.startswith(_PLACES)]

@@ -80,14 +80,12 @@ class Lock:
         holding = (e for e in self.files if e.file == source and not e.staleness(module_hash, compiler))
         return max(holding, key=lambda entry: (bool(entry.hash), bool(entry.compiler)), default=None)
 
-    def for_source(self, source: str) -> dict[str, Entry]:
-        """By function name. `source` is relative to the lock file; an entry that names it wins."""
-        fitting = (entry for entry in self.entries if entry.file in ("", source))
-        return {entry.name: entry for entry in sorted(fitting, key=lambda entry: entry.file)}
-
     def find(self, source: str, name: str, function_hash: str, compiler: str, for_size: bool) -> Entry | None:
-        """The most specific entry that holds, or else a stale one. A build for size takes only plans for size."""
-        fitting = [entry for entry in self._by_name.get(name, ()) if entry.file in ("", source)]
+        """The most specific entry that holds, or else a stale one. A build for size takes only plans for size.
+
+        A link may not know a function's source, which then is empty and fits any entry.
+        """
+        fitting = [entry for entry in self._by_name.get(name, ()) if entry.file in ("", source) or not source]
         fitting = [entry for entry in fitting if entry.objective == "size" or not for_size]
 
         def rank(entry: Entry) -> tuple[bool, ...]:

@@ -1,4 +1,4 @@
-"""The passes that a plan's sequence may name. A name is only ever looked up here, never handed to opt.
+"""The passes that a plan's sequence may name. A name is only ever looked up here, never handed to LLVM.
 
 Each keeps a function's meaning and is part of a pipeline that LLVM itself ships. Those with known
 miscompiles (newgvn, gvn-sink, gvn-hoist, loop-interchange, loop-flatten) are left out.
@@ -24,6 +24,7 @@ SPELLINGS = {
     "hoist-common-insts;sink-common-insts>",
     "simplifycfg-select": "simplifycfg<bonus-inst-threshold=8;switch-range-to-icmp;speculate-unpredictables>",
 }
+PREPARING = ("lower-constant-intrinsics", "inject-tli-mappings")  # these run before every sequence
 NAMES = tuple(sorted(SPELLINGS))
 # What clang runs on a function after inlining, and so what a sequence replaces.
 DEFAULT = tuple(

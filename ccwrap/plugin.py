@@ -74,7 +74,8 @@ class Plugin:
         from ccwrap import processes
 
         # Unoptimised, it builds in a third of the time, and its own code is a tiny part of a compile.
-        flags = ["--driver-mode=g++", "-std=c++17", "-fno-rtti", "-fno-exceptions", "-fPIC", "-shared", "-s"]
+        flags = ["--driver-mode=g++", "-std=c++17", "-fno-rtti", "-fno-exceptions", "-fno-access-control"]
+        flags += ["-fPIC", "-shared", "-s", "-fvisibility-inlines-hidden", "-Wl,-Bsymbolic-functions"]
         with files.Scratch() as scratch:
             source, output = os.path.join(_SOURCES, "plugin.cpp"), scratch / "plugin.so"
             try:

@@ -18,7 +18,7 @@ from ccwrap.predict.model import Model
 from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.program import graph as ir_graph
 from ccwrap.program import reader
-from ccwrap.transform import jam
+from ccwrap.transform.apply import Resumed
 
 BIG, SMALL = Jam(32, True), Jam(4)
 STENCIL = "void step(int n, float *a, float *b) { for (int t = 0; t < n; t++) for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[i * n + j] = a[i * n + j - 1] * a[i * n + j + 1] + a[i * n + j - n] / a[i * n + j + n]; }"
@@ -65,8 +65,8 @@ def test_a_refused_jam_gives_way_to_the_next_best():
 def test_the_survey_tells_legal_jams_from_illegal_ones(each_clang):
     total = "float total(int n, float *a) { float s = 0; for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) s += a[i * n + j]; return s; }"
     unit = Source(each_clang, KERNEL + total).unit
-    answers = jam.survey(unit.tools, unit.module, {("product", 1, True), ("total", 0, False)})
-    assert answers["product", 1, True] == jam.DONE and "previous iteration" in answers["total", 0, False]
+    found = Resumed(unit.tools, unit.module).survey({"product": [(1, True)], "total": [(0, False)]})
+    assert found["product"].jams == {(1, True): ""} and "previous iteration" in found["total"].jams[0, False]
 
 
 def test_the_model_clones_only_where_the_build_allows(each_clang):

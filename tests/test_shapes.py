@@ -6,16 +6,16 @@ from pathlib import Path
 import pytest
 from project import Project
 
-from ccwrap import toolchain
+from ccwrap import channel, toolchain
 from ccwrap.driver.unit import Unit
 from ccwrap.plan import FunctionPlan, Jam, Plan, Tiling
-from ccwrap.transform import hints, mask, polly
 from ccwrap.transform.apply import apply
+from ccwrap.transform.orders import Live
 
 SHAPES = Path(__file__).parent / "shapes"
 _CASE = re.compile(r"^(?:// )?(?:JAM\((\w+), (\d), (\d+), (\w+)\)|TILE\((\w+)\))", re.M)
 # The body of a jammed loop, or one of Polly's statements, up to its branch.
-_NEW_BLOCK = re.compile(r"(\n(?:lanes|polly\.stmt)[\w.]*:.*(?:\n  (?!br |switch ).*)*)")
+_NEW_BLOCK = re.compile(r"(\n(?:lanes|polly\.(?:stmt|loop))[\w.]*:.*(?:\n  (?!br |switch ).*)*)")
 
 
 class Cases:
@@ -49,16 +49,18 @@ class Cases:
         return done.stdout.splitlines(), done.stderr.decode().split()
 
     def noting_lanes(self):
-        """An object whose new loops say that they run. No clean-up follows, so their blocks keep their names."""
-        tools, plans = self.unit.tools, self.plan.functions
-        tools.pipeline.clean_up = "verify"
-        tiled = {name: plan for name, plan in plans.items() if plan.tiling}
-        module, _ = polly.tile(tools, hints.attach(self.unit.module, self.plan), Tiling((4,)), tiled)
-        options = [f"-load-pass-plugin={tools.plugin.path()}"]
-        module = mask.restore(
-            tools.opt(mask.only(module, plans.keys() - tiled.keys()), "function(ccwrap-jam)", options)
-        )
-        text = _NEW_BLOCK.sub(r"\1\n  call void @note_lanes()", module.text) + "\ndeclare void @note_lanes()\n"
+        """An object whose new loops say that they run. Their blocks keep their names."""
+        tools, module, orders = self.unit.tools, self.unit.module, []
+
+        def note(order):
+            orders.append(order)
+            return b'{"declined": {}, "remarks": []}'
+
+        (workshop := Live(module, note)).hold(self.plan.functions)
+        workshop.apply(self.plan)
+        tools.job.options.remove("-discard-value-names")
+        (*_, printed), _ = tools.compile(module.bitcode, [*orders, channel.TEXT], resumes=True, makes_code=False)
+        text = _NEW_BLOCK.sub(r"\1\n  call void @note_lanes()", printed.decode()) + "\ndeclare void @note_lanes()\n"
         self.project.write("noted.ll", text)
         return self.project.plain("-O0", "-fPIC", "-w", "noted.ll")
 

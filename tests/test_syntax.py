@@ -1,13 +1,14 @@
 """The AST view, with the real clang and libclang of both versions in one process."""
 
-import os
 import pickle
 import re
 
 import pytest
 
-from ccwrap import job, processes, toolchain
+from ccwrap import job, toolchain
+from ccwrap.capture import Capture
 from ccwrap.errors import Fallback
+from ccwrap.plugin import Plugin
 from ccwrap.program.module import Module
 from ccwrap.program.syntax import EDGE_TYPES, MAX_NODES, RELATIONS, Source, describe_loops, located
 
@@ -20,16 +21,13 @@ class Compiled:
         for name, text in texts.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
-        dumps = job.through_driver(job.dump_arguments(str(folder), "-flto=thin" in flags))
-        argv = [clang.clang, "-O2", *flags, "-c", next(iter(texts)), *dumps]
-        processes.check(argv, 60, cwd=folder, env={**os.environ, **job.log_environment(str(folder / "log"))})
+        argv, log = [clang.clang, "-O2", *flags, "-c", next(iter(texts))], job.log_environment(str(folder / "log"))
+        self.module = Module(Capture.of(argv, Plugin(clang).path(), 60, folder, log).inlined.decode())
         self.job = job.Job(job.read_log(str(folder / "log"))[0])
-        with open(job.find_dump(str(folder), front_end=False)) as dump:
-            self.module = Module(dump.read())
         for path in folder.iterdir():
             if path.is_file() and path.name not in texts:
                 path.unlink()
-        self.located = located(self.job, 60, folder)
+        self.located = located(clang, self.job, 60, folder)
         self.source = Source(clang, self.job, self.located)
         self.graph = self.source.graph
 
@@ -248,7 +246,7 @@ def test_the_jobs_options_are_kept_and_its_outputs_are_not_written(clang, tmp_pa
     extern "C" void f(long *a, int n) { for (int i = 0; i < n; i++) a[i] += FROM_FORCED; }
     """
     texts = {"a.cpp": text, "forced.h": "#define FROM_FORCED 2\n"}
-    flags = "--target=i386-linux-gnu -std=c++14 -fno-exceptions -fno-pic -fno-math-errno -include forced.h -flto=thin"
+    flags = "--target=i386-linux-gnu -std=c++14 -fno-exceptions -fno-pic -fno-math-errno -include forced.h"
     outputs = "-MD -MP -g -gsplit-dwarf -fstack-usage --serialize-diagnostics a.dia -fsave-optimization-record"
     compiled = Compiled(clang, tmp_path, texts, *flags.split(), *outputs.split())
     assert "assign:+=:i32" in compiled.graph("f").tokens

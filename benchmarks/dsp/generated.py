@@ -66,7 +66,7 @@ def random_plan(unit: Unit, draw: Random) -> Plan:
     """Each loop gets a shape, and most an II that is near the pipeliner's own."""
     plans: dict[str, FunctionPlan] = {}
     for name, function in unit.module.functions.items():
-        offers = {n: shapes.offered(function, (n,), True) for group in shapes.groups(function) for n in group}
+        offers = {n: shapes.offered(function, (n,)) for group in shapes.groups(function) for n in group}
         hints = {loop: shapes.SHAPES[draw.choice(own[1:] + own[7:])] for loop, own in offers.items() if own[1:]}
         plans |= {name: FunctionPlan(loops=hints)} if hints else {}
     for name, (outcome,) in trials.try_out(unit.tools, unit.module, {name: [p] for name, p in plans.items()}).items():

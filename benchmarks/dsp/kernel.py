@@ -14,7 +14,8 @@ from ccwrap import processes, toolchain
 from ccwrap.driver.unit import Unit
 from ccwrap.plan import FunctionPlan
 from ccwrap.predict import scheduling, shapes
-from ccwrap.predict.decision import Decision, carry_out
+from ccwrap.predict.checking import carry_out
+from ccwrap.predict.decision import Decision
 from ccwrap.predict.scheduling import Site, Table
 from ccwrap.program.hexagon.walk import Cost
 from ccwrap.transform import trials
@@ -29,7 +30,7 @@ class Kernel:
         self.source, self.clang, self.folder = source, clang, folder
         self.unit = Unit(toolchain.find(clang, False, ""), source, FLAGS, 600)
         self.function = self.unit.module.functions[NAME]
-        self.offered = {group: shapes.offered(self.function, group, True) for group in shapes.groups(self.function)}
+        self.offered = {group: shapes.offered(self.function, group) for group in shapes.groups(self.function)}
         self._driver = folder / f"{source.stem}-driver.o"
         processes.check([clang, *FLAGS, "-O1", "-DDRIVER", "-c", str(source), "-o", str(self._driver)], 60)
         self._costs: dict[str, Cost] = {}

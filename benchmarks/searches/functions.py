@@ -33,6 +33,9 @@ def _unit(program: str) -> Unit:
     return Unit(toolchain.find("clang-19", False, ""), source, FLAGS)
 
 
+_AT_O3 = {"loop-unroll": "loop-unroll<O3>"}
+
+
 def _case(unit: Unit, function: Function) -> Case:
     """Sizes are kept in build/searches, so a second run compiles next to nothing."""
     tools, name = unit.tools.toolchain, function.name
@@ -44,7 +47,8 @@ def _case(unit: Unit, function: Function) -> Case:
     known: dict[str, int] = dict(map(json.loads, memo.read_text().splitlines())) if memo.exists() else {}
 
     def size(point: Point) -> int:
-        pipeline = unit.tools.pipeline.sequence([passes.NAMES[number] for number in point])
+        spelled = (_AT_O3.get(name, passes.SPELLINGS[name]) for name in map(passes.NAMES.__getitem__, point))
+        pipeline = f"function({','.join([*passes.PREPARING, *spelled])})"
         key = files.digest(pipeline)[:16]
         if key not in known:
             known[key] = compiler.size(ir, f"require<globals-aa>,{pipeline}")

@@ -15,6 +15,7 @@ from functools import cached_property
 from ccwrap import __version__, config, extras, files, lock, processes
 from ccwrap.config import Settings
 from ccwrap.driver import bypass
+from ccwrap.driver.command import Command
 from ccwrap.driver.invocation import Invocation
 from ccwrap.errors import Detour, UserError
 from ccwrap.plugin import Plugin
@@ -88,7 +89,7 @@ class Checks:
 
     def plugin(self) -> str:
         plugin = Plugin(self.toolchain)
-        lost = "no loop is jammed and no function cloned, which loses most of the speed-up"
+        lost = "without it nothing is planned, and every compile is clang's own"
         if not self.settings.plugin:
             raise Loss(f"{lost}; it is turned off by {self.settings.given['plugin'][1]}")
         if self.fix and plugin.has_headers:
@@ -105,6 +106,16 @@ class Checks:
             raise Loss(f"{lost}; install LLVM's headers (Debian: apt install llvm-{self.toolchain.major}-dev)")
         cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
+
+    def lld(self) -> str:
+        from ccwrap.driver import linking
+
+        found = self.toolchain
+        if not linking.loads_plugin(
+            found, linker := linking.linker_of(found, Command(["-flto", "-fuse-ld=lld", "-xc", os.devnull]))
+        ):
+            return f"none of version {found.major}, which only builds with -flto need (Debian: apt install lld-{found.major})"
+        return f"{linker}; a build with -flto is planned if it links with -fuse-ld=lld"
 
     def libclang(self) -> str:
         from ccwrap.program.syntax import library
@@ -173,7 +184,7 @@ def run(options: argparse.Namespace) -> int:
     checks = Checks(options.fix)
     failed = False
     groups: list[list[Callable[[], str]]] = [
-        [checks.settings_], [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.libclang],
+        [checks.settings_], [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.lld, checks.libclang],
         [checks.model, checks.opencl], [checks.cache, checks.server], [checks.lock],
     ]  # fmt: skip
     for group in groups:

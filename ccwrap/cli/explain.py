@@ -21,7 +21,7 @@ _FATES = {True: "carried out", False: "not carried out, or only in part", None: 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--commands", action="store_true", help="print the clang and opt commands instead")
+    parser.add_argument("--commands", action="store_true", help="print the clang commands instead")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="as --commands, and keep their inputs to run them")
     parser.add_argument("--dot", metavar="FUNCTION", help="print its graph instead, for Graphviz")
     parser.add_argument("--graph", choices=("ir", "ast"), default="ir", help="which one; default: ir")

@@ -26,7 +26,7 @@ def _has_size_plans(source: str) -> bool:
 
 
 def bypass_for(command: Command, settings: Settings, toolchain: Toolchain) -> Bypass | None:
-    if bypass := obstacle(command, toolchain):
+    if bypass := obstacle(command, settings, toolchain):
         return bypass
     for_size = command.for_size or settings.objective == "size"
     if for_size and (command.lto or not settings.candidates) and not _has_size_plans(command.source):
@@ -34,7 +34,7 @@ def bypass_for(command: Command, settings: Settings, toolchain: Toolchain) -> By
     return None
 
 
-def obstacle(command: Command, toolchain: Toolchain) -> Bypass | None:
+def obstacle(command: Command, settings: Settings, toolchain: Toolchain) -> Bypass | None:
     """Why no plan could be applied to this command, whatever the objective."""
     if command.bypass and command.bypass.reason != "size-objective":
         return command.bypass
@@ -44,7 +44,18 @@ def obstacle(command: Command, toolchain: Toolchain) -> Bypass | None:
         return Bypass("no-opt")
     if toolchain.has_config_file and "--no-default-config" not in command.flags:
         return Bypass("environment", "clang has a configuration file")
-    return Bypass("environment", name) if (name := steering_variable()) else None
+    if name := steering_variable():
+        return Bypass("environment", name)
+    from ccwrap.plugin import Plugin
+
+    if not (settings.plugin and Plugin(toolchain).available):
+        return Bypass("no-plugin")
+    if command.lto:
+        from ccwrap.driver import linking
+
+        if not linking.loads_plugin(toolchain, linker := linking.linker_of(toolchain, command)):
+            return Bypass("linker", f"{linker}; link with -fuse-ld=lld")
+    return None
 
 
 def steering_variable() -> str:

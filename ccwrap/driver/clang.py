@@ -113,17 +113,22 @@ class Run:
                 finally:
                     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
                 os.close(theirs)
-                self.stderr = _drain(ours)
-                self.status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                self.stderr = self._attend(child, ours)
+                self.status, child = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 0
             except Interrupted as interrupted:
                 if child:
                     os.kill(child, interrupted.number)
-                    os.waitpid(child, 0)
                 raise
             finally:
+                if child:
+                    os.waitpid(child, 0)
                 os.close(ours)
             out.seek(0)
             self.stdout = out.read()
+
+    def _attend(self, child: int, errors: int) -> bytes:
+        """Returns its messages, once it has ended."""
+        return _drain(errors)
 
     def extend(self, later: Run) -> None:
         self.status = later.status

@@ -134,8 +134,12 @@ class Command:
                 self.kernels.append(path)
 
     def _check(self) -> None:
-        if not self.sources:
+        if not (self.sources or (self.lto and self.links)):
             raise Bypass("no-source")
+        if self.lto and not self.links:
+            raise Bypass("lto")
+        if not self.sources and not any(flag.startswith("-O") for flag in self.flags):
+            self._level = "2"  # the linker's own
         if self._level not in _SPEED_LEVELS and not self.for_size:
             raise Bypass("opt-level", f"-O{self._level}")
         outputs = [self.output]

@@ -1,26 +1,53 @@
-"""The way of one command: for each source the cache, clang's own compile and the plans; then any link."""
+"""The way of one command: each source's one compile, with the cache and the plans; then any link."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from ccwrap import files, job
+from ccwrap import channel, files
 from ccwrap.driver import clang
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
+from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.objects import ObjectCache
 from ccwrap.driver.sources import ListedSource, Listing, OnlySource
 from ccwrap.errors import Fallback
-from ccwrap.predict import client
 
-MAX_IR_BYTES = 128 << 20
 Source = OnlySource | ListedSource
 
 
-def _read_ir(path: str) -> bytes:
-    """Empty when it is over the size limit."""
-    return files.read(path) if os.path.getsize(path) <= MAX_IR_BYTES else b""
+def _is_only_a_count(printed: bytes) -> bool:
+    """As in "2 warnings generated.", which comes last even when all were the front end's."""
+    return not printed or (printed.count(b"\n") == 1 and printed.endswith(b" generated.\n"))
+
+
+class _Compile:
+    """One source's run with the plugin."""
+
+    def __init__(self, context: Context, source: Source, cache: ObjectCache) -> None:
+        self.source, self.cache = source, cache
+        self.talk = Conversation(context, context.request(source.name))
+        self.key: str | None = None
+        self.cached: bytes | None = None
+        self.front = b""  # for size
+        self.may_warn = False
+        self.may_hit = cache.may_hit
+        # On a hit clang writes an empty object, which must never stand in the place of the real one.
+        self.output = os.path.join(source.folder, "object") if self.may_hit else source.output
+        self.run = source.compile(self.output, context.plugin.path(), self._converse)
+
+    def _converse(self, line: channel.Line) -> float | None:
+        (digest, is_cacheable, may_warn), _ = line.event()
+        self.may_warn = may_warn == "1"
+        self.key = self.cache.key(digest, self.source.job) if is_cacheable == "1" else None
+        self.cached = self.cache.get(self.key) if self.key and self.may_hit else None
+        if self.cached:
+            line.tell(channel.SKIP)
+            return None
+        self.front = line.ask(channel.TEXT) if self.talk.request.for_size else b""
+        line.tell(channel.GO)
+        return self.talk.after_inlining(line, line.event()[0], self.source.job)
 
 
 class Compilation:
@@ -34,21 +61,37 @@ class Compilation:
         self.unfinished: list[str] = []  # outputs that are clang's own, and not yet planned
         self.counts: dict[str, int] = {}
         self.notes: list[str] = []  # for the log file
-        self.planned: list[tuple[str, str]] = []  # each source and function, or * where its file is planned whole
-        self.own_seconds = 0.0  # that clang's own compiles took
+        self.planned: list[
+            tuple[str, str]
+        ] = []  # each source and function, or * where its file is planned whole; a link names no source
+        self.own_seconds = 0.0  # that clang's own work took
 
     def run(self) -> None:
         compiler = self.context.toolchain.clang
-        if self.command.links or len(self.command.sources) > 1:
+        if self.command.lto:
+            result = self._link()
+        elif self.command.links or len(self.command.sources) > 1:
             result = self._several_steps(Listing(compiler, self.command))
         else:
             result = self._object(OnlySource(compiler, self.command, self.scratch.path))
-            if result.status == 1 and b" generated.\n" in result.stderr and b"in backend" not in result.stderr:
-                self.result = result  # an error in the source, which a second run would only repeat
+            if self.result:
                 return
         self.result = clang.Run([compiler, *self.command.arguments], {}) if result.status else result
-        if result.status and not self.result.status:  # the failure was of our making, such as a full disk
-            raise Fallback("no-dump", f"a step of clang's ended with status {result.status}")
+        if result.status and not self.result.status:  # the failure was of our making
+            self.unfinished = [self.command.output]
+            said = result.stderr.decode(errors="replace").strip().partition("\n")[0][:300]
+            raise Fallback("plugin", f"with it, clang ended with status {result.status}: {said}")
+
+    def _link(self) -> clang.Run:
+        from ccwrap.driver import linking
+
+        start = time.monotonic()
+        run, talks = linking.link(self.context, self.command)
+        for talk in () if run.status else talks:
+            self._note("", talk.planned, talk.functions)
+        self._count("misses", not run.status)
+        self.own_seconds = max(time.monotonic() - start - sum(talk.seconds for talk in talks), 0)
+        return run
 
     def _several_steps(self, listing: Listing) -> clang.Run:
         """The first run that failed, or else one with the messages of all."""
@@ -67,94 +110,77 @@ class Compilation:
     def _count(self, name: str, amount: int = 1) -> None:
         self.counts[name] = self.counts.get(name, 0) + amount
 
+    def _note(self, source: str, done: dict[str, str], functions: int) -> None:
+        self._count("planned_functions", len(done))
+        self._count("abstained_functions", functions - len(done))
+        self.planned += [(source, name) for name in done]
+        self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
+
     def _object(self, source: Source) -> clang.Run:
         """Make one source's object. Returns the run whose messages and status stand for it."""
-        cache = ObjectCache(self.context, source.name, self.command.flags)
-        if cache.may_hit and (front_end := self._reuse(cache, source)):
+        cache, start = ObjectCache(self.context, source.name, self.command.flags), time.monotonic()
+        made = _Compile(self.context, source, cache)
+        run: clang.Run = made.run
+        if run.status:
+            # An error in the source, which a second run would only repeat.
+            if (
+                isinstance(source, OnlySource)
+                and run.status == 1
+                and not made.run.lines
+                and b" generated.\n" in run.stderr
+            ):
+                if os.path.isfile(source.output):
+                    os.unlink(source.output)
+                self.result = run
+            return run
+        if not made.run.lines:
+            raise Fallback("plugin", "clang did not run it")
+        if made.cached:
+            files.publish(source.output, made.cached)
             self._count("hits")
-            return front_end
-        start = time.monotonic()
-        own = source.compile()
-        if own.status:
-            return own
-        self._count("misses")
-        self.own_seconds += time.monotonic() - start
+            return run
+        talk, content = made.talk, files.read(made.output)
+        self.own_seconds += time.monotonic() - start - talk.seconds
         self.unfinished = [source.output]
-        if isinstance(source, OnlySource):
-            self.result = own
-        plain = files.read(source.output)
-        # A large file or a busy machine slows our steps as it slowed clang's.
-        timeout = self.context.settings.timeout + 4 * (time.monotonic() - start)
-        shrunk = self._shrink(source, plain, timeout) if self.context.for_size else None
-        planned, is_cacheable = self._plan(source, plain, timeout) if shrunk is None else (shrunk, True)
-        if planned:
-            files.publish(source.output, planned)
+        is_silent = _is_only_a_count(made.run.late)
+        if talk.planned and (made.may_warn or not is_silent) and (run := source.plain()).status:
+            return run  # what the code generator says of copies is not what it says of clang's own code
+        final = self._finished(source, made, content)
+        if final is not content or made.output != source.output or run is not made.run:
+            files.publish(source.output, final)
         self.unfinished = []
-        if is_cacheable and (key := cache.key(_read_ir(job.find_dump(source.folder, front_end=True)), source.job)):
-            cache.put(key, own.stderr, planned or plain)
-        return own
+        self._count("misses")
+        if made.key and is_silent and not talk.read_source:
+            cache.put(made.key, final)
+        return run
 
-    def _reuse(self, cache: ObjectCache, source: Source) -> clang.Run | None:
-        ir_path = os.path.join(source.folder, "front-end.ir")
-        front_end = source.front_end(ir_path)
-        try:
-            key = None if front_end.status else cache.key(_read_ir(ir_path), source.job)
-            if key and (content := cache.get(key, front_end.stderr)):
-                files.publish(source.output, content)
-                return front_end
-        except OSError:  # clang's own run will say what is wrong with the output
-            pass
-        return None
-
-    def _shrink(self, source: Source, plain: bytes, timeout: float) -> bytes | None:
-        """A smaller object, or nothing. None leaves the file to the lock file's entries for its functions."""
-        from ccwrap.driver import shrinking
+    def _finished(self, source: Source, made: _Compile, content: bytes) -> bytes:
+        """The object, after any steps that need clang's own: trials for size, and for a software pipeline."""
+        talk = made.talk
+        if talk.is_too_large:
+            self._count("bypassed.too-large")
+            return content
+        if not talk.text:
+            self._note(source.name, talk.planned, talk.functions)
+            return content
         from ccwrap.transform.tools import Tools
 
-        context = self.context
-        front, inlined = (_read_ir(job.find_dump(source.folder, front_end)) for front_end in (True, False))
-        tools = Tools(context.toolchain, source.job, timeout, context.can_jam)
-        if not (smallest := shrinking.shrink(context, source.name, tools, front, inlined, plain)):
-            return None
-        steering, plan = smallest.steering, smallest.plan
-        if smallest.object is steering.plain:
-            self._count("abstained_functions", len(steering.units))
-            return b""
-        self._count("planned_functions", len(steering.units))
-        self.planned.append((source.name, "*"))
-        self.notes.append(
-            f"planned for size: {steering.plain.size.fixed} to {smallest.object.size.fixed} bytes, {plan}"
-        )
-        return smallest.object.content
+        tools = Tools(self.context.toolchain, source.job, talk.timeout)
+        if talk.request.for_size:
+            from ccwrap.driver import shrinking
 
-    def _plan(self, source: Source, plain: bytes, timeout: float) -> tuple[bytes, bool]:
-        """The planned object, or nothing when clang's own stands; and whether the IR alone decided that."""
-        context = self.context
-        ir = _read_ir(job.find_dump(source.folder, front_end=False))
-        if not ir:
-            self._count("bypassed.too-large")
-            return b"", True
-        request = context.request(source.name)
-        plans = content = b""
-        done: dict[str, str] = {}
-        read_source = False
-        if request.lock or (b" = phi " in ir and not context.for_size):  # which every loop that counts has
-            if context.settings.ast:
-                from ccwrap.predict.planner import Planner
-                from ccwrap.predict.trees import Trees
+            if smallest := shrinking.shrink(self.context, source.name, tools, made.front, talk.text, content):
+                steering, is_plain = smallest.steering, smallest.object is smallest.steering.plain
+                self._count("abstained_functions" if is_plain else "planned_functions", len(steering.units))
+                if not is_plain:
+                    sizes = f"{steering.plain.size.fixed} to {smallest.object.size.fixed} bytes"
+                    self.planned.append((source.name, "*"))
+                    self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
+                return content if is_plain else smallest.object.content
+            if talk.request.lock:
+                talk.decide(talk.text, None, None)
+        from ccwrap.driver import planned
 
-                # Not in the server, which has neither this compile's folder nor its environment.
-                trees = Trees(context.toolchain, source.job, timeout)
-                plans = Planner(context.settings.dir, context.settings.models).plans(request, ir, trees)
-                read_source = trees.were_read
-            else:
-                plans = client.ask(context.settings, context.installation, request, ir, timeout)
-        if plans:
-            from ccwrap.driver import planned
-
-            content, done = planned.build(context.toolchain, source.job, ir, plans, timeout, context.can_jam, plain)
-        self._count("planned_functions", len(done))
-        self._count("abstained_functions", ir.count(b"\ndefine ") - len(done))
-        self.planned += [(source.name, name) for name in done]
-        self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
-        return content, not read_source
+        built, done = planned.build(tools, talk.text, talk.bitcode, talk.later, content) if talk.later else (b"", {})
+        self._note(source.name, done, talk.functions)
+        return built or content

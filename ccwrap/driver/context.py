@@ -12,18 +12,24 @@ from ccwrap.plugin import Plugin
 from ccwrap.predict.request import Request
 from ccwrap.toolchain import Toolchain
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 LOCK_NAME = config.LOCK_NAME
 
 
 class Context:
-    def __init__(self, settings: Settings, toolchain: Toolchain, for_size: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, toolchain: Toolchain, for_size: bool = False, flags: Sequence[str] = ()
+    ) -> None:
         self.settings = settings
         self.toolchain = toolchain
         self.for_size = for_size or settings.objective == "size"
+        self.freestanding = "-ffreestanding" in flags
         self.store = Store(settings.dir, settings.maxsize)
         self.installation = installation.identity(settings.models)
         self.plugin = Plugin(toolchain)
-        self.can_jam = settings.plugin and self.plugin.available
 
     def excluded(self, source: str) -> list[str]:
         if not self.settings.exclude:
@@ -33,21 +39,23 @@ class Context:
         root = os.path.dirname(config.find_upward(config.FILE_NAME, source))
         return exclusion.for_source(self.settings.exclude, source, root)
 
-    def request(self, source: str) -> Request:
+    def request(self, source: str, is_link: bool = False) -> Request:
+        """A link's module may have no known source."""
         lock = config.find_upward(LOCK_NAME, source)
         return Request(
             self.toolchain.major,
             self.toolchain.has_polly,
-            self.can_jam,
             self.settings.maxsize,
             lock,
-            lock and os.path.relpath(os.path.realpath(source or "."), os.path.realpath(os.path.dirname(lock))),
+            lock and source and os.path.relpath(os.path.realpath(source), os.path.realpath(os.path.dirname(lock))),
             self.toolchain.version,
             self.settings.clones,
             self.settings.reassociate,
             self.for_size,
             candidates=self.settings.candidates,
             excluded=self.excluded(source),
+            freestanding=self.freestanding,
+            is_link=is_link,
         )
 
     def identity(self, source: str) -> str:
@@ -57,7 +65,7 @@ class Context:
             lock = files.read(request.lock) if request.lock else b""
         except OSError as error:
             raise UserError(f"{request.lock}: {error.strerror}") from None
-        plugin = self.plugin.identity if self.can_jam else ""
+        plugin = self.plugin.identity if self.settings.plugin and self.plugin.available else ""
         switches = str((request.clones, request.reassociate, request.for_size, self.settings.ast))
         switches += str((request.candidates, request.excluded))
         return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source, switches)

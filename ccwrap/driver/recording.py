@@ -9,15 +9,20 @@ from __future__ import annotations
 import json
 import os
 
-from ccwrap import config, files, job
-from ccwrap.driver import clang
+from ccwrap import channel, config, files, job
+from ccwrap.capture import Capture
+from ccwrap.config import Settings
+from ccwrap.driver import clang, linking
 from ccwrap.driver.bypass import obstacle
 from ccwrap.driver.command import Command
 from ccwrap.driver.sources import ListedSource
 from ccwrap.errors import UserError
+from ccwrap.plugin import Plugin
 from ccwrap.toolchain import Toolchain
+from ccwrap.transform.tools import Tools
 
 PROTECTED = "protected"  # a file among the records, which names the user's own tree
+_TIMEOUT = 3600
 _SYSTEM = ("/usr/lib", "/usr/bin/../lib", "/lib/", "/lib64/")
 _STRIPPING = ("-s", "--strip-all", "-x", "--discard-all")  # the sampler needs the symbols
 
@@ -63,12 +68,21 @@ def _inputs(folder: str, argv: list[str]) -> dict[int, str]:
     return kept
 
 
-def _link(folder: str, argv: list[str]) -> clang.Run:
+def _link(folder: str, argv: list[str], lto: tuple[Toolchain, Command] | None) -> clang.Run:
+    """Under LTO each of its modules is recorded as a compile, whose object stands in for what the linker makes."""
     argv = [word for word in argv if word not in _STRIPPING]
-    inputs, run = _inputs(folder, argv), clang.Run(argv, {})
+    inputs, plugin = _inputs(folder, argv), Plugin(lto[0]).path() if lto else ""
+    run, modules = linking.captured(argv, plugin) if lto else (clang.Run(argv, {}), [])
     if not run.status and os.path.isfile(output := argv[argv.index("-o") + 1]):
-        product = _keep(folder, files.read(output))
-        _write(folder, "link", {"cwd": os.getcwd(), "argv": argv, "inputs": inputs, "product": product})
+        record = {"cwd": os.getcwd(), "argv": argv, "inputs": inputs, "product": _keep(folder, files.read(output))}
+        objects = []
+        for source, capture in modules if lto else ():
+            assert lto
+            step = linking.job_for(*lto)
+            _, content = Tools(lto[0], step, _TIMEOUT).compile(capture.bitcode, [], resumes=True)
+            listed = [*step.options, "-o", step.output, *step.input[:2], source]
+            objects.append(_module(folder, lto[0], listed, lto[1].for_size, capture, content, is_linked=True))
+        _write(folder, "link", record | {"modules": objects, "plugin": plugin})
     return run
 
 
@@ -78,23 +92,48 @@ def _from_anywhere(word: str) -> str:
     return word if path == word else job.PROFILE_OPTION + os.path.abspath(path)
 
 
+def _module(
+    folder: str,
+    toolchain: Toolchain,
+    argv: list[str],
+    for_size: bool,
+    capture: Capture,
+    content: bytes,
+    is_linked: bool = False,
+) -> str:
+    """Returns the name of its object."""
+    source = argv[-1]
+    record = {
+        "source": source and os.path.realpath(source),
+        "folder": os.getcwd(),
+        "clang": os.path.abspath(toolchain.clang),
+        "argv": list(map(_from_anywhere, argv)),
+        "for_size": for_size,
+        "is_linked": is_linked,
+        "lock": config.find_upward(config.LOCK_NAME, source),
+        "ir": _keep(folder, capture.inlined),
+        "bitcode": _keep(folder, capture.bitcode),
+        "front": _keep(folder, capture.front),
+        "object": _keep(folder, content),
+    }
+    _write(folder, "compile", record)
+    return str(record["object"])
+
+
 def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool) -> clang.Run:
-    step = job.Job(argv)
-    with files.Scratch() as scratch:
-        run = ListedSource(step, step.output, scratch.path).compile()
-        if not run.status:
-            record = {
-                "source": os.path.realpath(step.source),
-                "folder": os.getcwd(),
-                "clang": os.path.abspath(toolchain.clang),
-                "argv": list(map(_from_anywhere, argv)),
-                "for_size": for_size,
-                "lock": config.find_upward(config.LOCK_NAME, step.source),
-                "ir": _keep(folder, files.read(job.find_dump(scratch.path, front_end=False))),
-                "front": _keep(folder, files.read(job.find_dump(scratch.path, front_end=True))),
-                "object": _keep(folder, files.read(step.output)),
-            }
-            _write(folder, "compile", record)
+    step, captures = job.Job(argv), []
+
+    def converse(line: channel.Line) -> None:
+        line.event()
+        front = line.ask(channel.TEXT)
+        line.tell(channel.GO)
+        line.event()
+        captures.append(Capture(front, line.ask(channel.TEXT), line.ask(channel.BITCODE)))
+        line.tell(channel.GO)
+
+    run = ListedSource(step, step.output, folder).compile(step.output, Plugin(toolchain).path(), converse)
+    if not run.status:
+        _module(folder, toolchain, argv, for_size, captures[0], files.read(step.output))
     return run
 
 
@@ -105,25 +144,24 @@ def _protect(folder: str, output: str) -> None:
             raise UserError(f"tune builds in a copy, but this would write {path}; use paths relative to ccwrap.toml")
 
 
-def run(folder: str, toolchain: Toolchain, command: Command) -> None:
+def run(folder: str, settings: Settings, toolchain: Toolchain, command: Command) -> None:
     """Run the command's steps one by one, and exit. Returns if there is nothing in it to record."""
     if command.sources or "-o" in command.arguments:
         _protect(folder, command.output)
-    bypass = obstacle(command, toolchain)
-    if bypass and command.sources and bypass.reason != "no-object":
+    bypass = obstacle(command, settings, toolchain)
+    if bypass and (command.sources or bypass.reason == "linker") and bypass.reason not in ("no-object", "lto"):
         _write(folder, "bypass", {"source": os.path.realpath(command.source), "reason": str(bypass)})
     if bypass and not command.links:
         return
-    listing = clang.Run([toolchain.clang, *command.arguments, "-###"], {})
-    steps = [job.split(os.fsdecode(line)) for line in job.records(listing.stderr) if line.startswith(b' "')]
+    steps = linking.steps([toolchain.clang, *command.arguments])
     links = command.links and bool(steps) and "-o" in steps[-1] and not steps[-1][1].startswith("-cc1")
-    if listing.status or not (links or (steps and not bypass)):
+    if not (links or (steps and not bypass)):
         return
     status = 0
     for argv in steps:
         if links and argv is steps[-1]:
-            done = _link(folder, argv)
-        elif argv[1] == "-cc1" and not bypass:
+            done = _link(folder, argv, (toolchain, command) if command.lto and not bypass else None)
+        elif argv[1] == "-cc1" and not (bypass or command.lto):
             done = _compile(folder, toolchain, argv, command.for_size)
         else:
             done = clang.Run(argv, {})

@@ -1,4 +1,4 @@
-"""How one source of a command is run through the front end alone, or compiled with its IR dumped."""
+"""How one source of a command is compiled: with the plugin, or as plain clang would."""
 
 from __future__ import annotations
 
@@ -7,8 +7,13 @@ import os
 from ccwrap import job
 from ccwrap.driver import clang
 from ccwrap.driver.command import Command
+from ccwrap.driver.session import Session
 from ccwrap.errors import Fallback
 from ccwrap.job import Job
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccwrap.driver.session import Talk
 
 _BANNER = (b"Target: ", b"Thread model: ", b"InstalledDir: ", b"Build config: ", b" (in-process)")
 
@@ -19,22 +24,18 @@ class OnlySource:
     def __init__(self, compiler: str, command: Command, folder: str) -> None:
         self.name, self.output, self.folder = command.source, command.output, folder
         self._compiler, self._command = compiler, command
-        self._log = ""
+        self._log = os.path.join(folder, "compile.log")
 
-    def _run(self, arguments: list[str], log: str) -> clang.Run:
-        self._log = os.path.join(self.folder, log)
-        return clang.Run([self._compiler, *arguments], job.log_environment(self._log))
+    def compile(self, output: str, plugin: str, talk: Talk) -> Session:
+        arguments = self._command.arguments if output == self.output else self._command.redirected(output)
+        added = [f"-fpass-plugin={plugin}", "-fno-crash-diagnostics"]
+        return Session([self._compiler, *arguments, *added], job.log_environment(self._log), talk)
 
-    def front_end(self, ir_path: str) -> clang.Run:
-        return self._run([*self._command.redirected(ir_path), *job.through_driver(job.FRONT_END_ONLY)], "front-end.log")
-
-    def compile(self) -> clang.Run:
-        dumps = job.dump_arguments(self.folder, self._command.lto == "thin")
-        return self._run([*self._command.arguments, *job.through_driver(dumps)], "compile.log")
+    def plain(self) -> clang.Run:
+        return clang.Run([self._compiler, *self._command.arguments], {})
 
     @property
     def job(self) -> Job:
-        """Of the last run."""
         return Job(job.read_log(self._log)[0])
 
 
@@ -45,14 +46,11 @@ class ListedSource:
         self.job = listed
         self.name, self.output, self.folder = listed.source, output, folder
 
-    def _run(self, added: list[str], output: str) -> clang.Run:
-        return clang.Run([*self.job.options, *added, "-o", output, *self.job.input], {})
+    def compile(self, output: str, plugin: str, talk: Talk) -> Session:
+        return Session([*self.job.options, f"-fpass-plugin={plugin}", "-o", output, *self.job.input], {}, talk)
 
-    def front_end(self, ir_path: str) -> clang.Run:
-        return self._run(job.FRONT_END_ONLY, ir_path)
-
-    def compile(self) -> clang.Run:
-        return self._run(job.dump_arguments(self.folder, self.job.lto == "thin"), self.output)
+    def plain(self) -> clang.Run:
+        return clang.Run([*self.job.options, "-o", self.output, *self.job.input], {})
 
 
 class Listing:
@@ -70,4 +68,4 @@ class Listing:
         self.link = commands.pop() if command.links and commands else []
         self.jobs = [Job(argv) for argv in commands if argv[1:2] == ["-cc1"] and argv[-5:-4] == ["-o"]]
         if not self.run.status and not len(commands) == len(self.jobs) == len(command.sources):
-            raise Fallback("no-dump", "clang does not list one compile per source")
+            raise Fallback("no-listing", "clang does not list one compile per source")

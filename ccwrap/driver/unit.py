@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ccwrap import files, job, processes
+from ccwrap import files, job
+from ccwrap.capture import Capture
+from ccwrap.driver import linking
 from ccwrap.driver.command import Command
+from ccwrap.errors import UserError
+from ccwrap.plugin import Plugin
 from ccwrap.program.module import Module, decode
 from ccwrap.program.objects import Object
 from ccwrap.toolchain import Toolchain
@@ -20,13 +23,27 @@ class Unit:
         with files.Scratch() as scratch:
             path = f"./{source}" if str(source).startswith("-") else str(source)
             argv = [toolchain.clang, *flags, "-c", path, "-o", scratch / "plain.o"]
-            env = {**os.environ, **job.log_environment(scratch / "log")}
-            dumps = job.dump_arguments(scratch.path, Command([*flags]).lto == "thin")
-            processes.check([*argv, *job.through_driver(dumps)], 300, env=env)
+            plugin, log = Plugin(toolchain).path(), job.log_environment(scratch / "log")
+            self.front_end, inlined, bitcode = Capture.of(argv, plugin, 300, env=log)
             self.plain = files.read(scratch / "plain.o")
-            self.module = Module(decode(files.read(job.find_dump(scratch.path, front_end=False))))
-            self.front_end = files.read(job.find_dump(scratch.path, front_end=True))
+            self.module = Module(decode(inlined), bitcode)
             self.tools = Tools(toolchain, job.Job(job.read_log(scratch / "log")[0]), timeout)
+
+    @classmethod
+    def of_link(cls, toolchain: Toolchain, command: Command, timeout: float) -> list[tuple[str, Unit]]:
+        """The modules of an LTO link, each with its source if that is known. They have no object of clang's."""
+        with files.Scratch() as scratch:
+            argv = [toolchain.clang, *command.redirected(scratch / "linked")]
+            run, modules = linking.captured(argv, Plugin(toolchain).path())
+        if run.status:
+            raise UserError(f"clang cannot link this:\n{decode(run.stderr).rstrip()}")
+        tools, found = Tools(toolchain, linking.job_for(toolchain, command), timeout), []
+        for source, capture in modules:
+            unit = cls.__new__(cls)
+            unit.module, unit.tools = Module(decode(capture.inlined), capture.bitcode), tools
+            unit.plain = unit.front_end = b""
+            found.append((source, unit))
+        return found
 
     def steering(self) -> Steering:
         """Its object must be one that `objects.is_readable`."""

@@ -60,7 +60,7 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
     if folder := os.environ.get(RECORD_VARIABLE):
         from ccwrap.driver import recording
 
-        recording.run(folder, toolchain, command)
+        recording.run(folder, settings, toolchain, command)
     elif settings.coarsen and command.kernels and command.makes_kernels:
         from ccwrap.driver import kernels
 
@@ -89,7 +89,7 @@ def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clan
     stop: BaseException | None = None
     try:
         with files.Scratch() as scratch:
-            compilation = Compilation(Context(settings, toolchain, command.for_size), command, scratch)
+            compilation = Compilation(Context(settings, toolchain, command.for_size, command.flags), command, scratch)
             compilation.run()
         _record(settings, command, compilation.counts, compilation.notes)
         _journal(toolchain, command, compilation.counts, planned=compilation.planned, own=compilation.own_seconds)

@@ -10,6 +10,12 @@ from ccwrap.config import Settings
 from ccwrap.predict import request as wire
 from ccwrap.predict.request import Request
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Ask = Callable[[bytes], bytes]
+
 # A larger file takes far longer to compile than the model to load, and would swell the server.
 _MAX_SERVED_BYTES = 4 << 20
 
@@ -63,7 +69,7 @@ def _start(path: str, settings: Settings) -> _socket.socket:
             listener.close()
 
 
-def _from_server(settings: Settings, identity: str, message: bytes, timeout: float) -> bytes | None:
+def _from_server(settings: Settings, identity: str, message: bytes, timeout: float, plugin: Ask | None) -> bytes | None:
     path = wire.socket_path(settings.dir, identity)
     try:
         connection = connect(path) or _start(path, settings)
@@ -72,7 +78,9 @@ def _from_server(settings: Settings, identity: str, message: bytes, timeout: flo
             if not wire.is_same_user(connection):
                 return None
             wire.send(connection, message)
-            return wire.receive(connection)
+            while plugin and (reply := wire.receive(connection)).startswith(wire.ORDER):
+                wire.send(connection, plugin(reply[len(wire.ORDER) :]))
+            return reply if plugin else wire.receive(connection)
         except TimeoutError:
             os.unlink(path)  # a stuck server is abandoned, so that it delays no further compile
             raise
@@ -82,11 +90,22 @@ def _from_server(settings: Settings, identity: str, message: bytes, timeout: flo
         return None
 
 
-def ask(settings: Settings, identity: str, request: Request, ir: bytes, timeout: float) -> bytes:
-    """The answer of `Planner.plans`: JSON, or nothing. `identity` is the installation's."""
+def ask(
+    settings: Settings, identity: str, request: Request, ir: bytes, timeout: float, plugin: Ask | None = None
+) -> bytes:
+    """The answer of `Planner.plans`. `identity` is the installation's, and `plugin` carries out an order."""
+    answers: dict[bytes, bytes] = {}
+
+    def once(order: bytes) -> bytes:
+        """A planner that takes over from a server that has gone gives the same orders again."""
+        assert plugin
+        if order not in answers:
+            answers[order] = plugin(order)
+        return answers[order]
+
     served = settings.server and settings.dir and len(ir) <= _MAX_SERVED_BYTES
-    if served and (reply := _from_server(settings, identity, request.encode(ir), timeout)):
+    if served and (reply := _from_server(settings, identity, request.encode(ir), timeout, plugin and once)):
         return wire.decode_reply(reply)
     from ccwrap.predict.planner import Planner
 
-    return Planner(settings.dir, settings.models).plans(request, ir)
+    return Planner(settings.dir, settings.models).plans(request, ir, plugin and once)

@@ -1,13 +1,12 @@
 """The model's offers for one function, and the best plan among those that the plugin will carry out.
 
-The model cannot know which jams are legal. So it prices every choice that is worth having, and the
-compile, which has the tools, strikes out the refused ones before it chooses.
+The model cannot know which jams are legal. So it prices every choice that is worth having, and those
+that the plugin refuses are struck out.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -15,8 +14,7 @@ from ccwrap.plan import FunctionPlan, Jam, Tiling
 from ccwrap.predict.choices import ALIGN, OPTIONS, TILINGS, WHOLE, plan_of
 
 Kind = tuple[int, bool]  # a loop, and whether its jam is in vectors
-SECOND_BACK_END = 0.03  # the share of a function's time that a plan must save, to be worth compiling its file again
-_PER_DOUBLING, _DEAREST = 0.06, 0.3  # that price rises with the file's size, up to a limit
+LEAST = 0.03  # the share of a function's time that a plan must save
 _FOR_MOVING_DATA = 0.5  # libraries are full of functions that fill and copy, and those are seldom hot
 
 
@@ -36,16 +34,10 @@ class Menu:
     offers: list[Offer]
     clone: Offer  # the clone alone, which may be worth less than nothing and still pay as a part
     align: bool  # whether a planned function is better aligned
-    least: float = SECOND_BACK_END  # what a plan must be worth
+    least: float = LEAST  # what a plan must be worth
 
-    @property
-    def jams(self) -> set[Kind]:
-        options = ((offer.loop, OPTIONS[offer.option]) for offer in self.offers)
-        return {(loop, option.vector) for loop, option in options if isinstance(option, Jam)}
-
-    def in_file_of(self, instructions: int, only_moves_data: bool = False) -> Menu:
-        price = SECOND_BACK_END + _PER_DOUBLING * math.log2(1 + instructions / 1000)
-        return replace(self, least=_FOR_MOVING_DATA if only_moves_data else round(min(price, _DEAREST), 4))
+    def for_moving_data(self) -> Menu:
+        return replace(self, least=_FOR_MOVING_DATA)
 
     def narrowed(self, allowed: Callable[[Offer], bool]) -> Menu:
         """Of the offers that stand or fall together, only the best that is allowed."""
@@ -57,8 +49,14 @@ class Menu:
                 kept[group] = offer
         return replace(self, offers=list(kept.values()))
 
-    def without_clones(self) -> Menu:
-        return self.narrowed(lambda offer: not offer.cloned)
+    def without(self, loops: Collection[int], clones: bool) -> Menu:
+        """Without the offers for these loops, and perhaps all with a clone."""
+        return replace(self, offers=[o for o in self.offers if o.loop not in loops and not (clones and o.cloned)])
+
+    def with_clone_paid_for(self) -> Menu:
+        """For a function that gets a wide copy in any case."""
+        offers = [offer for offer in self.offers if offer.cloned]
+        return replace(self, offers=offers, clone=self.clone._replace(worth=max(self.clone.worth, 0)))
 
     def _best(self, parent: int, by_loop: dict[int, Offer]) -> list[Offer]:
         """No two in one nest."""
@@ -100,6 +98,13 @@ class Menu:
     def from_data(cls, data: list[Any]) -> Menu:
         parents, offers, clone, align, least = data
         return cls(parents, [Offer(*offer) for offer in offers], Offer(*clone), align, least)
+
+
+def merged(parents: list[int], parts: Sequence[tuple[Sequence[int], Menu]], copy: float) -> Menu:
+    """From the menus of a function's nests, each with its loops' numbers. `copy` is the price of a clone."""
+    offers = [o._replace(loop=loops[o.loop]) for loops, menu in parts for o in menu.offers if o.loop >= 0]
+    offers = [offer._replace(saving=offer.saving / len(parts)) for offer in offers]
+    return Menu(parents, offers, Offer(-1, 0, True, -copy, 0), all(menu.align for _, menu in parts))
 
 
 def plan_for(picked: list[Offer]) -> FunctionPlan:

@@ -7,14 +7,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ccwrap import files
-from ccwrap.plan import FunctionPlan, Jam, Tiling
-from ccwrap.predict import arrays, card, choices, screen, target
+from ccwrap.predict import arrays, card, choices, target
 from ccwrap.predict.card import NAME, VERSION
 from ccwrap.predict.first_format import combine, holds, inputs
 from ccwrap.predict.policy import Array, Policy, Prediction
 from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.program import graph, views
-from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.program.values import Value
 
@@ -91,16 +89,3 @@ class Model:
 
     def predict(self, function: Function, instructions: list[Value], major: int) -> Prediction:
         return self.forecast(function, instructions, major).for_loops()
-
-    def choose(
-        self, function: Function, instructions: list[Value], major: int, can_tile: bool, can_jam: bool
-    ) -> tuple[FunctionPlan, float]:
-        """A plan of the loops' choices alone, which is empty to abstain, and its predicted speed-up."""
-        flow, prediction = function.flow, self.predict(function, instructions, major)
-
-        def allowed(loop: Loop, choice: choices.Choice) -> bool:
-            usable = can_tile if isinstance(choice, Tiling) else can_jam or not isinstance(choice, Jam)
-            return usable and choices.offered(function, loop, choice) and screen.is_computation(function, loop)
-
-        chosen, gain = self.policy.choose(flow.loops, prediction, allowed)
-        return choices.plan_of(chosen), gain

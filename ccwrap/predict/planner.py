@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any
 from ccwrap import files, installation, lock, steps
 from ccwrap.cache.store import Store
 from ccwrap.errors import Fallback
-from ccwrap.plan import FunctionPlan
-from ccwrap.predict import card, choices, screen, shapes, target
-from ccwrap.predict.decision import MAX_TILED_NESTS as MAX_TILED_NESTS
-from ccwrap.predict.decision import NO_GAIN
-from ccwrap.predict.decision import Decision as Decision
-from ccwrap.predict.menu import Menu, Offer, plan_for
+from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.predict import card, choices, screen, shapes, target, widening
+from ccwrap.predict.decision import NO_GAIN, Decision, settle
+from ccwrap.predict.menu import Menu, Offer, merged, plan_for
 from ccwrap.predict.request import Request
-from ccwrap.program.module import Function, Module, decode
+from ccwrap.program.excerpt import Excerpt
+from ccwrap.program.module import Function, Module, decode, encode
 from ccwrap.spelling import unknown
 from ccwrap.transform import legality, padding, pipelining
+from ccwrap.transform.orders import Comparison, Live, Workshop
 
 if TYPE_CHECKING:
     from ccwrap.predict.model import Model
@@ -81,14 +81,50 @@ class Planner:
         with contextlib.suppress(Fallback):  # each request that needs the model will report it
             _ = self.model, self.sequence_model
 
-    def plans(self, request: Request, ir: bytes, trees: Trees | None = None) -> bytes:
+    def plans(
+        self, request: Request, ir: bytes, ask: Callable[[bytes], bytes] | None, trees: Trees | None = None
+    ) -> bytes:
+        """`ask` gives an order to the plugin. The answer has each planned function and its plan in words, after a NUL each.
+
+        It is JSON instead where the compile has trials to make first: a ranking for size, or decisions.
+        """
+        module = Module(decode(ir))
         if request.measured is not None:
-            return json.dumps(self.for_size(request, Module(decode(ir)))).encode()
-        decisions = self.decide(request, Module(decode(ir)), trees)
-        plans = {
-            name: decision.to_data() for name, decision in decisions.items() if decision.plan or decision.forecasts
-        }
-        return json.dumps(plans).encode() if plans else b""
+            return json.dumps(self.for_size(request, module)).encode()
+        decisions = self.decide(request, module, trees)
+        waiting = {name: each for name, each in decisions.items() if each.plan or each.forecasts}
+        if (
+            not ask
+            or any(each.forecasts or pipelining.is_asked(each.plan) or each.is_checked for each in waiting.values())
+            or (waiting and module.architecture == "hexagon")
+        ):
+            return json.dumps({name: each.to_data() for name, each in waiting.items()}).encode() if waiting else b""
+        settled = self.settle(workshop := Live(module, ask), decisions)
+        plan = Plan({name: each.plan for name, each in settled.items() if each.plan})
+        done = workshop.apply(plan).plan if plan else plan
+        return encode("".join(f"\0{name}\0{each}" for name, each in done.functions.items()))
+
+    def settle(self, workshop: Workshop, decisions: dict[str, Decision]) -> dict[str, Decision]:
+        """Makes final, with the plugin's help, what `decide` hopes for."""
+        functions = workshop.module.functions
+        names = [name for name, each in decisions.items() if each.plan or each.menu or each.may_widen]
+        padded = [
+            name
+            for name in names
+            if (own := decisions[name]).plan.pad or (own.menu and padding.may_apply(functions[name]))
+        ]
+        if names:
+            workshop.hold([*names, *padding.with_sharers(functions[name] for name in padded)])
+        return settle(workshop, decisions, self._gains)
+
+    def _gains(self, compared: Sequence[Comparison]) -> list[float]:
+        return [
+            math.log(widening.time_of(c.plain) / max(widening.time_of(c.wide), 1e-9) or 1)
+            + 0.1
+            * sum(c.wide.get(k, 0) for k in ("float", "vector_float", "vector", "shuffle", "bits"))
+            / (widening.time_of(c.wide) or 1)
+            for c in compared
+        ]
 
     def for_size(self, request: Request, module: Module) -> dict[str, Any]:
         """The lock file's plan for the whole file, or else the model's ranking. `origin` says which."""
@@ -115,7 +151,7 @@ class Planner:
         return {"origin": "model", "notes": notes, **ranked}
 
     def decide(self, request: Request, module: Module, trees: Trees | None = None) -> dict[str, Decision]:
-        """`decision.settle` makes these final. With `trees`, the model that also reads the AST is asked."""
+        """`settle` makes these final. With `trees`, the model that also reads the AST is asked."""
         locked = lock.read(request.lock) if request.lock else lock.Lock()
         names = {entry.name for entry in locked.entries}
         decisions = {}
@@ -132,6 +168,7 @@ class Planner:
                 decision = Decision(reason="the lock file plans other functions of this file")
             else:
                 decision = _reassociated(request, function, self._predicted(request, function, trees))
+                decision = replace(decision, may_widen=_may_widen(request, function))
             if entry and stale:
                 note = f"the lock file's entry at line {entry.line} is stale: {stale}"
                 decision = replace(decision, reason="; ".join(filter(None, [decision.reason, note])))
@@ -139,14 +176,16 @@ class Planner:
         return decisions
 
     def _predicted(self, request: Request, function: Function, trees: Trees | None) -> Decision:
-        if reason := screen.dismissal(function) or legality.function_refusal(function):
+        if reason := screen.dismissal(function):
             return Decision(reason=reason)
         architecture = function.module.architecture
         if architecture == "hexagon":
             return self._scheduled(request, function, trees(function) if trees else None)
         if architecture not in self._architectures(card.NAME_WITH_AST if trees else card.NAME):
             return Decision(reason=f"the model has no measurements for {architecture}; run `ccwrap calibrate` on one")
-        menu, origin = self._menu(request, function, trees(function) if trees else None)
+        if not (subjects := screen.subjects(function)):
+            return Decision(reason="its regular loops are single ones, and a small part of it")
+        menu, origin = self._whole_menu(request, function, subjects, trees)
         refusals: list[str] = []
 
         def allowed(offer: Offer) -> bool:
@@ -166,16 +205,22 @@ class Planner:
             refusals.extend(reasons)
             return not reasons
 
-        narrowed = menu.narrowed(allowed).in_file_of(function.module.size, screen.only_moves_data(function))
+        narrowed = menu.narrowed(allowed)
+        narrowed = narrowed.for_moving_data() if screen.only_moves_data(function) else narrowed
         plan, gain = narrowed.choose()
         if plan:
             return Decision(plan, origin, gain, menu=narrowed)
-        plan, gain = self._sequence(request, function)
-        return Decision(plan, origin, gain) if plan else Decision(origin=origin, reason=next(iter(refusals), NO_GAIN))
+        plan, gain = self._sequence(request, function) if subjects[0] is function else (FunctionPlan(), 1.0)
+        if plan:
+            return Decision(plan, origin, gain)
+        is_open = any(offer.cloned for offer in narrowed.offers)  # these may pay once there is a copy anyway
+        return Decision(
+            origin=origin, reason=next(iter(refusals), "" if is_open else NO_GAIN), menu=narrowed if is_open else None
+        )
 
     def _scheduled(self, request: Request, function: Function, tree: SyntaxGraph | None) -> Decision:
         groups = shapes.groups(function)
-        offered = {group: own for group in groups if (own := shapes.offered(function, group, request.can_jam))}
+        offered = {group: own for group in groups if (own := shapes.offered(function, group))}
         if not (offered and request.candidates):
             refusals = permitted(request, function, shapes.plan(sum(groups, ()), 1) or FunctionPlan())[1]
             otherwise = shapes.refusal(function) or ("`candidates` is 0" if groups else "no inner loop computes")
@@ -196,6 +241,18 @@ class Planner:
         sequence = sequence if screen.may_get_sequence(function, sequence) else ()
         return permitted(request, function, FunctionPlan(passes=tuple(sequence)))[0], math.exp(gain)
 
+    def _whole_menu(
+        self, request: Request, function: Function, subjects: Sequence[Function], trees: Trees | None
+    ) -> tuple[Menu, str]:
+        if subjects[0] is function:
+            return self._menu(request, function, trees(function) if trees else None)
+        from ccwrap.predict.pricing import price_of_copy
+
+        found = [(each.loops, *self._menu(request, each, None)) for each in subjects if isinstance(each, Excerpt)]
+        depth = max(len(function.flow.loops[number].nest) for loops, _, _ in found for number in loops)
+        menu = merged(function.flow.parents, [each[:2] for each in found], price_of_copy(function.size, depth))
+        return menu, "cache" if all(each[2] == "cache" for each in found) else "model"
+
     def _menu(self, request: Request, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:
         """And where it came from."""
         store = Store(self.cache_dir, request.maxsize)
@@ -205,9 +262,15 @@ class Planner:
         if entry := store.get(key):
             return Menu.from_data(json.loads(entry)), "cache"
         model = self.model_with_ast if tree else self.model
-        from ccwrap.program import reader
+        from ccwrap.program import reader, scanner
 
-        menu = model.pricing.menu(model.forecast(function, reader.read(function), request.major, tree))
+        # An excerpt is no valid IR, so it is read only if the scanner can.
+        instructions = scanner.scan(function) if isinstance(function, Excerpt) else reader.read(function)
+        menu = (
+            model.pricing.menu(model.forecast(function, instructions, request.major, tree))
+            if instructions
+            else merged([], [], 0)
+        )
         store.put(key, json.dumps(menu.to_data()).encode())
         return menu, "model"
 
@@ -218,20 +281,23 @@ def permitted(request: Request, function: Function, plan: FunctionPlan) -> tuple
     if plan.tiling and not request.can_tile:
         plan = replace(plan, tiling=None, nests=())
         reasons.append("this opt has no Polly")
-    if (plan.jams or plan.clone or plan.pad or plan.reassociate or plan.conditions) and not request.can_jam:
-        plan = replace(plan, jams={}, clone="", pad=0, reassociate=False, conditions="")
-        reasons.append("jams, clone, pad, reassociate and conditions need the pass plugin; run `ccwrap doctor`")
-    if plan.separated and not request.can_jam:
-        plan = plan.with_hints(plan.separated, separate=False)
-        reasons.append("separate needs the pass plugin; run `ccwrap doctor`")
     if plan.clone and not request.clones:
         plan = replace(plan, clone="")
         reasons.append("clones are turned off")
+    # A link does not know the flags. A freestanding build has this attribute, as one with -fno-builtin does.
+    if plan.clone and (request.freestanding or (request.is_link and function.has('"no-builtins"'))):
+        plan = replace(plan, clone="")
+        reasons.append("clone: the build is freestanding")
     if plan.reassociate and request.reassociate is False:
         plan = replace(plan, reassociate=False)
         reasons.append("reassociation is turned off")
     plan, refusals = legality.admitted(function, plan) if plan else (plan, [])
     return plan, reasons + refusals
+
+
+def _may_widen(request: Request, function: Function) -> bool:
+    is_allowed = permitted(request, function, FunctionPlan(clone="avx2"))[0] and not function.has("cold")
+    return bool(is_allowed) and widening.may_change(function)
 
 
 def _locked(request: Request, function: Function, entry: lock.Entry) -> Decision:

@@ -81,6 +81,10 @@ def _savings(forecast: Forecast, gain: Array) -> tuple[Array, Array]:
     return own.sum(0), forecast.share[:, None, None] * saved - (forecast.holds @ own[:, 0])[:, None]
 
 
+def price_of_copy(instructions: int, depth: int) -> float:
+    return _KILOBYTE[min(depth, len(_KILOBYTE)) - 1] / 1000 * BYTES_PER_INSTRUCTION * instructions
+
+
 @dataclass(frozen=True)
 class Appraisal:
     """What each option is worth (see `menu.Offer`), and whether it clears the threshold."""
@@ -116,7 +120,7 @@ class Pricing:
             worth, saving = (prices.whole, whole) if loop < 0 else (prices.loops[loop], loops[loop])
             return Offer(loop, option, bool(cloned), *(round(float(f[option, cloned]), 4) for f in (worth, saving)))
 
-        offers = [offer(-1, *at) for at in np.argwhere(prices.whole_passes).tolist()]
+        offers = [offer(-1, *at) for at in np.argwhere(prices.whole_passes).tolist() if at[0]]  # see `widening`
         offers += [offer(*at) for at in np.argwhere(prices.loops_pass).tolist()]
         aligned = forecast.own @ expected[:, WHOLE.index(ALIGN), 0]
         return Menu(forecast.parents, offers, offer(-1, 0, 1), bool(aligned > _ALIGN_UNLESS_BELOW))

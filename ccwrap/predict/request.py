@@ -11,13 +11,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
 
+ORDER = b"order\0"
+
 
 class Request:
     def __init__(
         self,
         major: int,
         can_tile: bool,
-        can_jam: bool,
         maxsize: int,
         lock: str,
         source: str,
@@ -29,13 +30,14 @@ class Request:
         measured: dict[str, list[int]] | None = None,
         candidates: int = 2,
         excluded: list[str] | None = None,
+        freestanding: bool = False,
+        is_link: bool = False,
     ) -> None:
         self.major = major
         self.can_tile = can_tile
-        self.can_jam = can_jam  # and do all else that takes the pass plugin
         self.maxsize = maxsize
         self.lock = lock  # the lock file's path, or empty
-        self.source = source  # relative to the lock file
+        self.source = source  # relative to the lock file; empty in a link that does not know it
         self.compiler = compiler  # its full version
         self.clones = clones
         self.reassociate = reassociate  # None leaves it to the lock file
@@ -44,6 +46,8 @@ class Request:
         self.measured = measured
         self.candidates = candidates
         self.excluded = excluded or []  # patterns for the names of functions
+        self.freestanding = freestanding
+        self.is_link = is_link
 
     def excludes(self, name: str) -> bool:
         if not self.excluded:
@@ -72,6 +76,11 @@ def encode_failure(error: Exception) -> bytes:
 
 def encode_plans(plans: bytes) -> bytes:
     return b"plans\0" + plans
+
+
+def encode_order(order: bytes) -> bytes:
+    """For the plugin. The compile sends its answer back, and the planner goes on."""
+    return ORDER + order
 
 
 def decode_reply(message: bytes) -> bytes:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from ccwrap.program import excerpt
 from ccwrap.program.blocks import SELECT_CONDITION
 from ccwrap.program.flow import Loop
-from ccwrap.program.module import Function
+from ccwrap.program.module import Function, size_of
 from ccwrap.transform import legality
 
 MAX_FUNCTION_SIZE = 2500  # instructions
@@ -15,11 +16,11 @@ _MAX_INNER_BLOCKS = 6
 _MIN_LOOP_SHARE = 0.4
 _NEST_WEIGHT = 30
 _ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
+_ARITHMETIC = re.compile(r"= (?:f(?:add|sub|mul|div)|mul) |@llvm\.fmuladd")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
 _UNLABELLED = re.compile(r"x86_fp80|fp128|@llvm\.x86\.")
 _STORED = re.compile(r"^  store [^,%]*(%[-\w.]+),", re.M)
 _COMPUTED = re.compile(r"^  (%[-\w.]+) = (?!load)", re.M)
-_SATURATION = re.compile(r"@llvm\.s(?:add|sub)\.sat\.i")
 _SELECT = re.compile(r"= select i1 [^,]*, i\d\d? |@llvm\.(?:[su](?:min|max)|s(?:add|sub)\.sat)\.i")
 
 
@@ -31,6 +32,12 @@ def is_computation(function: Function, loop: Loop) -> bool:
     if not all(is_computation(function, child) for child in loop.children):
         return False
     return not any(_OPAQUE_CALL.search(flow.blocks[b]) for b in loop.blocks if flow.loop_of[b] is loop)
+
+
+def is_countable(function: Function, loop: Loop) -> bool:
+    """Whether an innermost loop has the shape that LLVM's vectoriser needs."""
+    flow = function.flow
+    return len(flow.exits(loop)) == 1 and not any(_OPAQUE_CALL.search(flow.blocks[block]) for block in loop.blocks)
 
 
 def may_sum(function: Function) -> bool:
@@ -59,8 +66,8 @@ def has_conditions(function: Function, wanted: str) -> bool:
 
 
 def may_get_conditions(function: Function, wanted: str) -> bool:
-    """Unasked, only saturating arithmetic gets branches. Elsewhere a select may be there to take constant time."""
-    return has_conditions(function, wanted) and (wanted == "select" or bool(_SATURATION.search(function.text)))
+    """Unasked, nothing gets branches: a select may be there to take constant time."""
+    return wanted == "select" and has_conditions(function, wanted)
 
 
 def may_get_sequence(function: Function, sequence: Sequence[str]) -> bool:
@@ -68,21 +75,42 @@ def may_get_sequence(function: Function, sequence: Sequence[str]) -> bool:
     return "unswitch" not in sequence or not any(function.flow.invariant_uses(SELECT_CONDITION))
 
 
+def _is_readable(function: Function, loop: Loop) -> bool:
+    text = "".join(function.flow.blocks[block] for block in loop.blocks)
+    is_plain = loop.number not in function.directed_loops and not _UNLABELLED.search(text)
+    return is_plain and size_of(text) <= MAX_FUNCTION_SIZE and is_computation(function, loop)
+
+
 def dismissal(function: Function) -> str | None:
-    """Why the model is not asked about this function."""
+    """Why the model is not asked about any of this function's loops."""
     if not function.has_counting_loop:
         return "it has no loop"
-    if function.size > MAX_FUNCTION_SIZE:
-        return f"it has over {MAX_FUNCTION_SIZE} instructions"
     if function.has("cold"):
         return "it is cold"
-    loops = [loop for loop in function.flow.loops if is_computation(function, loop)]
-    if not loops:
-        return legality.function_refusal(function) or "its loops make calls, leave early or branch heavily"
-    # Reading a function costs in proportion to its size, and a lone loop seldom gains much.
+    if reason := legality.function_refusal(function):
+        return reason
+    if any(_is_readable(function, loop) for loop in function.flow.loops):
+        return None
+    regular = [loop.number for loop in function.flow.loops if is_computation(function, loop)]
+    if regular and function.directed_loops.issuperset(regular):
+        return "a pragma or flag of yours already directs its loops"
+    unknown = "the model has no measurements for loops this large, long double or the processor's intrinsics"
+    return unknown if regular else "its loops make calls, leave early or branch heavily"
+
+
+def subjects(function: Function) -> Sequence[Function]:
+    """What the model reads: the whole function if that is like those it knows, and else each regular nest alone."""
+    loops = [loop for loop in function.flow.loops if _is_readable(function, loop)]
+    # Reading costs in proportion to size, and a lone loop seldom gains much.
     weight = sum(legality.loop_size(function, loop.number) * (_NEST_WEIGHT if loop.children else 1) for loop in loops)
-    if weight < function.size * _MIN_LOOP_SHARE:
-        return "its regular loops are a small part of it"
-    if _UNLABELLED.search(function.standalone):  # where -g names no types
-        return "the model has no measurements for long double or the processor's intrinsics"
-    return None
+    is_small = function.size <= MAX_FUNCTION_SIZE and weight >= function.size * _MIN_LOOP_SHARE
+    if is_small and not _UNLABELLED.search(function.standalone):  # where -g names no types
+        return [function]
+    nests = [loop for loop in loops if loop.parent not in loops]
+    return excerpt.of(
+        function, [loop for loop in nests if loop.children or (loop.parent and _computes(function, loop))]
+    )
+
+
+def _computes(function: Function, loop: Loop) -> bool:
+    return bool(_ARITHMETIC.search("".join(function.flow.blocks[block] for block in loop.blocks)))

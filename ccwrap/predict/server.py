@@ -8,6 +8,7 @@ import select
 import signal
 import socket
 import sys
+import threading
 import time
 
 from ccwrap import installation
@@ -19,24 +20,45 @@ _POLL_SECONDS = 0.5
 _CLIENT_SECONDS = 30  # a client sends at once, unless it was stopped
 
 
+def _serve(connection: socket.socket, path: str, planner: Planner, thinking: threading.Lock) -> None:
+    """`thinking` is held on entry, and is free while the compile works on an order."""
+
+    def ask(order: bytes) -> bytes:
+        thinking.release()
+        try:
+            wire.send(connection, wire.encode_order(order))
+            connection.settimeout(None)  # the compile has a limit of its own
+            return wire.receive(connection)
+        finally:
+            thinking.acquire()
+            os.utime(path)
+
+    try:
+        with connection, contextlib.suppress(OSError):
+            connection.settimeout(_CLIENT_SECONDS)
+            if wire.is_same_user(connection):
+                message = wire.receive(connection)
+                os.utime(path)
+                try:
+                    reply = wire.encode_plans(planner.plans(*wire.Request.decode(message), ask))
+                except Exception as error:
+                    reply = wire.encode_failure(error)
+                wire.send(connection, reply)
+    finally:
+        thinking.release()
+
+
 def _work(listener: socket.socket, supervisor: int, path: str, planner: Planner) -> None:
-    """Serve until the pipe `supervisor` closes, however that process ends."""
+    """Serve until the pipe `supervisor` closes, however that process ends. A busy worker leaves a client to others."""
+    thinking = threading.Lock()
     while supervisor not in select.select([listener.fileno(), supervisor], [], [])[0]:
+        thinking.acquire()
         try:
             connection, _ = listener.accept()
         except BlockingIOError:  # another worker took it
+            thinking.release()
             continue
-        with connection, contextlib.suppress(OSError):
-            connection.settimeout(_CLIENT_SECONDS)
-            if not wire.is_same_user(connection):
-                continue
-            message = wire.receive(connection)
-            os.utime(path)
-            try:
-                reply = wire.encode_plans(planner.plans(*wire.Request.decode(message)))
-            except Exception as error:
-                reply = wire.encode_failure(error)
-            wire.send(connection, reply)
+        threading.Thread(target=_serve, args=(connection, path, planner, thinking), daemon=True).start()
 
 
 def _idle_for(path: str, inode: int) -> float:

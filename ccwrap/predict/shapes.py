@@ -36,13 +36,13 @@ def size(function: Function, group: Group, shape: int) -> int:
     return function.size + copies * sum(legality.loop_size(function, number) for number in group)
 
 
-def offered(function: Function, group: Group, can_separate: bool) -> list[int]:
+def offered(function: Function, group: Group) -> list[int]:
     """The numbers of the shapes that are worth a trial, and legal."""
     if refusal(function):
         return []
     flow, own = function.flow, legality.loop_size(function, group[0])
     text = "".join(flow.blocks[block] for block in flow.loops[group[0]].blocks)
-    can_separate &= "  store " in text and text.count("  store ") + text.count(" = load ") > 1
+    can_separate = "  store " in text and text.count("  store ") + text.count(" = load ") > 1
     return [
         number
         for number, shape in enumerate(SHAPES)

@@ -29,6 +29,8 @@ class Trees:
         from ccwrap.program import syntax
 
         if not self._source:
-            self._source = syntax.Source(self.toolchain, self.job, syntax.located(self.job, self.timeout, self.folder))
+            self._source = syntax.Source(
+                self.toolchain, self.job, syntax.located(self.toolchain, self.job, self.timeout, self.folder)
+            )
         twin = self._source.located.functions.get(function.name)
         return self._source.graph(function.name) if twin and twin.hash == function.hash else None

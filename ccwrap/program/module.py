@@ -1,7 +1,7 @@
 """A module's IR as text, split into functions.
 
-Edits are made on the text, because clang 19 cannot read what llvmlite writes. A text scan is also
-about twenty times faster than llvmlite.
+A text scan is about twenty times faster than llvmlite. No build's IR is edited here: `edited` serves the scratch
+copies of training, counting and trials.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ _CALL_GROUP = re.compile(r"\) #\d+")
 _PREDECESSORS = re.compile(r": +; preds = .*")
 _OPERATION = re.compile(r"^  (?:%\S+ = )?(\w+)", re.M)
 _GLOBAL = re.compile(rf"@({NAME})")
+_LOOP_NODE = re.compile(r"!llvm\.loop !(\d+)")
 _LABEL_OWNER = re.compile(r"blockaddress\(@ccwrap\.\d+")
 _TYPE = re.compile(r'%(?:"[^"]*"|[a-zA-Z_][-\w.$]*)')
 
@@ -87,11 +88,6 @@ class Function:
     def is_local(self) -> bool:
         return self.header.startswith(("define internal ", "define private "))
 
-    def in_group(self, number: int) -> str:
-        """Its text, with another attribute group in place of its own."""
-        assert self.group
-        return f"{self.text[: self.group.start()]} #{number}{self.text[self.group.end() :]}"
-
     @cached_property
     def target(self) -> tuple[str, str]:
         """The processor and the list of features that it is compiled for."""
@@ -107,11 +103,6 @@ class Function:
     def symbols(self) -> frozenset[str]:
         """The functions and variables that its code names, as the IR spells them."""
         return frozenset(_GLOBAL.findall(_DEBUG.sub("", self.text)))
-
-    @cached_property
-    def verdicts(self) -> dict[str, str | None]:
-        """The answers of costly checks, kept for a search that tries many plans on one function."""
-        return {}
 
     @cached_property
     def flow(self) -> ControlFlow:
@@ -188,15 +179,26 @@ class Function:
         return files.digest(encode(self.standalone))[:16]
 
     @cached_property
+    def directed_loops(self) -> frozenset[int]:
+        """The loops to which the user gave a hint, and those around them."""
+        flow, hinted = self.flow, self.module.hinted_loops
+        nodes = {
+            loop: _LOOP_NODE.findall("".join(flow.blocks[b] for b in loop.latches)) for loop in flow.loops if hinted
+        }
+        return frozenset(each.number for loop, own in nodes.items() if hinted.intersection(own) for each in loop.nest)
+
+    @cached_property
     def has_loop_pragma(self) -> bool:
         """Whether the user gave any of its loops a hint, OpenMP's `simd` included."""
         hinted = self.module.hinted_loops
-        return bool(hinted) and any(node in hinted for node in re.findall(r"!llvm\.loop !(\d+)", self.text))
+        return bool(hinted) and any(node in hinted for node in _LOOP_NODE.findall(self.text))
 
 
 class Module:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    """`bitcode` is the same module for LLVM to read, where there is one. Text loses the order of a value's uses."""
+
+    def __init__(self, text: str, bitcode: bytes = b"") -> None:
+        self.text, self.bitcode = text, bitcode
         self.functions: dict[str, Function] = {}
         end = 0
         while (start := text.find("\ndefine ", end) + 1) and (match := _DEFINE.match(text, start)):
@@ -272,14 +274,6 @@ class Module:
         # cannot be told from `#pragma nounroll` or -fno-unroll-loops, so it counts as the user's.
         hints = self.loop_properties("(?!mustprogress|align|peeled|unswitch|estimated_trip_count)")
         return frozenset(n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints)
-
-    @property
-    def first_free_node(self) -> int:
-        return 1 + max(map(int, re.findall(r"\n!(\d+) = ", self._tail)), default=0)
-
-    @property
-    def first_free_group(self) -> int:
-        return 1 + max(map(int, self.attribute_groups), default=0)
 
     def edited(self, replacements: dict[str, str], appended: list[str]) -> Module:
         """A module with the text of some functions replaced, and lines added at its end."""

@@ -19,8 +19,8 @@ _MOST_BYTES = 120_000  # of a variable of the environment
 
 
 def pattern(source: str, name: str) -> str:
-    """For the setting `exclude`."""
-    return ":".join(each if each == "*" else re.sub(r"[][*?,:\s]", "?", each) for each in (source, name))
+    """For the setting `exclude`. A function that a link planned has no source."""
+    return ":".join(each if each == "*" else re.sub(r"[][*?,:\s]", "?", each) for each in (source, name) if each)
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Bisection:
     def _fails_with(self, kept: Sequence[Suspect]) -> bool:
         """A function that gets a plan only once others have none is excluded from then on."""
         while True:
-            used = {source for source, _ in kept}
+            used = {"", *(source for source, _ in kept)}
             others = (
                 (source, name if source in used else "*") for source, name in self._all if (source, name) not in kept
             )
@@ -59,12 +59,14 @@ class Bisection:
     def _planned(self, **added: str) -> list[Suspect]:
         entries = self.journal.watched_build(self.build, self.folder, **added)
         sources = {entry.path(source) for entry in entries for source in entry.sources}
-        if missing := sorted({source for source, _ in self._all} - sources):
+        if missing := sorted({source for source, _ in self._all} - sources - {""}):
             raise UserError(f"the build did not compile {missing[0]} again; {builds.ADVICE}")
         if not sources:
             raise UserError(builds.NOTHING_COMPILED)
-        planned = [(entry.path(source), name) for entry in entries for source, name in entry.planned]
-        return sorted({each for each in planned if os.path.exists(each[0])})  # and so not a configure script's probes
+        planned = [(source and entry.path(source), name) for entry in entries for source, name in entry.planned]
+        return sorted(
+            {each for each in planned if os.path.exists(each[0] or ".")}
+        )  # and so not a configure script's probes
 
     def _narrowed(self, suspects: list[Suspect], beside: list[Suspect]) -> list[Suspect]:
         """The test fails with both lists, and not with the second alone."""

@@ -15,7 +15,7 @@ from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.unit import Unit
 from ccwrap.errors import UserError
 from ccwrap.plan import FunctionPlan
-from ccwrap.predict.decision import carry_out
+from ccwrap.predict.checking import carry_out
 from ccwrap.predict.planner import Planner
 from ccwrap.predict.trees import Trees
 from ccwrap.program import graph, reader, syntax, views
@@ -24,6 +24,7 @@ from ccwrap.report import dot
 from ccwrap.report.loops import Fates, Places, Row
 from ccwrap.report.transcript import Transcript
 from ccwrap.spelling import unknown
+from ccwrap.transform.apply import Resumed
 
 
 def _row(source: str, function: Function, places: Places, **rest: object) -> Row:
@@ -51,7 +52,6 @@ def _sized(source: str, places: Places, smallest: shrinking.Smallest) -> tuple[l
     reasons = [
         *smallest.notes,
         not steering.family and f"there are no plans for size on {steering.front.architecture}",
-        not steering.has_plugin and "steps for functions need the pass plugin; run `ccwrap doctor`",
         pins.fixes_inlining and f"clang's inlining is kept: {pins.fixes_inlining}",
         smallest.compiles and smallest.object is steering.plain and "no candidate was smaller than clang's object",
     ]
@@ -73,7 +73,7 @@ class Explanation:
             if source != "-" and not Path(source).exists():
                 raise UserError(f"{source}: no such file")
         toolchain, settings.server = invocation.find(settings), False
-        self._context, self._keep = Context(settings, toolchain, command.for_size), keep
+        self._context, self._keep = Context(settings, toolchain, command.for_size, command.flags), keep
         self.bypass = bypass_for(command, settings, toolchain)
         self.commands = [shlex.join([toolchain.clang, *command.arguments])]
 
@@ -83,21 +83,27 @@ class Explanation:
             unit = Unit(self._context.toolchain, Path(source), flags, self._context.settings.timeout)
         except RuntimeError as error:
             raise UserError(f"clang cannot compile this:\n{str(error).partition(chr(10))[2].rstrip()}") from None
-        unit.tools.with_plugin = self._context.settings.plugin
         return unit
+
+    def _units(self) -> list[tuple[str, Unit]]:
+        """By source. Under LTO they are the linker's modules, whose sources may not be known."""
+        if not self._command.lto:
+            return [(source, self._unit(source)) for source in self._command.sources]
+        return Unit.of_link(self._context.toolchain, self._command, self._context.settings.timeout)
 
     def _trees(self, unit: Unit) -> Trees:
         return Trees(self._context.toolchain, unit.tools.job, self._context.settings.timeout)
 
     def _planned(self, source: str, unit: Unit, tools: Transcript, places: Places) -> list[Row]:
-        settings, request = self._context.settings, self._context.request(source)
-        trees = self._trees(unit) if settings.ast else None
-        hoped = Planner(settings.dir, settings.models).decide(request, unit.module, trees)
+        settings, request = self._context.settings, self._context.request(source, bool(self._command.lto))
+        trees = self._trees(unit) if settings.ast and not request.is_link else None
+        planner = Planner(settings.dir, settings.models)
+        hoped = planner.settle(Resumed(tools, unit.module), planner.decide(request, unit.module, trees))
         decisions, applied = carry_out(tools, unit.module, hoped, unit.plain)
         fates, rows = Fates(unit.tools, unit.module, places, decisions, applied.plan), []
         for name, decision in decisions.items():
             row = _row(
-                source,
+                source or self._command.output,
                 function := unit.module.functions[name],
                 places,
                 plan=applied.plan.functions.get(name, FunctionPlan()).to_data(),
@@ -112,18 +118,18 @@ class Explanation:
             rows.append(row | {"carried_out": is_whole if decision.plan else None})
         return rows
 
-    def _of(self, source: str) -> tuple[list[Row], list[Row]]:
+    def _of(self, source: str, unit: Unit) -> tuple[list[Row], list[Row]]:
         """Its functions, and under the size objective the file as a whole."""
-        unit = self._unit(source)
-        tools, places, inlined = Transcript(unit.tools, self._keep), Places(unit.tools), encode(unit.module.text)
-        is_sized = self._context.for_size
+        tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
+        places = Places(None if self._command.lto else unit.tools)
+        is_sized = self._context.for_size and not self._command.lto
         smallest = is_sized and shrinking.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
         found = _sized(source, places, smallest) if smallest else (self._planned(source, unit, tools, places), [])
         self.commands += tools.commands
         return found
 
     def data(self) -> Row:
-        explained = [] if self.bypass else list(map(self._of, self._command.sources))
+        explained = [] if self.bypass else [self._of(*each) for each in self._units()]
         functions, wholes = ([row for each in explained for row in each[part]] for part in (0, 1))
         return {"bypass": self.bypass and self.bypass.reason, "functions": functions, "files": wholes}
 
@@ -131,7 +137,7 @@ class Explanation:
         """`kind` is "ir" or "ast"."""
         if self.bypass:
             raise UserError(f"the command goes to clang untouched ({self.bypass}), so no graph is read")
-        units = list(map(self._unit, self._command.sources))
+        units = [unit for _, unit in self._units()]
         known = {own: unit for unit in units for own in unit.module.functions}
         if not (fitting := [name] if name in known else [n for n in known if exclusion.excludes([name], n)]):
             raise UserError(f"{unknown('function', name, known)}; an inlined one is a part of its callers")

@@ -17,7 +17,9 @@ from ccwrap.program.module import Function, Module
 from ccwrap.program.syntax import located, sites
 from ccwrap.program.syntax.sites import Site
 from ccwrap.report import advice, remarks
-from ccwrap.transform import jam, legality
+from ccwrap.transform import legality
+from ccwrap.transform.apply import Resumed
+from ccwrap.transform.orders import Survey
 from ccwrap.transform.tools import Tools
 
 Row = dict[str, Any]
@@ -47,10 +49,10 @@ def _work(function: Function, loop: Loop) -> Row:
 class Places:
     """Empty where the source cannot be compiled with line tables, or they change a function's code."""
 
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools | None) -> None:
         self.module = Module("")
         with contextlib.suppress(Fallback):
-            self.module = located(tools.job, tools.timeout)
+            self.module = located(tools.toolchain, tools.job, tools.timeout) if tools else self.module
 
     def knows(self, function: Function) -> bool:
         return (twin := self.module.functions.get(function.name)) is not None and twin.hash == function.hash
@@ -79,15 +81,14 @@ class Fates:
         self._places, self._decisions, self._done = places, decisions, done
         looped = [each for each in module.functions.values() if each.flow.loops]
         self._remarks: list[remarks.Remark] | None = None
-        self._refusals: dict[jam.Question, str] = {}
+        self._surveys: dict[str, Survey] = {}
         known = Plan({name: plan for name, plan in done.functions.items() if places.knows(module.functions[name])})
         with contextlib.suppress(Fallback):
             self._remarks = remarks.of(tools, places.module, known) if looped and places.module.functions else None
-        if tools.with_plugin and tools.plugin.available:
-            open_ones = (each for each in looped if not legality.function_refusal(each))
-            asked = {(each.name, loop.number, not loop.children) for each in open_ones for loop in each.flow.loops}
-            with contextlib.suppress(Fallback):
-                self._refusals = jam.survey(tools, module, asked)
+        open_ones = (each for each in looped if not legality.function_refusal(each))
+        asked = {each.name: [(loop.number, not loop.children) for loop in each.flow.loops] for each in open_ones}
+        with contextlib.suppress(Fallback):
+            self._surveys = Resumed(tools, module).survey(asked)
 
     def _said(self, function: Function, loop: Loop, site: Site | None) -> list[remarks.Remark]:
         if not site or loop.children:
@@ -97,8 +98,11 @@ class Fates:
         return remarks.about(self._remarks or [], function.name, site, places)
 
     def _obstacles(self, function: Function, loop: Loop, said: list[remarks.Remark]) -> list[str]:
-        refusal = self._refusals.get((function.name, loop.number, not loop.children), jam.DONE)
-        found = [f"it cannot be jammed: {refusal.partition('; ')[0]}"] if refusal != jam.DONE else []
+        survey = self._surveys.get(function.name, Survey())
+        if loop.number in survey.kept or loop.number in function.directed_loops:
+            return [survey.kept.get(loop.number, legality.DIRECTED)]
+        refusal = survey.jams.get((loop.number, not loop.children))
+        found = [f"it cannot be jammed: {refusal.partition('; ')[0]}"] if refusal else []
         if any("vectorized loop" in each.text for each in said):
             return []
         found += [f"LLVM: {each.text}" for each in said if not each.is_done and "not vectorized" in each.text]

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ccwrap import files
 from ccwrap.plan import Hint, Plan
-from ccwrap.program.module import Module, decode
+from ccwrap.program.module import Module
 from ccwrap.program.syntax.sites import Site
-from ccwrap.transform.apply import attempt
+from ccwrap.transform.apply import Resumed
 from ccwrap.transform.tools import Tools
-
-_HEAD = re.compile(r"!(\w+)\n.*?Line: (\d+),\s+Column: (\d+) \}\nFunction: +(.*?)\n", re.S)
-_ARGUMENT = re.compile(r"^  - (\w+): +(.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -26,34 +21,20 @@ class Remark:
     values: dict[str, str]
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1].replace("''", "'") if text[:1] in "'\"" else text
-
-
-class _Listening(Tools):
-    def __init__(self, tools: Tools) -> None:
-        super().__init__(tools.toolchain, tools.job, tools.timeout, tools.with_plugin)
-        self.remarks: list[Remark] = []
-
-    def _opt(self, module: Module, passes: str, options: Sequence[str]) -> bytes:
-        with files.Scratch() as scratch:
-            asked = f"-pass-remarks-output={scratch / 'remarks'}", "-pass-remarks-filter=^loop-(vectorize|unroll)$"
-            made = super()._opt(module, passes, [*options, *asked])
-            for each in decode(files.read(scratch / "remarks")).split("--- "):
-                if (head := _HEAD.match(each)) and head[1] != "Missed":
-                    parts = [(key, _unquoted(value)) for key, value in _ARGUMENT.findall(each)]
-                    text = "".join(value for _, value in parts).partition("\\n")[0]
-                    place = int(head[2]), int(head[3])
-                    self.remarks.append(Remark(_unquoted(head[4]), place, head[1] == "Passed", text, dict(parts)))
-        return made
-
-
 def of(tools: Tools, located: Module, plan: Plan) -> list[Remark]:
-    """It carries the plan out once more, on the IR with line tables."""
-    listening = _Listening(tools)
-    if not (plan and attempt(listening, located, plan).plan):
-        listening.opt_to_bitcode(located, listening.pipeline.rest)
-    return listening.remarks
+    """It carries the plan out once more, on the IR with line tables. A wide copy speaks for its function."""
+    said = Resumed(tools, located, with_remarks=True).apply(plan).remarks
+    return [
+        Remark(
+            each["function"],
+            (each["line"], each["column"]),
+            each["done"],
+            each["text"].partition("\n")[0],
+            each["values"],
+        )
+        for each in said
+        if not each["function"].endswith(".base")
+    ]
 
 
 def about(remarks: Sequence[Remark], name: str, site: Site, places: Collection[tuple[int, int]]) -> list[Remark]:

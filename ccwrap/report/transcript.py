@@ -1,4 +1,4 @@
-"""The clang and opt commands of one compile, in a form that a shell can run again."""
+"""The clang commands of one compile, in a form that a shell can run again."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ _SCRATCH = re.compile(r"/[^=]*/ccwrap-[0-9a-f]{16}(/.*)?$")
 
 
 class Transcript(Tools):
-    """ccwrap edits the IR between the steps, so each one's input is kept in `folder`, whose numbers go on."""
+    """Each step's IR, and its orders for the plugin, are kept in `folder`, whose numbers go on."""
 
     def __init__(self, tools: Tools, folder: Path | None) -> None:
-        super().__init__(tools.toolchain, tools.job, tools.timeout, tools.with_plugin)
+        super().__init__(tools.toolchain, tools.job, tools.timeout)
         self.commands: list[str] = []
         self._folder = folder
 

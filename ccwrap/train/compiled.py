@@ -66,9 +66,8 @@ class Compiled:
 
     @cached_property
     def tools(self) -> Tools:
-        """Shared by all subjects of the same flags, so that clang is asked for its pipeline once."""
+        """Shared by all subjects of the same flags, so that the plugin is looked for once."""
         key = (self.toolchain.identity, self.subject.source.suffix, *self._flags)
         if key not in _TOOLS:
             _TOOLS[key] = Tools(self.toolchain, self.job, _TIMEOUT)
-            _TOOLS[key].with_plugin = _TOOLS[key].plugin.available
         return _TOOLS[key]

@@ -28,8 +28,8 @@ from ccwrap.train.isolation import KERNEL
 from ccwrap.train.labels import Label, Trial
 from ccwrap.train.sampling import Sample
 from ccwrap.train.subject import Subject
-from ccwrap.transform import clone, jam, legality
-from ccwrap.transform.apply import apply, finish
+from ccwrap.transform import clone, legality
+from ccwrap.transform.apply import Resumed, apply, finish
 from ccwrap.transform.tools import Tools
 
 FAILURES = (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired)  # which cost one function its label
@@ -46,11 +46,9 @@ def _counts(race: Race, tools: Tools, module: Module, driver: bytes, size: int) 
 
 
 def _jams(tools: Tools, module: Module) -> list[int]:
-    function = module.functions[KERNEL]
-    asked = [(KERNEL, loop.number, vector) for loop in function.flow.loops for vector in (False, True)]
-    answers = jam.survey(tools, module, asked if tools.with_plugin else [])
-    done = {question for question, answer in answers.items() if answer == jam.DONE}
-    return [((KERNEL, n, False) in done) + 2 * ((KERNEL, n, True) in done) for n in range(len(function.flow.loops))]
+    loops = range(len(module.functions[KERNEL].flow.loops))
+    why = Resumed(tools, module).survey({KERNEL: [(n, vector) for n in loops for vector in (False, True)]})[KERNEL].jams
+    return [(not why[n, False]) + 2 * (not why[n, True]) for n in loops]
 
 
 def _build(tools: Tools, module: Module, plans: dict[str, FunctionPlan]) -> tuple[list[bytes], dict[str, FunctionPlan]]:

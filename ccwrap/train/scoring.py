@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ccwrap.predict.menu import SECOND_BACK_END
+from ccwrap.predict.menu import LEAST
 from ccwrap.predict.policy import SIZE_WEIGHTS
 from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.train.dataset import Build, Example
@@ -83,7 +83,7 @@ def pick(policy: Pricing, example: Example, forecast: Forecast) -> Build | None:
             return 0
         return float(sum(prices.loops[(loop, *at)] for loop in offered) + prices.whole[0, at[1]])
 
-    return best(example, list(map(worth, example.builds)), SECOND_BACK_END)
+    return best(example, list(map(worth, example.builds)), LEAST)
 
 
 def by_policy(held_out: Sequence[tuple[Example, Forecast]]) -> dict[Pricing, Picks]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ccwrap.plan import CLONES
 from ccwrap.program.module import Function
-from ccwrap.transform.tools import Tools
 
 # What the plugin adds, with the features that those imply.
 _NEEDED = "sse sse2 sse3 ssse3 sse4.1 sse4.2 popcnt movbe avx avx2 bmi bmi2 lzcnt".split()
@@ -24,19 +23,11 @@ def target_refusal(function: Function) -> str | None:
     if "avx2" in function.features:
         return "it is compiled for AVX2 already"
     kernel = function.has("noimplicitfloat") or function.has("noredzone") or "soft-float" in function.features
-    if kernel or '"use-soft-float"="true"' in function.attributes or '!"Code Model", i32 2}' in module.text:
+    if kernel or '"use-soft-float"="true"' in function.attributes:
         return "it is compiled as kernel code"
     if ' section "' in function.header:  # such code may be copied elsewhere, or run before data is mapped
         return "it has a section of its own"
     features = function.target[1].split(",")
     if off := next((name for name in _NEEDED if f"-{name}" in features), None):
         return f"a flag or target attribute of yours turns {off} off"
-    return None
-
-
-def build_refusal(tools: Tools, function: Function) -> str | None:
-    if "-ffreestanding" in tools.job.options:
-        return "the build is freestanding"
-    if function.target != tools.target:
-        return "a target attribute of yours chooses its instruction set"
     return None

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import replace
 
-from ccwrap.errors import Fallback
-from ccwrap.plan import FunctionPlan
+from ccwrap.plan import FunctionPlan, Hint
 from ccwrap.program.module import Function, size_of
 from ccwrap.transform import clone, padding, pipelining
 
 # Budgets count work, so that a decision is the same on a slow machine and a fast one.
-MAX_FUNCTION_SIZE = 5000  # instructions
-MAX_WHOLE_FUNCTION_SIZE = 20_000  # for the keys that name no loop
+MAX_FUNCTION_SIZE = 20_000  # instructions, for all but a wide copy and alignment
 MAX_NEST_SIZE = 400  # instructions in one tiled nest
 MAX_NEST_LOOPS = 8
 MAX_NEST_HEIGHT = 4
 MAX_UNROLLED_SIZE = 2000  # instructions in a loop, times its jam, or unroll and interleave, factors
-_FLOAT_CALL = re.compile(r"= (?:\w+ )?(?:call|invoke) [^@%\n]*(?:half|float|double|fp80|fp128|<\d+ x )")
+DIRECTED = "a pragma or flag of yours already directs it, or a loop inside it"
 _NARROWS = re.compile(r"(and|urem) .*, \d{1,9}\b|[sz]ext (nneg )?i(\d|[12]\d) |[al]shr exact ")
 
 
@@ -29,7 +28,7 @@ def _speed_refusal(function: Function) -> str | None:
     return _marked(function, "optnone", "minsize", "optsize", "naked")
 
 
-def _rewrite_refusal(function: Function, max_size: int) -> str | None:
+def _rewrite_refusal(function: Function, max_size: float = MAX_FUNCTION_SIZE) -> str | None:
     """Why its instructions must stay as clang makes them."""
     if reason := _marked(function, "optnone", "strictfp", "naked"):
         return reason
@@ -37,17 +36,13 @@ def _rewrite_refusal(function: Function, max_size: int) -> str | None:
         return "x87 arithmetic rounds wherever a register is spilled"
     if function.size > max_size:
         return f"it has over {max_size} instructions"
-    if function.has_loop_pragma:
-        return "a pragma or flag of yours already directs its loops"
     return None
 
 
 def function_refusal(function: Function) -> str | None:
     """Why its loops may not be tiled, jammed or given hints. This reads only its text."""
-    if reason := _speed_refusal(function) or _rewrite_refusal(function, MAX_FUNCTION_SIZE):
+    if reason := _speed_refusal(function) or _rewrite_refusal(function):
         return reason
-    if "blockaddress(" in function.text:
-        return "it takes the address of a label"
     if not function.flow.loops:
         return "it has no loop"
     return None
@@ -84,62 +79,74 @@ def _has_wrapping_subscript(function: Function, number: int) -> bool:
     return False
 
 
-def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
-    """Why this plan does not fit the function. This reads only its text."""
+def _hint_refusal(function: Function, number: int, hint: Hint) -> str | None:
+    if function.flow.loops[number].children:
+        return f"loop {number} is not an innermost loop"
+    # LLVM 22 can leave out the check that such a subscript does not wrap, and read past its range.
+    is_checked = hint.separate or max(hint.width or 1, hint.interleave or 1) > 1
+    if is_checked and _has_wrapping_subscript(function, number):
+        return f"loop {number} has a subscript that wraps around, which LLVM may vectorise wrongly"
+    return _growth_refusal(function, number, (hint.unroll or 1) * (hint.interleave or 1))
+
+
+def _growth_refusal(function: Function, number: int, factor: int) -> str | None:
+    is_large = loop_size(function, number) * factor > MAX_UNROLLED_SIZE
+    return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions" if is_large else None
+
+
+def _part_refusal(function: Function, plan: FunctionPlan, key: str, number: int) -> str | None:
+    """Why what `key` says of this loop does not fit it, or the tiling and the jams that are settled before it."""
     loops = function.flow.loops
-    for number in (*plan.nests, *plan.loops, *plan.jams):
-        if number >= len(loops):
-            return f"it has no loop {number}; its loops are 0 to {len(loops) - 1}"
-    for number, hint in plan.loops.items():
-        if loops[number].children:
-            return f"loop {number} is not an innermost loop"
-        # LLVM 22 can leave out the check that such a subscript does not wrap, and read past its range.
-        is_checked = hint.separate or max(hint.width or 1, hint.interleave or 1) > 1
-        if is_checked and _has_wrapping_subscript(function, number):
-            return f"loop {number} has a subscript that wraps around, which LLVM may vectorise wrongly"
-        if loop_size(function, number) * (hint.unroll or 1) * (hint.interleave or 1) > MAX_UNROLLED_SIZE:
-            return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
-    nests = function.flow.nests(plan.nests) if plan.tiling else []
-    for number, jam in plan.jams.items():
-        others = [*nests, *(loops[other] for other in plan.jams if other != number)]
-        if any(other in loops[number].nest or loops[number] in other.nest for other in others):
+    if number >= len(loops):
+        return f"it has no loop {number}; its loops are 0 to {len(loops) - 1}"
+    if number in function.directed_loops:
+        return f"loop {number}: {DIRECTED}"
+    loop = loops[number]
+    if key == "nests":
+        flat = f"loop {number} has no inner loop, so it is no nest to tile"
+        return nest_refusal(function, number) if loop.children else flat
+    jammed = (loops[other] for other in plan.jams if key != "jams" or other < number)
+    changed = [*(function.flow.nests(plan.nests) if plan.tiling else ()), *jammed]
+    if key == "jams":
+        if any(other in loop.nest or loop in other.nest for other in changed):
             return f"loop {number} is jammed, and so cannot share a nest with another jam or a tiling"
-        if loop_size(function, number) * jam.factor > MAX_UNROLLED_SIZE:
-            return f"loop {number} would grow past {MAX_UNROLLED_SIZE} instructions"
-    changed = [*nests, *(loops[number] for number in plan.jams)]
-    if shared := [number for number in plan.separated if any(outer in loops[number].nest for outer in changed)]:
-        return f"loop {shared[0]} is in a nest that is tiled or jammed, and so cannot be separate"
+        return _growth_refusal(function, number, plan.jams[number].factor)
+    if plan.loops[number].separate and any(outer in loop.nest for outer in changed):
+        return f"loop {number} is in a nest that is tiled or jammed, and so cannot be separate"
+    return _hint_refusal(function, number, plan.loops[number])
+
+
+def without_loop(function: Function, plan: FunctionPlan, key: str, number: int) -> FunctionPlan:
+    """`key` is "nests", "jams" or "loops"."""
+    if key == "jams":
+        return replace(plan, jams={n: jam for n, jam in plan.jams.items() if n != number})
+    if key == "loops":
+        return replace(plan, loops={n: hint for n, hint in plan.loops.items() if n != number})
+    rest = tuple(n for n in plan.nests or (nest.number for nest in function.flow.nests()) if n != number)
+    return replace(plan, tiling=plan.tiling if rest else None, nests=rest)
+
+
+def fitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
+    """Without each part that does not fit its loop, and why not. This reads only its text."""
+    reasons = []
+    nests = plan.nests or [nest.number for nest in function.flow.nests() if plan.tiling]
     if plan.tiling and not nests:
-        return "it has no nested loops to tile"
-    if flat := [nest.number for nest in nests if not nest.children]:
-        return f"loop {flat[0]} has no inner loop, so it is no nest to tile"
-    return next(filter(None, (nest_refusal(function, nest.number) for nest in nests)), None)
+        plan, reasons = replace(plan, tiling=None), ["it has no nested loops to tile"]
+    for key, numbers in ("nests", nests), ("jams", sorted(plan.jams)), ("loops", sorted(plan.loops)):
+        for number in numbers:
+            if reason := _part_refusal(function, plan, key, number):
+                plan = without_loop(function, plan, key, number)
+                reasons.append(reason)
+    return plan, reasons
 
 
-def wrapping_loops(function: Function) -> list[int]:
-    """The innermost loops that LLVM 22 may vectorise wrongly."""
-    innermost = (loop.number for loop in function.flow.loops if not loop.children)
-    return [number for number in innermost if _has_wrapping_subscript(function, number)]
-
-
-def _rounding_refusal(function: Function, loop_plan: bool) -> str | None:
-    key = "rounding under a loop plan" if loop_plan else "rounding"
-    if key not in function.verdicts and _FLOAT_CALL.search(function.text):
-        from ccwrap.program import reader  # llvmlite is slow to import
-        from ccwrap.transform import rounding, unrolling
-
-        try:
-            instructions = reader.read(function)
-            kept = unrolling.Kept() if loop_plan else unrolling.kept_by_llvm(function, instructions)
-            function.verdicts[key] = rounding.refusal(function, instructions, kept)
-        except Fallback:
-            function.verdicts[key] = "its IR cannot be read to check its rounding"
-    return function.verdicts.get(key)
+def plan_refusal(function: Function, plan: FunctionPlan) -> str | None:
+    return next(iter(fitted(function, plan)[1]), None)
 
 
 def sharing_refusal(function: Function) -> str | None:
     """Why its addresses may not be rewritten for an array that another function has padded."""
-    return _rewrite_refusal(function, MAX_WHOLE_FUNCTION_SIZE) or _rounding_refusal(function, loop_plan=False)
+    return _rewrite_refusal(function)
 
 
 def _key_refusal(function: Function, key: str) -> str | None:
@@ -159,7 +166,9 @@ def _key_refusal(function: Function, key: str) -> str | None:
     if key == "passes" and "@llvm.is.constant" in function.text:
         # What such a test guards often calls a function that does not exist, and must be optimised away.
         return "it has a __builtin_constant_p that clang's own passes have yet to settle"
-    return _rewrite_refusal(function, MAX_WHOLE_FUNCTION_SIZE) or _rounding_refusal(function, loop_plan=False)
+    if key == "passes" and function.has_loop_pragma:
+        return "a pragma or flag of yours needs clang's own passes"
+    return _rewrite_refusal(function, math.inf if key == "clone" else MAX_FUNCTION_SIZE)
 
 
 def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list[str]]:
@@ -174,10 +183,10 @@ def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list
             plan = plan.with_hints([number], ii=None)
             reasons.append(f"loop {number}: ii: it has a delay line, which LLVM's pipeliner may miscompile")
     if plan.tiling or plan.loops or plan.jams:
-        reason = function_refusal(function) or plan_refusal(function, plan)
-        if reason := reason or _rounding_refusal(function, loop_plan=True):
+        if reason := function_refusal(function):
             plan = replace(plan, tiling=None, nests=(), loops={}, jams={})
-            reasons.append(reason)
+        plan, unfit = (plan, [reason]) if reason else fitted(function, plan)
+        reasons += unfit
     for key in "pad", "reassociate", "clone", "align", "align_loops", "conditions", "passes":
         if getattr(plan, key) and (reason := _key_refusal(function, key)):
             plan = without(plan, key)

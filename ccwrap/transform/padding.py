@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from ccwrap.program.module import Function
 
@@ -19,8 +20,11 @@ def _statics(function: Function) -> frozenset[str]:
     return matrices and matrices & function.symbols
 
 
-def sharers(function: Function) -> list[Function]:
-    """The functions that padding would rewrite along with this one."""
-    statics = _statics(function)
-    others = function.module.functions.values() if statics else ()
-    return [other for other in others if other is not function and statics & other.symbols]
+def with_sharers(functions: Iterable[Function]) -> list[str]:
+    """Their names, and those of the functions that padding would rewrite along with them."""
+    found: dict[str, None] = {}
+    for function in functions:
+        statics = _statics(function)
+        others = function.module.functions.values() if statics else ()
+        found |= dict.fromkeys([function.name, *(other.name for other in others if statics & other.symbols)])
+    return list(found)

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ccwrap.program.module import NAME, Function, Module, plain
-from ccwrap.transform import rounding
 
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.M)
 _REFERENCE = re.compile(rf'c"[^"]*"|@({NAME})')
@@ -25,12 +24,30 @@ _CONVENTION = re.compile(r" (x86_intrcc|preserve_\w+cc|swift\w*cc) ")
 _LOOSE = re.compile(
     r"= (?:f(?:add|sub|mul|div|cmp|neg)|call) (?:\w+ )*?(?:fast|contract|reassoc|arcp|afn|nsz|nnan|ninf) "
 )
+# Calls whose result is fully defined, so that folding them gives the same bits.
+_EXACT = re.compile(
+    r"(llvm\.)?(sqrt|fabs|floor|ceil|trunc|l?l?round(even)?|l?l?rint|nearbyint|copysign|fmod|fma|ldexp|frexp"
+    r"|minnum|maxnum|minimum|maximum|expect|vector)[fl]?(\..*)?$"
+)
+# LLVM folds or rewrites only its intrinsics and the C library's functions, never a library's own.
+_KNOWN_TO_LLVM = re.compile(
+    r"llvm\..*|_*c?(a?(sin|cos|tan)(h|pi)?|atan2|sincos(pi)?|exp(2|10|m1)?|log(2|10|1p|b)?|pow|cbrt|hypot|abs|erfc?"
+    r"|[lt]gamma|fdim|remainder|remquo|scalbl?n|modf|next(after|toward)|sqrt)[fl]?(_finite|_stret)?$"
+)
+_EITHER_ZERO = re.compile(r"(llvm\.(minnum|maxnum|vector\.reduce\.f(min|max))\.|f(min|max)[fl]?$)")
+_NOT_ROUNDING = ("llvm.is.fpclass", "llvm.fpto")
 
 # The causes that lie only in a function's arithmetic or its loops, and so do not stand in the way of a merge.
 _LOOSE_RESULTS = "its floating-point results are left to the optimiser"
 _X87 = "x87 arithmetic rounds wherever a register is spilled"
 _DIRECTED = "a pragma or flag of yours already directs its loops"
 _MERGEABLE = (_LOOSE_RESULTS, _X87, _DIRECTED)
+
+
+def _may_fold_differently(callee: str) -> bool:
+    """Given that it works on floating-point numbers."""
+    inexact = _KNOWN_TO_LLVM.match(callee) and not (_EXACT.match(callee) or callee.startswith(_NOT_ROUNDING))
+    return bool(inexact or _EITHER_ZERO.match(callee))
 
 
 def _frozen(function: Function) -> str:
@@ -90,7 +107,7 @@ class Pins:
         function, declared = self.module.functions.get(name), self.module.declarations.get(name, "")
         if name.startswith(_ASKS_OPTIMISER):
             return f"{name} depends on what is inlined"
-        if rounding.may_fold_differently(name) and _FLOATING.search(function.header if function else declared):
+        if _may_fold_differently(name) and _FLOATING.search(function.header if function else declared):
             return f"{name} may round differently when folded"
         if function and ' section "' in function.header and ' section ".text.startup"' not in function.header:
             return f"{name} is placed in a section"

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ccwrap.plan import FunctionPlan
 from ccwrap.program.module import Function, Module
-from ccwrap.transform import hints
 
 # Hexagon pipelines every loop that it can. The others pipeline none unless they are told to.
 _SWITCHES = {"hexagon": "", "aarch64": "-aarch64-enable-pipeliner", "powerpc": "-ppc-enable-pipeliner"}
@@ -28,18 +27,6 @@ def switch(architecture: str) -> str | None:
 
 def is_asked(plan: FunctionPlan) -> bool:
     return any(hint.ii is not None for hint in plan.loops.values())
-
-
-def for_no_others(optimised: Module) -> Module:
-    """Forbid it wherever no II is asked. The unroller's remainder loops would not inherit an earlier ban."""
-    intervals = optimised.loop_properties(r'pipeline\.initiationinterval"')
-    others: dict[str, dict[int, list[str]]] = defaultdict(dict)
-    for name, function in optimised.functions.items():
-        for loop in function.flow.loops:
-            nodes = hints.LOOP_NODE.findall("".join(function.flow.blocks[latch] for latch in loop.latches))
-            if all(intervals.isdisjoint(optimised.loop_nodes.get(node, [])) for node in nodes):
-                others[name][loop.number] = [hints.NO_PIPELINE]
-    return hints.mark(optimised, others)
 
 
 def options(module: Module, records: str) -> list[str]:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from ccwrap import files, job, steps
+from ccwrap import channel, files, steps
 from ccwrap.errors import Fallback
 from ccwrap.plan import SizePlan
 from ccwrap.program.module import Module, decode, encode, operations
@@ -17,7 +16,6 @@ from ccwrap.transform.pinning import Pins, spread
 from ccwrap.transform.reliance import Reliance
 from ccwrap.transform.tools import Tools
 
-_BOUND_HERE = re.compile(r" (dso_local|internal|private|hidden|protected|linkonce_odr|weak_odr) ")
 _FRAME_LIMIT = ("-Wno-everything", "-Werror=frame-larger-than")
 
 
@@ -37,7 +35,6 @@ class Steering:
         self.family = steps.family(front.architecture)
         self.level = tools.job.level
         self.pins = Pins(front)
-        self.has_plugin = tools.with_plugin and tools.plugin.available  # without it, only the file has steps
         # The functions that are planned and measured. One that is inlined everywhere follows a caller.
         self.units = [name for name in inlined.functions if name in plain.functions and name in front.functions]
 
@@ -78,7 +75,7 @@ class Steering:
         return [name for name in alone if not inlines or self.front.functions.keys().isdisjoint(self.pins.uses[name])]
 
     def permitted(self, name: str, recipe: Recipe) -> Recipe:
-        if name in self.pins.frozen or not self.has_plugin:
+        if name in self.pins.frozen:
             return ()
         is_pinned, is_timely = name in self.pins.pinned, self._is_timely(name)
         return tuple(
@@ -89,19 +86,12 @@ class Steering:
             and (step.gentle or not is_timely)
         )
 
-    @cached_property
-    def _may_merge_all(self) -> bool:
-        """Only the plugin can keep a function out of a merge, or apart from one that the dynamic linker replaces."""
-        headers = (each.header.partition("@")[0] for each in self.front.functions.values())
-        return not self.pins.distinct and all(_BOUND_HERE.search(header) for header in headers)
-
     def permitted_for_file(self, recipe: Recipe) -> Recipe:
         kept: dict[str, str] = {}
         for name in recipe:
             fixed = name.startswith("inline") and self.pins.fixes_inlining
             futile = name.startswith("outline") and (self.level == "s" or self.family not in ("arm", "riscv"))
-            unsafe = name == "merge" and not self.has_plugin and not self._may_merge_all
-            if not (fixed or futile or unsafe):
+            if not (fixed or futile):
                 kept.setdefault(steps.FILE_STEPS[name].partition("=")[0], name)
         return tuple(sorted(kept.values()))
 
@@ -132,26 +122,23 @@ class Steering:
         own = any(word.startswith("-enable-machine-outliner") for word in self.tools.job.options)
         if any(name.startswith("outline") for name in recipe) and not own and self._may_start_outlining:
             options.append("-enable-machine-outliner")
-        merging = ["-mllvm", "-ccwrap-merge"] if self.has_plugin else ["-fmerge-functions"]
-        return [*(word for option in options for word in ("-mllvm", option)), *merging * ("merge" in recipe)]
+        options += ["-ccwrap-merge"] * ("merge" in recipe)
+        return [word for option in options for word in ("-mllvm", option)]
 
     def compile(self, plan: SizePlan, extra: Sequence[str] = ()) -> Object:
         """A candidate with a frame over the limit of -Wframe-larger-than gives way to clang's object."""
         options = [*self._options(self.permitted_for_file(plan.file)), *extra]
         with files.Scratch() as scratch:
-            if self.has_plugin:
-                plugin = self.tools.plugin.path()
-                files.publish(scratch / "steps", self._orders(plan))
-                options += ["-load", plugin, f"-fpass-plugin={plugin}", "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
-            options += job.dump_arguments(scratch.path, front_end=False)
+            files.publish(scratch / "steps", self._orders(plan))
+            options += ["-load", self.tools.plugin.path(), "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
+            options += _FRAME_LIMIT if '"warn-stack-size"' in self.front.text else ()
             try:
-                limited = '"warn-stack-size"' in self.front.text
-                content = self.tools.compile(encode(self.front.text), options, _FRAME_LIMIT if limited else ())
+                (inlined,), content = self.tools.compile(encode(self.front.text), [channel.TEXT], options)
             except Fallback as failure:
                 if "stack frame size" in failure.detail:
                     return self.plain
                 raise
-            return Candidate(content, files.read(job.find_dump(scratch.path, front_end=False)))
+            return Candidate(content, inlined)
 
     @cached_property
     def _reliance(self) -> tuple[Reliance, Mapping[str, frozenset[str]]]:

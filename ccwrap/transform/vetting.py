@@ -16,9 +16,10 @@ MISLINKED = "under this plan it holds a pair of instructions that older lld link
 _RELOCATED_DUPLEX = re.compile(r";.*\s+[0-9a-f]{8}: +R_HEX_(?:8|\w*REL_11|\w*GOT_11)_X")
 
 
-def vet(tools: Tools, functions: Sequence[Function], ir: bytes, built: bytes) -> tuple[dict[str, str], dict[str, str]]:
+def vet(
+    tools: Tools, functions: Sequence[Function], unpipelined: bytes, built: bytes
+) -> tuple[dict[str, str], dict[str, str]]:
     """Those that are wrong, and those that could not be rehearsed, each with a reason."""
-    unpipelined = tools.generate(ir, ["-mllvm", "-enable-pipeliner=false"])
     reference, ours = (packets.functions(tools.disassemble(each)) for each in (unpipelined, built))
     wrong, unknown = {}, {}
     for function in (each for each in functions if each.name in ours):

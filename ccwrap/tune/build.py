@@ -40,13 +40,15 @@ class Compile:
     object: Path  # named by its hash
     folder: str = "."  # that it ran in
     front: Path = Path()  # its IR from the front end
+    bitcode: Path = Path()
+    is_linked: bool = False  # a module of an LTO link, whose object only stands in for the linker's
 
     @property
     def path(self) -> str:
-        return os.path.join(self.folder, self.job.source)
+        return self.job.source and os.path.join(self.folder, self.job.source)
 
     def read(self) -> Module:
-        return Module(decode(self.ir.read_bytes()))
+        return Module(decode(self.ir.read_bytes()), self.bitcode.read_bytes())
 
     @cached_property
     def module(self) -> Module:
@@ -91,6 +93,8 @@ class Build:
                 records / record["object"],
                 record["folder"],
                 records / record["front"],
+                records / record["bitcode"],
+                record["is_linked"],
             )
         self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
 
@@ -129,6 +133,7 @@ class Build:
         if self.bypassed and not self.compiles:
             reasons = ", ".join(reason for reason, _ in self.bypassed.most_common(3))
             advice = "; it needs -O2, -O3, -Os or -Oz" if "opt-level" in reasons else ""
+            advice = advice or ("; see `ccwrap doctor`" if "no-plugin" in reasons else "")
             raise UserError(f"ccwrap can plan none of the build's compiles ({reasons}){advice}")
         if not self.compiles:
             raise UserError(builds.NOTHING_COMPILED)
@@ -137,7 +142,14 @@ class Build:
     def binaries(self) -> dict[str, Link]:
         """Each file in the tree that a link made or that is a copy of one, by its path from the root."""
         links = [
-            Link(r["cwd"], r["argv"], {int(i): Path(p) for i, p in r["inputs"].items()}, self.records / r["product"])
+            Link(
+                r["cwd"],
+                r["argv"],
+                {int(i): Path(p) for i, p in r["inputs"].items()},
+                self.records / r["product"],
+                r["modules"],
+                r["plugin"],
+            )
             for r in self._read("link")
             if "-r" not in r["argv"] and os.path.isdir(r["cwd"])
         ]

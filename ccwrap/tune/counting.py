@@ -60,6 +60,8 @@ def _counts(build: Build, runner: Runner, linker: Linker, slots: list[tuple[Targ
 def weigh_loops(build: Build, runner: Runner, linker: Linker, targets: list[Target]) -> None:
     """Fill in each target's `loops`. Where counting fails, they stay empty and all loops weigh the same."""
     functions = [target.compile_in(build).module.functions[target.name] for target in targets]
+    if any(owner.is_linked for target in targets for _, owner in target.homes(build)):
+        return  # the linker makes their code
     numbers = itertools.count()
     slots = [[next(numbers) for _ in function.flow.loops] for function in functions]
     try:

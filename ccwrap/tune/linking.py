@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from ccwrap import files, processes
+from ccwrap.tune import relinking
 
 _TIMEOUT = 1800
 _PADDINGS = (16, 96, 176, 256, 592, 1120, 1712, 2752)  # bytes; each quarter of a cache line twice
@@ -43,6 +44,8 @@ class Link:
     argv: list[str]
     inputs: dict[int, Path]  # the project's own objects and archives, by their place in argv
     product: Path  # a copy of what it made
+    modules: Sequence[str] = ()  # under LTO, the objects that stand in for its modules
+    plugin: str = ""
 
     @property
     def output(self) -> Path:
@@ -55,13 +58,14 @@ class Link:
 
     @property
     def objects(self) -> list[str]:
-        return [digest for digests in self.contents.values() for digest in digests]
+        return [*(digest for digests in self.contents.values() for digest in digests), *self.modules]
 
 
 class Linker:
     def __init__(self, clang: str, folder: Path, can_shift: bool = True) -> None:
         """The padding that shifts code is made for this machine."""
         self.folder, self.can_shift = folder, can_shift
+        self.plans: dict[Path, relinking.Plans] = {}  # what the linker must do to a module for each stand-in
 
         @cache
         def padding(size: int) -> str:
@@ -110,7 +114,16 @@ class Linker:
             for path in [*added, *paths]:
                 argv += [str(path)] if layout is None else [self._padding(draw.choice(_PADDINGS)), str(path)]
             added = ()
-        processes.check(argv, _TIMEOUT, cwd=link.cwd)
+        plans = {
+            key: plan
+            for digest in link.modules
+            if digest in replaced
+            for key, plan in self.plans.get(replaced[digest], {}).items()
+        }
+        if plans:
+            relinking.link(argv, link.plugin, plans, link.cwd, _TIMEOUT)
+        else:
+            processes.check(argv, _TIMEOUT, cwd=link.cwd)
 
     def link_all(
         self, links: Mapping[str, Link], replaced: Mapping[str, Mapping[str, Path]], layout: int | None, name: str

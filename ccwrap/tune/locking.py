@@ -85,7 +85,11 @@ def _judged(locked: Lock, build: Build) -> Iterator[tuple[AnyEntry, bool, str]]:
     """Each entry that holds for no function of this build, whether it is stale, and why."""
     entries: list[AnyEntry] = [*locked.entries, *locked.files]
     for entry in entries:
-        owners = [each for each in build.compiles.values() if entry.file in ("", each.source)]
+        owners = [
+            each
+            for each in build.compiles.values()
+            if entry.file in ("", each.source) or (each.is_linked and not each.source)
+        ]
         if isinstance(entry, FileEntry):
             hashes = {owner: owner.read().hash for owner in owners}
         else:

@@ -12,7 +12,6 @@ from ccwrap import config, steps
 from ccwrap.cluster import Cluster, Here, Pool
 from ccwrap.config import Settings
 from ccwrap.driver import shrinking
-from ccwrap.driver.context import Context
 from ccwrap.errors import Fallback, UserError
 from ccwrap.lock import FileEntry
 from ccwrap.measure.paired import Estimate
@@ -47,9 +46,7 @@ def compiles(workload: Workload, settings: Settings, build: Build) -> list[Compi
     return [
         each
         for each in for_size
-        if is_readable(each.object.read_bytes())
-        and steps.family(each.read().architecture)
-        and Context(settings, each.toolchain).can_jam
+        if not each.is_linked and is_readable(each.object.read_bytes()) and steps.family(each.read().architecture)
     ]
 
 

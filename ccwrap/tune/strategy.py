@@ -154,10 +154,8 @@ class Strategy:
     def _schedules(self) -> Steps:
         """For Hexagon: every shape and II of one loop after another, a few at a time and the best by estimate first."""
         yield from self._try([FunctionPlan()] if self.present else [])
-        function, can_separate = self.function, self.variants.can_separate(self.number)
-        offered = {
-            (function.name, group): shapes.offered(function, group, can_separate) for group in shapes.groups(function)
-        }
+        function = self.function
+        offered = {(function.name, group): shapes.offered(function, group) for group in shapes.groups(function)}
         tables = scheduling.sweep(
             self.variants.try_out(self.number), {site: own for site, own in offered.items() if own}
         )

@@ -101,7 +101,7 @@ class _Tally:
         return [min(rest, key=lambda each: linkage[each].startswith(("weak", "linkonce", "avail")))] if rest else local
 
     def _sizes(self, owner: Compile) -> set[tuple[str, int]]:
-        return set() if owner.job.lto else {(s.name, s.size) for s in Symbols(self.toolchain, owner.object).functions}
+        return set() if owner.is_linked else {(s.name, s.size) for s in Symbols(self.toolchain, owner.object).functions}
 
     def add(self, binary: str, symbol: Symbol, amount: float, counters: Sequence[int] = (0, 0, 0)) -> bool:
         """Whether it is a function of the build's."""

@@ -117,7 +117,7 @@ class Tuning:
         entry, note = self._governing(locked, number), ""
         if owner.other_lock:
             note = f"left alone: {owner.other_lock} governs it"
-        elif Context(self.settings, owner.toolchain).request(owner.path).excludes(target.name):
+        elif Context(self.settings, owner.toolchain).request(owner.path, owner.is_linked).excludes(target.name):
             note = f"left alone: {EXCLUDED}"
         elif entry and not entry.hash:
             note = f"left alone: the entry at line {entry.line} was written by hand"

@@ -13,14 +13,14 @@ from ccwrap.config import Settings
 from ccwrap.driver.context import Context
 from ccwrap.measure.symbols import code_size
 from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict.decision import carry_out, settle
+from ccwrap.predict.checking import carry_out
 from ccwrap.predict.planner import Planner, permitted
 from ccwrap.predict.request import Request
 from ccwrap.predict.scheduling import TryOut
 from ccwrap.predict.trees import Trees
 from ccwrap.program.module import Function
 from ccwrap.transform import trials
-from ccwrap.transform.apply import apply
+from ccwrap.transform.apply import Resumed, apply
 from ccwrap.transform.tools import Tools
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
@@ -51,17 +51,23 @@ class Variants:
         self._present: dict[Compile, dict[str, FunctionPlan]] = {}
         self._made: dict[tuple[Compile, str], tuple[Path, Plan]] = {}
         for owner in dict.fromkeys(owner for homes in self._homes for _, owner in homes):
-            request = Context(settings, owner.toolchain, owner.for_size).request(owner.path)
+            request = Context(settings, owner.toolchain, owner.for_size, owner.job.options).request(
+                owner.path, owner.is_linked
+            )
             request.lock, request.source = str(lock) if lock.exists() else "", owner.source
             self._requests[owner] = request
             timeout = settings.timeout + len(owner.module.text) / 1e5
-            self._tools[owner] = tools = Tools(owner.toolchain, owner.job, timeout, settings.plugin)
-            trees = Trees(owner.toolchain, owner.job, timeout, owner.folder) if settings.ast else None
-            hoped = self.planner.decide(request, owner.module, trees)
-            if any(decision.is_checked for decision in hoped.values()):
-                decisions, _ = carry_out(tools, owner.module, hoped, owner.object.read_bytes())
-            else:
-                decisions = settle(tools, owner.module, hoped)
+            self._tools[owner] = tools = Tools(owner.toolchain, owner.job, timeout)
+            trees = (
+                Trees(owner.toolchain, owner.job, timeout, owner.folder)
+                if settings.ast and not owner.is_linked
+                else None
+            )
+            decisions = self.planner.settle(
+                Resumed(tools, owner.module), self.planner.decide(request, owner.module, trees)
+            )
+            if any(decision.is_checked for decision in decisions.values()):
+                decisions, _ = carry_out(tools, owner.module, decisions, owner.object.read_bytes())
             self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
 
     def function(self, number: int) -> Function:
@@ -71,12 +77,9 @@ class Variants:
         """What an ordinary build would keep of this plan, were it in the lock file."""
         return permitted(self._requests[self.owners[number]], self.function(number), plan)[0]
 
-    def can_separate(self, number: int) -> bool:
-        return self._requests[self.owners[number]].can_jam
-
     def try_out(self, number: int) -> TryOut:
         owner = self.owners[number]
-        patient = Tools(owner.toolchain, owner.job, _SWEEP_TIMEOUT, self._tools[owner].with_plugin)
+        patient = Tools(owner.toolchain, owner.job, _SWEEP_TIMEOUT)
         return partial(trials.try_out, patient, owner.module)
 
     def _object(self, owner: Compile, plans: Mapping[str, FunctionPlan]) -> tuple[Path, Plan]:
@@ -86,6 +89,9 @@ class Variants:
             applied = apply(self._tools[owner], owner.module, plan) if plan else None
             content = (applied and applied.object) or owner.object.read_bytes()
             self._made[key] = self.linker.stored(content), applied.plan if applied else plan
+            if owner.is_linked and applied and applied.object:
+                done = applied.plan.functions.items()
+                self.linker.plans[self._made[key][0]] = {(n, owner.module.functions[n].hash): each for n, each in done}
         return self._made[key]
 
     def make(self, candidate: Candidate | None) -> Variant:
@@ -111,6 +117,4 @@ class Variants:
         return self.linker.link_all(self.build.binaries, replaced, layout, name)
 
     def size(self, path: Path) -> int:
-        with path.open("rb") as file:
-            is_bitcode = file.read(2) == b"BC"
-        return path.stat().st_size if is_bitcode else code_size(self.owners[0].toolchain, path)
+        return code_size(self.owners[0].toolchain, path)

@@ -1,13 +1,13 @@
-// The pass `ccwrap-balance`: in an unrolled loop, `((s + a) + b) + c` becomes `s + ((a + b) + c)`.
+// In an unrolled loop, `((s + a) + b) + c` becomes `s + ((a + b) + c)`.
 //
 // An iteration then waits for one addition of the last. This serves the reassociated sums that the vectoriser
 // leaves scalar, such as dot products with a stride.
 #pragma once
 
 #include "llvm/IR/IRBuilder.h"
-#include "request.h"
 
 namespace ccwrap {
+using namespace llvm;
 
 // The addition that alone takes `Sum` on, if it may be reordered.
 inline Instruction *nextAddition(Instruction *Sum) {
@@ -30,15 +30,10 @@ inline void balance(PHINode &Start) {
   }
 }
 
-struct BalancePass : PassInfoMixin<BalancePass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    for (Function *F : requesters(M, "ccwrap.reassociate"))
-      if (F->getFnAttribute("ccwrap.reassociate").getValueAsString() == "done")
-        for (BasicBlock &Block : *F)
-          for (PHINode &Phi : Block.phis())
-            if (Phi.getBasicBlockIndex(&Block) >= 0 && !Block.getUniquePredecessor()) balance(Phi);
-    return PreservedAnalyses::none();
-  }
-};
+inline void balance(Function &F) {
+  for (BasicBlock &Block : F)
+    for (PHINode &Phi : Block.phis())
+      if (Phi.getBasicBlockIndex(&Block) >= 0 && !Block.getUniquePredecessor()) balance(Phi);
+}
 
 } // namespace ccwrap

@@ -1,4 +1,4 @@
-// The pass `ccwrap-conditions`, which runs last: it settles a function's small choices by branches or by selects.
+// After all passes: settles a function's small choices by branches or by selects.
 //
 // A branch wins where the processor predicts it, as with a clamp that seldom acts, and a select where it cannot.
 // Only a measurement can tell which.
@@ -11,9 +11,9 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "request.h"
 
 namespace ccwrap {
+using namespace llvm;
 
 // Replaces `I` by `Usual`, or if `Condition` holds by what `Otherwise` makes in a block of its own.
 inline void branchFor(Instruction &I, Value *Condition, bool Rare, Value *Usual,
@@ -77,20 +77,5 @@ inline void preferSelects(Function &F, const TargetTransformInfo &TTI) {
     if (Block && simplifyCFG(cast<BasicBlock>(Block), TTI, nullptr, Options)) removeUnreachableBlocks(F);
   Mark();
 }
-
-struct ConditionsPass : PassInfoMixin<ConditionsPass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
-    auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    for (Function *F : requesters(M, "ccwrap.conditions")) {
-      if (F->hasOptNone()) continue; // masked, until its own passes have run
-      if (F->getFnAttribute("ccwrap.conditions").getValueAsString() == "branch")
-        preferBranches(*F);
-      else
-        preferSelects(*F, FAM.getResult<TargetIRAnalysis>(*F));
-      F->removeFnAttr("ccwrap.conditions");
-    }
-    return PreservedAnalyses::none();
-  }
-};
 
 } // namespace ccwrap

@@ -21,6 +21,7 @@ public:
     IRBuilder<> B(M.getContext());
     State = new GlobalVariable(M, B.getInt8Ty(), false, GlobalValue::InternalLinkage, B.getInt8(Unknown), "ccwrap.cpu");
     Probe = Function::Create(FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, "ccwrap.probe", M);
+    Probe->setSectionPrefix("unlikely");
     // So that a dispatcher need not save its arguments.
     Probe->setCallingConv(CallingConv::PreserveAll);
     for (auto Kind : {Attribute::NoInline, Attribute::Cold, Attribute::NoUnwind}) Probe->addFnAttr(Kind);
@@ -32,13 +33,12 @@ public:
   }
 
   // Threads that race all store the same answer.
-  Value *is(IRBuilder<> &B, Kind Wanted) const {
-    LoadInst *Load = B.CreateLoad(B.getInt8Ty(), State);
-    Load->setAtomic(AtomicOrdering::Monotonic);
-    return B.CreateICmpEQ(Load, B.getInt8(Wanted));
+  void dispatch(IRBuilder<> &B, Function &Wide, Function &Base) const {
+    static_assert(Unknown < Old && Old == 1 && Old < New);
+    const char *Text = "1:\tcmpb $$1, ${0:c}(%rip)\n\tjg ${1:c}\n\tje ${2:c}\n\tcall ${3:c}\n\tjmp 1b";
+    auto *Signature = FunctionType::get(B.getVoidTy(), SmallVector<Type *>(4, B.getPtrTy()), false);
+    B.CreateCall(InlineAsm::get(Signature, Text, "i,i,i,i", true), {State, &Wide, &Base, Probe});
   }
-
-  void probe(IRBuilder<> &B) const { B.CreateCall(Probe)->setCallingConv(Probe->getCallingConv()); }
 
 private:
   enum Register { EAX, EBX, ECX, EDX };

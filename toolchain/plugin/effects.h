@@ -77,7 +77,9 @@ private:
   static StringRef mathFunction(const CallInst &Call, const TargetLibraryInfo &TLI) {
     static const StringRef Known[] = {"sqrt", "exp", "exp2", "log", "log2", "log10", "pow", "sin", "cos", "tanh"};
     LibFunc Which;
-    if (!TLI.getLibFunc(Call, Which) || !TLI.has(Which)) return "";
+    bool IsHidden = Call.hasFnAttr("ccwrap.math"); // which `nobuiltin` then stands for
+    if (!(IsHidden ? TLI.getLibFunc(*Call.getCalledFunction(), Which) : TLI.getLibFunc(Call, Which)) || !TLI.has(Which))
+      return "";
     if (!Call.getCalledFunction()->isDeclarationForLinker()) return ""; // the program's own, of the same name
     StringRef Name = Call.getCalledFunction()->getName();
     Name.consume_back("f");

@@ -64,7 +64,7 @@ protected:
     if (N.Roots.contains(&I)) return true;
     if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
       static const Intrinsic::ID Exact[] = {
-          Intrinsic::fmuladd,  Intrinsic::fabs,     Intrinsic::sqrt,    Intrinsic::abs,      Intrinsic::smin,
+          Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs,     Intrinsic::sqrt,    Intrinsic::abs,      Intrinsic::smin,
           Intrinsic::smax,     Intrinsic::umin,     Intrinsic::umax,    Intrinsic::sadd_sat, Intrinsic::ssub_sat,
           Intrinsic::uadd_sat, Intrinsic::usub_sat, Intrinsic::copysign};
       return is_contained(Exact, Call->getIntrinsicID());

@@ -1,15 +1,9 @@
-// The pass `ccwrap-jam`: order-preserving unroll-and-jam, behind a run-time check.
-//
-// It holds no policy. A loop asks for it with the property !{"ccwrap.jam", i32 ID, i32 LANES, i1 VECTOR},
-// and the function's attribute "ccwrap.jam.ID" answers with the refusal, or with "done".
-// Under -ccwrap-fields it serves !{"ccwrap.fields", i32 ID} instead, and only reads a nest's fields ahead.
+// Order-preserving unroll-and-jam, behind a run-time check.
 #pragma once
 
 #include "fields.h"
 #include "interior.h"
 #include "lanes.h"
-#include "llvm/Support/CommandLine.h"
-#include "wraps.h"
 
 namespace ccwrap {
 
@@ -162,32 +156,5 @@ inline Refusal prepareToTile(BasicBlock *Header, FunctionAnalysisManager &FAM) {
   Site::at(Header, FAM).closeInnerCounters();
   return nullptr;
 }
-
-static cl::opt<bool> BeforeTiling("ccwrap-fields", cl::desc("Prepare nests for Polly, and jam none"));
-
-struct JamPass : PassInfoMixin<JamPass> {
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
-    while (answerOne(F, FAM)) FAM.invalidate(F, PreservedAnalyses::none());
-    keepWrapsScalar(F);
-    return PreservedAnalyses::none();
-  }
-
-  static bool answerOne(Function &F, FunctionAnalysisManager &FAM) {
-    StringRef Kind = BeforeTiling ? "ccwrap.fields" : "ccwrap.jam";
-    for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
-      MDNode *Request = findOptionMDForLoop(L, Kind);
-      if (!Request) continue;
-      auto Field = [&](unsigned Index) {
-        return mdconst::extract<ConstantInt>(Request->getOperand(Index))->getZExtValue();
-      };
-      std::string Key = (Kind + "." + Twine(Field(1))).str();
-      if (F.hasFnAttribute(Key)) continue;
-      Refusal Why = BeforeTiling ? prepareToTile(L->getHeader(), FAM) : jam(L->getHeader(), Field(2), Field(3), FAM);
-      F.addFnAttr(Key, Why ? Why : "done");
-      return true;
-    }
-    return false;
-  }
-};
 
 } // namespace ccwrap

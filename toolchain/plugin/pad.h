@@ -1,6 +1,4 @@
-// The pass `ccwrap-pad`: lengthens the rows of static and local arrays whose layout nothing can observe.
-//
-// A function asks with "ccwrap.pad"="ELEMENTS". One that must not be rewritten says why in "ccwrap.fixed".
+// Lengthens the rows of static and local arrays whose layout nothing can observe.
 #pragma once
 
 #include "llvm/ADT/SetVector.h"
@@ -11,8 +9,8 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
-#include "request.h"
 #include "array_rows.h"
+#include "copies.h"
 #include "wraps.h"
 
 namespace ccwrap {
@@ -25,10 +23,18 @@ inline ArrayType *matrixType(Value *V) {
   return T && T->isArrayTy() && T->getArrayElementType()->isArrayTy() ? cast<ArrayType>(T) : nullptr;
 }
 
+// A function that uses an array.
+struct Sharer {
+  StringRef Name, Refusal; // why it must not be rewritten, if so
+  bool IsReplaced = false; // by a copy, which is rewritten in its stead
+  bool IsRewritten = false;
+};
+using Sharers = MapVector<Function *, Sharer>;
+
 class Padder {
 public:
-  Padder(Value *Array, unsigned Elements, const DataLayout &DL, FunctionAnalysisManager &FAM)
-      : Array(Array), Elements(Elements), DL(DL), FAM(FAM), Whole(matrixType(Array)), Row(Whole) {
+  Padder(Value *Array, unsigned Elements, Sharers &Users, const DataLayout &DL, FunctionAnalysisManager &FAM)
+      : Array(Array), Elements(Elements), Users(Users), DL(DL), FAM(FAM), Whole(matrixType(Array)), Row(Whole) {
     while (auto *Inner = dyn_cast<ArrayType>(Row->getElementType())) Row = Inner;
     RowBytes = DL.getTypeAllocSize(Row);
     PadBytes = DL.getTypeAllocSize(padded(Row)) - RowBytes;
@@ -58,7 +64,7 @@ public:
   }
 
   Value *rewrite() {
-    for (Function *F : Functions) keepWrapsScalar(*F);
+    for (Function *F : Functions) keepWrapsScalar(*F), Users[F].IsRewritten = true;
     Value *Padded = allocate();
     // The debugger's type would no longer describe the layout.
     for (Value *Pointer : Pointers)
@@ -95,6 +101,7 @@ private:
 
   Value *Array;
   unsigned Elements;
+  Sharers &Users;
   const DataLayout &DL;
   FunctionAnalysisManager &FAM;
   ArrayType *Whole, *Row;
@@ -130,10 +137,10 @@ private:
   std::string follow(Use &U) {
     User *By = U.getUser();
     auto *I = dyn_cast<Instruction>(By);
-    if (I && Functions.insert(I->getFunction()) && I->getFunction()->hasFnAttribute("ccwrap.fixed"))
-      return ("is also used by " + I->getFunction()->getName() + ", where " +
-              I->getFunction()->getFnAttribute("ccwrap.fixed").getValueAsString())
-          .str();
+    if (Function *In = I ? I->getFunction() : nullptr; In && (!Users.count(In) || Users[In].IsReplaced))
+      return Users.count(In) || Copy::isOne(*In) ? "" : ("is also used by " + In->getName()).str();
+    if (Sharer *Own = I && Functions.insert(I->getFunction()) ? &Users[I->getFunction()] : nullptr)
+      if (!Own->Refusal.empty()) return ("is also used by " + Own->Name + ", where " + Own->Refusal).str();
     if (isa<GEPOperator, PHINode, SelectInst>(By) && By->getType()->isPointerTy()) return Pointers.insert(By), "";
     if (I && I->isLifetimeStartOrEnd() && U == Array) return Lifetimes.push_back(cast<IntrinsicInst>(I)), "";
     if (I && (I->isVolatile() || I->isAtomic())) return "has a volatile or atomic access";
@@ -218,43 +225,33 @@ private:
   }
 };
 
-struct PadPass : PassInfoMixin<PadPass> {
-  static unsigned asked(Function *F) { return F->getFnAttributeAsParsedInteger("ccwrap.pad"); }
+inline SmallSetVector<Value *, 4> arraysOf(Function &F) {
+  SmallSetVector<Value *, 4> Arrays;
+  for (Instruction &I : instructions(F))
+    for (Value *Operand : I.operands())
+      if (Operand->getType()->isPointerTy())
+        if (Value *Object = getUnderlyingObject(Operand); matrixType(Object)) Arrays.insert(Object);
+  return Arrays;
+}
 
-  static SmallSetVector<Value *, 4> arraysOf(Function &F) {
-    SmallSetVector<Value *, 4> Arrays;
-    for (Instruction &I : instructions(F))
-      for (Value *Operand : I.operands())
-        if (Operand->getType()->isPointerTy())
-          if (Value *Object = getUnderlyingObject(Operand); matrixType(Object)) Arrays.insert(Object);
-    return Arrays;
-  }
-
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
-    auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    SmallVector<Function *> Asking = requesters(M, "ccwrap.pad");
-    // Where functions share an array, the largest padding wins.
-    stable_sort(Asking, [](Function *A, Function *B) { return asked(A) > asked(B); });
-    DenseMap<Value *, unsigned> Padded;
-    for (Function *F : Asking) {
-      std::string Reasons;
-      bool Done = false;
-      auto Arrays = arraysOf(*F);
-      for (WeakVH Array : SmallVector<WeakVH>(Arrays.begin(), Arrays.end())) {
-        if (!Array) continue;
-        std::string Name = isa<AllocaInst>(Array) ? "a local array" : Array->getName().str(), Why;
-        if (unsigned Given = Padded.lookup(Array)) {
-          if (Given != asked(F)) Why = "is padded by " + std::to_string(Given) + " for another function";
-        } else if (Padder Pad(Array, asked(F), M.getDataLayout(), FAM); (Why = Pad.refusal()).empty()) {
-          Padded[Pad.rewrite()] = asked(F);
-        }
-        Done |= Why.empty();
-        Reasons += (Reasons.empty() ? "" : "; ") + Name + " " + Why;
-      }
-      answer(*F, "ccwrap.pad", Done ? "" : Reasons.empty() ? "it uses no static or local array of arrays" : Reasons);
+// `Padded` has the arrays that are padded already. Returns why none of the function's is, or nothing.
+inline std::string pad(Function &F, unsigned Elements, Sharers &Users, DenseMap<Value *, unsigned> &Padded,
+                       FunctionAnalysisManager &FAM) {
+  std::string Reasons;
+  bool Done = false;
+  auto Arrays = arraysOf(F);
+  for (WeakVH Array : SmallVector<WeakVH>(Arrays.begin(), Arrays.end())) {
+    if (!Array) continue;
+    std::string Name = isa<AllocaInst>(Array) ? "a local array" : Array->getName().str(), Why;
+    if (unsigned Given = Padded.lookup(Array)) {
+      if (Given != Elements) Why = "is padded by " + std::to_string(Given) + " for another function";
+    } else if (Padder Pad(Array, Elements, Users, F.getDataLayout(), FAM); (Why = Pad.refusal()).empty()) {
+      Padded[Pad.rewrite()] = Elements;
     }
-    return PreservedAnalyses::none();
+    Done |= Why.empty();
+    Reasons += (Reasons.empty() ? "" : "; ") + Name + " " + Why;
   }
-};
+  return Done ? "" : Reasons.empty() ? "it uses no static or local array of arrays" : Reasons;
+}
 
 } // namespace ccwrap

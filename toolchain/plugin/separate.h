@@ -1,4 +1,4 @@
-// Gives a marked innermost loop a copy in which its arrays are known not to overlap, behind a check that they do not.
+// Gives an innermost loop a copy in which its arrays are known not to overlap, behind a check that they do not.
 // The copy keeps the loop's hints. Where they overlap, the loop runs as clang would have made it.
 #pragma once
 
@@ -8,20 +8,8 @@
 
 namespace ccwrap {
 
-struct SeparatePass : PassInfoMixin<SeparatePass> {
+struct Separator {
   static constexpr unsigned MostChecks = 16;
-
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
-    SmallVector<std::pair<BasicBlock *, uint64_t>> Marked;
-    for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
-      if (MDNode *Request = findOptionMDForLoop(L, "ccwrap.separate"))
-        Marked.push_back({L->getHeader(), mdconst::extract<ConstantInt>(Request->getOperand(1))->getZExtValue()});
-    for (auto [Header, Number] : Marked) {
-      Refusal Why = separate(Site::at(Header, FAM), FAM);
-      F.addFnAttr(("ccwrap.separate." + Twine(Number)).str(), Why ? Why : "done");
-    }
-    return PreservedAnalyses::none();
-  }
 
   static Refusal separate(Site S, FunctionAnalysisManager &FAM) {
     if (!S.L.isLoopSimplifyForm() || !S.L.isRotatedForm() || !S.L.getExitingBlock() || !S.L.getExitBlock() ||

@@ -1,13 +1,13 @@
-// The pass `ccwrap-reassociate`: lets LLVM reorder the additions of each loop's running sums, and no others.
+// Lets LLVM reorder the additions of each loop's running sums, and no others.
 #pragma once
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "request.h"
 
 namespace ccwrap {
+using namespace llvm;
 
 // The values that carry a sum from a loop's header round to its next iteration.
 class RunningSum {
@@ -46,7 +46,7 @@ private:
   static bool carries(const Use &U) {
     auto *I = cast<Instruction>(U.getUser());
     if (auto *Call = dyn_cast<IntrinsicInst>(I))
-      return Call->getIntrinsicID() == Intrinsic::fmuladd && U.getOperandNo() == 2;
+      return (Call->getIntrinsicID() == Intrinsic::fmuladd || Call->hasMetadata("ccwrap.fused")) && U.getOperandNo() == 2;
     return isa<PHINode, SelectInst>(I) || I->getOpcode() == Instruction::FAdd ||
            (I->getOpcode() == Instruction::FSub && U.getOperandNo() == 0);
   }
@@ -109,14 +109,5 @@ inline StringRef reassociate(Function &F, LoopInfo &LI) {
   }
   return "";
 }
-
-struct ReassociatePass : PassInfoMixin<ReassociatePass> {
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
-    auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
-    for (Function *F : requesters(M, "ccwrap.reassociate"))
-      answer(*F, "ccwrap.reassociate", reassociate(*F, FAM.getResult<LoopAnalysis>(*F)));
-    return PreservedAnalyses::none();
-  }
-};
 
 } // namespace ccwrap

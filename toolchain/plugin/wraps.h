@@ -65,7 +65,6 @@ private:
   }
 };
 
-// Unlike a hint, the mark also reaches the linker's optimiser.
 inline void keepWrapsScalar(Function &F) {
   if (LLVM_VERSION_MAJOR < 22) return;
   DominatorTree DT(F);

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 
-from ccwrap import files, processes
+from ccwrap.capture import Capture
 from ccwrap.errors import Fallback
-from ccwrap.job import PROFILE_OPTION, Job, dump_arguments, find_dump
+from ccwrap.job import PROFILE_OPTION, Job
+from ccwrap.plugin import Plugin
 from ccwrap.program.module import Module, decode
+from ccwrap.toolchain import Toolchain
 
 # What a job writes, and how it describes its source in debug information.
 _DROPPED_PAIRS = frozenset(
@@ -24,7 +26,7 @@ _DROPPED_PREFIXES = (
     "-stats-file=", "-ftime-trace", "-coverage-notes-file=", "-fthin-link-bitcode=", "-debug-info-kind=",
     "-dwarf-version=", "-fdebug-prefix-map=", "-fdebug-compilation-dir=",
 )  # fmt: skip
-# These passes run after the dump, and are most of the work that is left then.
+# These passes run after that point, and are most of the work that is left then.
 _LATE_PASSES = ("-vectorize-loops", "-vectorize-slp")
 # Libclang takes a driver's command. These stop the driver from adding defaults that the job may lack.
 _NO_DEFAULTS = """--no-default-config -nostdinc -fno-exceptions -fno-math-errno -fno-pic -fgnuc-version=0
@@ -42,7 +44,7 @@ def _without_outputs(job: Job) -> list[str]:
     return kept
 
 
-def located(job: Job, timeout: float, cwd: str | os.PathLike[str] | None = None) -> Module:
+def located(toolchain: Toolchain, job: Job, timeout: float, cwd: str | os.PathLike[str] | None = None) -> Module:
     """The job's IR after inlining, with lines, columns and true paths whatever its own -g flags.
 
     `cwd` is the folder that the job ran in. The module records it, which is how `Source` learns it.
@@ -50,22 +52,14 @@ def located(job: Job, timeout: float, cwd: str | os.PathLike[str] | None = None)
     function that OpenMP outlined and, rarely, where line tables sway one of clang's passes.
     """
     try:
-        with files.Scratch() as scratch:
-            argv = [word for word in _without_outputs(job) if word not in _LATE_PASSES]
-            argv += ["-emit-llvm-only", "-w", "-debug-info-kind=line-tables-only", "-dwarf-version=4"]
-            argv += [f"-fdebug-compilation-dir={os.path.abspath(cwd or '.')}"]
-            done = processes.run(
-                [*argv, *dump_arguments(scratch.path, job.lto == "thin"), *job.input], timeout, cwd=cwd
-            )
-            if done.returncode:
-                message = decode(done.stderr).strip().partition("\n")[0][:300]
-                raise Fallback("ast", f"{argv[0]} ended with status {done.returncode}: {message}")
-            if not os.listdir(scratch.path):
-                raise Fallback("ast", f"{argv[0]} did not reveal its IR")
-            return Module(decode(files.read(find_dump(scratch.path, front_end=False))))
+        argv = [word for word in _without_outputs(job) if word not in _LATE_PASSES]
+        argv += ["-emit-llvm-only", "-w", "-debug-info-kind=line-tables-only", "-dwarf-version=4"]
+        argv += [f"-fdebug-compilation-dir={os.path.abspath(cwd or '.')}", *job.input]
+        _, inlined, bitcode = Capture.of(argv, Plugin(toolchain).path(), timeout, cwd)
+        return Module(decode(inlined), bitcode)
     except subprocess.TimeoutExpired:
         raise Fallback("ast", f"{job.options[0]} ran for over {timeout:g} s") from None
-    except OSError as error:
+    except (OSError, RuntimeError) as error:
         raise Fallback("ast", str(error)) from None
 
 

@@ -52,7 +52,7 @@ class Libraries:
         self.first_loops = tracing.first_loops(unit.module)
         link = [clang, "-w", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
         # The tracer sees the arguments' bounds, and this pass those of local arrays and tables.
-        checked = unit.tools.opt_to_bitcode(tracing.traced(unit.module), "function(bounds-checking)")
+        checked = encode(unit.tools.opt(tracing.traced(unit.module), "function(bounds-checking)").text)
         processes.check([*link, "-O0", "-xir", "-", "-lm", "-o", str(self.traced)], TIMEOUT, checked)
         (folder / "plain.o").write_bytes(unit.plain)
         stubs = "".join(f".globl {name}\n{name}: ud2\n" for name in tracing.absent(unit.module))

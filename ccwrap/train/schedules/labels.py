@@ -69,7 +69,7 @@ def measure(seed: int) -> Iterator[Label]:
     for family in generated:
         function = file.module.functions[generator.name_of(family)]
         groups = shapes.groups(function)
-        if list(map(len, groups)) == [1] and (offered := shapes.offered(function, groups[0], True)):
+        if list(map(len, groups)) == [1] and (offered := shapes.offered(function, groups[0])):
             sites[family] = (function.name, groups[0]), offered
     file.tools.timeout = 300
     try_out = partial(trials.try_out, file.tools, file.module)

@@ -25,7 +25,6 @@ from ccwrap.train.measuring import FAILURES
 from ccwrap.train.speed.labels import Passes
 from ccwrap.transform import legality
 from ccwrap.transform.apply import apply, finish
-from ccwrap.transform.tools import Tools
 
 Timing = tuple[int, int, float]  # a size, the rounds, and a sample's seconds
 
@@ -44,31 +43,12 @@ def _bench(clang: str) -> tuple[tempfile.TemporaryDirectory[str], Race, list[byt
     return folder, Race(clang, Path(folder.name)), spacers
 
 
-class _Remembering(Tools):
-    """Many sequences lead to the same IR, whose later steps need not run again."""
-
-    def __init__(self, tools: Tools) -> None:
-        super().__init__(tools.toolchain, tools.job, tools.timeout)
-        self.pipeline = tools.pipeline
-        self._outputs: dict[tuple[object, ...], bytes] = {}
-
-    def run(self, reason: str, argv: Sequence[str], stdin: bytes = b"") -> bytes:
-        if (key := (*argv, stdin)) not in self._outputs:
-            self._outputs[key] = super().run(reason, argv, stdin)
-        return self._outputs[key]
-
-    def generate(self, ir: bytes, options: Sequence[str] = ()) -> bytes:
-        if (key := (ir, *options)) not in self._outputs:
-            self._outputs[key] = super().generate(ir, options)
-        return self._outputs[key]
-
-
 class Contest:
     """A code is the number of a distinct object. Plain clang's is 0."""
 
     def __init__(self, compiled: Compiled) -> None:
         self.subject, self._function = compiled.subject, compiled.function
-        self._tools = _Remembering(compiled.tools)
+        self._tools = compiled.tools
         _, self._race, self._spacers = _bench(compiled.toolchain.clang)
         self._module = isolation.renamed(
             isolation.isolate(self._tools, compiled.module, self.subject.function), _name(0)

@@ -1,0 +1,80 @@
+"""What the driver says to the plugin about one module, and what it learns."""
+
+from __future__ import annotations
+
+import time
+
+from ccwrap import channel
+from ccwrap.driver.context import Context
+from ccwrap.predict import client
+from ccwrap.predict.request import Request
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccwrap.job import Job
+
+MAX_IR_BYTES = 128 << 20
+_PATIENCE = 10  # times as long as clang's own work has taken, since a large file or a busy machine slows ours too
+
+
+class Conversation:
+    """From the point after inlining. `job` gives the -cc1 line, for reading the AST."""
+
+    def __init__(self, context: Context, request: Request) -> None:
+        self.context, self.request = context, request
+        self.functions = 0
+        self.planned: dict[str, str] = {}  # in words, by function
+        self.later = b""  # decisions that take trial compiles, and so wait for clang's own object
+        self.text = self.bitcode = b""
+        self.is_too_large = self.read_source = False
+        self.seconds = 0.0  # that it kept clang waiting, but for clang's own passes
+        self._start = time.monotonic()
+
+    @property
+    def timeout(self) -> float:
+        return self.context.settings.timeout + _PATIENCE * (time.monotonic() - self._start - self.seconds)
+
+    def _ask(self, line: channel.Line, order: bytes) -> bytes:
+        is_clangs = order.startswith(b'{"order": "hold"')
+        line.patience, start = None if is_clangs else self._allowed, time.monotonic()
+        answer = line.ask(order)
+        if is_clangs:
+            self._allowed += _PATIENCE * (spent := time.monotonic() - start)
+            self.seconds -= spent
+        return answer
+
+    def decide(self, ir: bytes, line: channel.Line | None, job: Job | None) -> None:
+        """Without a line, all that is decided is left for later."""
+        context, settings = self.context, self.context.settings
+        ask = (lambda order: self._ask(line, order)) if line else None
+        if settings.ast and job:
+            from ccwrap.predict.planner import Planner
+            from ccwrap.predict.trees import Trees
+
+            # Not in the server, which has neither this compile's folder nor its environment.
+            trees = Trees(context.toolchain, job, self.timeout)
+            reply = Planner(settings.dir, settings.models).plans(self.request, ir, ask, trees)
+            self.read_source = trees.were_read
+        else:
+            reply = client.ask(settings, context.installation, self.request, ir, self.timeout, ask)
+        if reply.startswith(b"{"):
+            self.later = reply
+        else:
+            words = reply.decode("utf-8", "surrogateescape").split("\0")[1:]
+            self.planned = dict(zip(words[::2], words[1::2], strict=True))
+
+    def after_inlining(self, line: channel.Line, facts: list[str], job: Job | None = None) -> float | None:
+        """Returns the seconds that the code generator may take."""
+        self.functions, self._allowed, start = int(facts[0]), self.timeout, time.monotonic()
+        keeps = self.request.for_size and not self.request.is_link
+        if not keeps and (self.request.lock or (facts[1] == "1" and not self.request.for_size)):
+            outline = self._ask(line, channel.OUTLINE)
+            self.is_too_large = len(outline) > MAX_IR_BYTES
+            if not self.is_too_large:
+                self.decide(outline, line, job)
+        if keeps or self.later:
+            self.text, self.bitcode = self._ask(line, channel.TEXT), self._ask(line, channel.BITCODE)
+            self.is_too_large = len(self.text) > MAX_IR_BYTES
+        line.tell(channel.GO)
+        self.seconds += time.monotonic() - start
+        return self._allowed if self.planned else None

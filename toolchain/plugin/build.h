@@ -1,0 +1,119 @@
+// Carries out one function's plan on a copy, in the one order that plans have, and finishes that copy.
+#pragma once
+
+#include "balance.h"
+#include "hints.h"
+#include "llvm/IR/Verifier.h"
+#include "rounding.h"
+#include "separate.h"
+#include "sums.h"
+#include "tile.h"
+#include "wide.h"
+#include "wraps.h"
+
+namespace ccwrap {
+
+struct Workshop {
+  PassBuilder &Builder;
+  OptimizationLevel Level;
+  Late &Passes;
+  FunctionAnalysisManager &FAM;
+
+  static constexpr Refusal Gone = "the loop is gone";
+
+  // Whether the loop could be jammed. It is tried on a copy.
+  Refusal survey(const Settled &Source, int Name, bool Vector) {
+    Copy Trial = Source.Code.again();
+    return jamLoop(*Trial, Name, {2, Vector});
+  }
+
+  // What is declined leaves `P`, and the rest is carried out anew, so that no failed attempt leaves a trace.
+  // The copy is empty if nothing is left that `Needed` or the plan asks one for.
+  Copy build(const Settled &Source, Plan &P, bool Wide, bool Needed, Declined &Left) {
+    while (Needed || Wide || P.rewrites()) {
+      Copy Code = Source.Code.again();
+      size_t Before = Left.size();
+      if (Wide) widen(*Code);
+      Code.optimise([&](Function &F) {
+        transform(F, P, Left);
+        if (Left.size() == Before) finish(F, P);
+      });
+      if (Left.size() == Before) return Code;
+    }
+    return {};
+  }
+
+private:
+  Loop *loop(Function &F, int Name) {
+    FAM.invalidate(F, PreservedAnalyses::none());
+    return named(FAM.getResult<LoopAnalysis>(F), Name);
+  }
+
+  Refusal jamLoop(Function &F, int Name, Jam How) {
+    Loop *L = loop(F, Name);
+    Refusal Why = L ? jam(L->getHeader(), How.Factor, How.Vector, FAM) : Gone;
+    return !Why && verifyFunction(F) ? "the plugin made invalid code of it, which is a fault in ccwrap" : Why;
+  }
+
+  // Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again, and a jam's needs it too.
+  // It may add no call of a function that clang's code does without.
+  void simplify(Function &F) {
+    AttributeList Own = F.getAttributes();
+    for (StringRef Name : {"memset", "memcpy", "memmove", "strlen", "wcslen"}) F.addFnAttr(("no-builtin-" + Name).str());
+    FAM.clear(F, F.getName());
+    Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None).run(F, FAM);
+    F.setAttributes(Own);
+    FAM.clear(F, F.getName());
+  }
+
+  void transform(Function &F, Plan &P, Declined &Left) {
+    size_t Before = Left.size();
+    for (auto [Name, H] : std::map(P.Hints))
+      if (Loop *L = loop(F, Name)) attach(*L, H);
+      else Left.add("loops", Gone, Name), P.Hints.erase(Name);
+    if (!P.Nests.empty())
+      if (Refusal Why = Tiler(F, P, FAM).run(Builder)) return Left.add("tile", Why), P.Nests.clear();
+    for (auto [Name, How] : std::map(P.Jams))
+      if (Refusal Why = jamLoop(F, Name, How)) return Left.add("jams", Why, Name), void(P.Jams.erase(Name));
+    bool Separates = false;
+    for (auto &[Name, H] : P.Hints) {
+      Loop *L = H.Separate ? loop(F, Name) : nullptr;
+      Separates |= H.Separate;
+      if (Refusal Why = !H.Separate ? nullptr : L ? Separator::separate(Site::at(L->getHeader(), FAM), FAM) : Gone)
+        return Left.add("separate", Why, Name), void(H.Separate = false);
+    }
+    if (Left.size() > Before) return;
+    if (!P.Jams.empty()) keepWrapsScalar(F);
+    if (Separates || !P.Nests.empty() || !P.Jams.empty()) simplify(F);
+    if (!P.Reassociate) return;
+    FAM.invalidate(F, PreservedAnalyses::none());
+    if (StringRef Why = reassociate(F, FAM.getResult<LoopAnalysis>(F)); !Why.empty())
+      Left.add("reassociate", Why), P.Reassociate = false;
+  }
+
+  void finish(Function &F, const Plan &P) {
+    keepWrapsScalar(F);
+    FAM.clear(F, F.getName());
+    auto Before = [&](StringRef Next) {
+      if (Next == Vectoriser) keepOrder(F, FAM);
+      return true;
+    };
+    if (P.Passes.empty()) Passes.run(F, FAM, Before);
+    for (const std::string &Name : P.Passes) {
+      // The user's flags configure or remove these three, so they run only as the build's own pipeline has them.
+      StringRef Own = Name == "loop-vectorize" ? Vectoriser : Name == "slp-vectorizer" ? Packer : Name == "loop-unroll" ? Unroller : "";
+      FunctionPassManager Parsed;
+      if (Own.empty()) {
+        if (Error Failure = Builder.parsePassPipeline(Parsed, Name)) giveUp(toString(std::move(Failure)));
+        Parsed.run(F, FAM);
+      } else if (FunctionStep *Step = Passes.find(Own); Step && Before(Own)) {
+        Late::run(*Step, F, FAM);
+      }
+    }
+    if (P.Reassociate) balance(F);
+    reveal(F);
+    FAM.clear(F, F.getName());
+  }
+};
+
+} // namespace ccwrap

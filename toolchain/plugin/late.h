@@ -1,0 +1,59 @@
+// The function passes that clang runs after inlining, from vectorising on. They are taken out of its pipeline, so that
+// the very same objects can finish the real functions and the copies.
+#pragma once
+
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/IR/PassManager.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+using FunctionStep = detail::PassConcept<Function, FunctionAnalysisManager>;
+
+// LLVM offers no way to look into a pipeline, and full LTO has no extension point between inlining and vectorising.
+// The plugin is built with -fno-access-control for these two.
+template <class Manager> auto &stepsOf(Manager &Passes) { return Passes.Passes; }
+
+inline FunctionPassManager *passesOf(detail::PassConcept<Module, ModuleAnalysisManager> &Step) {
+  if (Step.name() != ModuleToFunctionPassAdaptor::name()) return nullptr;
+  using Adaptor = detail::PassModel<Module, ModuleToFunctionPassAdaptor, ModuleAnalysisManager>;
+  FunctionStep &Inner = *static_cast<Adaptor &>(Step).Pass.Pass;
+  if (Inner.name() != FunctionPassManager::name()) return nullptr;
+  return &static_cast<detail::PassModel<Function, FunctionPassManager, FunctionAnalysisManager> &>(Inner).Pass;
+}
+
+inline constexpr StringRef Vectoriser = "LoopVectorizePass", Packer = "SLPVectorizerPass", Unroller = "LoopUnrollPass";
+
+class Late {
+public:
+  // Is called before each pass, with its name. It may change metadata and attributes, and false skips the pass.
+  using Hook = function_ref<bool(StringRef)>;
+
+  explicit Late(FunctionPassManager &&Own) : Passes(std::move(Own)) {}
+
+  static FunctionStep *find(FunctionPassManager &Passes, StringRef Name) {
+    auto Found = find_if(stepsOf(Passes), [&](auto &Step) { return Step->name() == Name; });
+    return Found == stepsOf(Passes).end() ? nullptr : Found->get();
+  }
+  FunctionStep *find(StringRef Name) { return find(Passes, Name); }
+
+  static void run(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
+    PassInstrumentation Watchers = FAM.getResult<PassInstrumentationAnalysis>(F);
+    if (!Watchers.runBeforePass<Function>(Step, F)) return;
+    PreservedAnalyses Preserved = Step.run(F, FAM);
+    FAM.invalidate(F, Preserved);
+    Watchers.runAfterPass<Function>(Step, F, Preserved);
+  }
+
+  void run(Function &F, FunctionAnalysisManager &FAM, Hook Before = nullptr) {
+    for (auto &Step : stepsOf(Passes))
+      if (!Before || Before(Step->name())) run(*Step, F, FAM);
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
+
+private:
+  FunctionPassManager Passes;
+};
+
+} // namespace ccwrap
