@@ -25,7 +25,7 @@ from filelock import FileLock
 from benchmarks.sandbox import Sandbox, sandbox
 from benchmarks.whole import cpu_time
 from benchmarks.whole.compilers import Column, Compilers
-from benchmarks.whole.recipe import STORE, TIMEOUT, Recipe
+from benchmarks.whole.recipe import TIMEOUT, Recipe
 from benchmarks.whole.recording import Recorder
 from ccwrap import files
 from ccwrap.measure.symbols import code_size
@@ -56,7 +56,7 @@ class Build:
         source = making.source.tree().name if making.source else ""
         command = (*self.compilers.programs(self.column), LEVEL, *self._trailing)
         key = files.digest(repr(making), source, found.banner, *command)
-        return STORE / self.recipe.name / f"{self.column}-{found.major}-{key[:8]}"
+        return self.recipe.store / self.recipe.name / f"{self.column}-{found.major}-{key[:8]}"
 
     @property
     def tree(self) -> Path:
@@ -108,7 +108,7 @@ class Build:
             box.env = {name: value for name, value in box.env.items() if name not in _NOT_INHERITED}
             box.env |= self.recorder.environment | {"CFLAGS": LEVEL, "CXXFLAGS": LEVEL}
             box.env |= {"CCWRAP_CXX": self.compilers.clangxx, "CCWRAP_LOGFILE": str(self.log)}
-            box.env["GIT_CEILING_DIRECTORIES"] = str(STORE)  # or x264 writes this checkout's version into its output
+            box.env["GIT_CEILING_DIRECTORIES"] = str(self.folder)  # or x264's output names this checkout's commit
             yield box
         # Strict mode has failed the compile, but a build may go on after a probe that failed.
         if fallback := re.search(r"^.*: fallback .*", self.log.read_text(errors="replace"), re.M):

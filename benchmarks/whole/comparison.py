@@ -73,10 +73,10 @@ class Row:
             baseline, *others = (Side(build, Path(folder, str(n))) for n, build in enumerate(builds))
             sides = {side.build.column: side for side in others}
             for layout in range(layouts):
-                baseline.lay_out(f"baseline {layout}")
+                baseline.lay_out(layout)
                 for cell in self.sound_cells():
                     with cell.attempt():
-                        sides[cell.build.column].lay_out(f"candidate {layout}")
+                        sides[cell.build.column].lay_out(layouts + layout)
                         self._pair(cell, baseline, sides[cell.build.column], (-1) ** layout)
 
     def _pair(self, cell: Cell, baseline: Side, side: Side, step: int) -> None:

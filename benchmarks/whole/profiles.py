@@ -62,7 +62,7 @@ def take(build: Build, seconds: float) -> Profile:
     with tempfile.TemporaryDirectory(prefix="ccwrap-whole-") as temporary:
         folder = Path(temporary).resolve()
         sampler, side = Sampler(toolchain.clang, folder, events=""), Side(build, folder / "side")
-        side.lay_out("profile")
+        side.lay_out(0)
         runs: list[float] = []
         while sum(runs) < seconds:
             done = execute(f"exec {shlex.quote(str(side.script))}", folder, os.environ | sampler.environment, 60)

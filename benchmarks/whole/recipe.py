@@ -78,3 +78,4 @@ class Recipe:
     package: str = ""  # the Python package in the tree that holds them, if any
     inputs: tuple[str, ...] = ()
     run: str
+    store: Path = STORE  # of its builds

@@ -65,8 +65,10 @@ class Link:
         first = link.argv.index(own[0])
         return cls(link.cwd, link.argv[:first], tuple(objects), tuple(w for w in link.argv[first:] if w not in own))
 
-    def redo(self, seed: str, output: Path) -> None:
-        draw, paddings = random.Random(seed), layouts.paddings()
+    def redo(self, layout: int, output: Path) -> None:
+        """Any four layouts in a row put a lone object at each offset in a cache line, on which its speed may depend."""
+        draw, paddings = random.Random(f"{output.name} {layout}"), layouts.paddings()
         shuffled = draw.sample(self.objects, len(self.objects))
-        inputs = (str(path) for unit in shuffled for path in (draw.choice(paddings), unit))
+        gaps = [draw.choice(paddings[layout % 4 :: 4]), *draw.choices(paddings, k=len(shuffled) - 1)]
+        inputs = (str(path) for pair in zip(gaps, shuffled, strict=True) for path in pair)
         _link(Command(self.cwd, (*self.before, *inputs, *self.after)), output)

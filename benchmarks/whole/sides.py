@@ -28,9 +28,9 @@ class Side:
         self.script.chmod(0o755)
         self._outputs.mkdir()
 
-    def lay_out(self, seed: str) -> None:
+    def lay_out(self, layout: int) -> None:
         for product, link in self._links.items():
-            link.redo(f"{self.build.recipe.name} {product.name} {seed}", product)
+            link.redo(layout, product)
 
     def take_outputs(self) -> dict[str, str]:
         """A hash of each file that the last run left. They are removed, for the next."""

@@ -28,7 +28,7 @@ def _makers(clang: str) -> Mapping[str, Callable[[], bytes]]:
         "clip.y4m": lambda: pictures.clip(width=352, height=288, frames=16),
         "photograph.rgb": lambda: pictures.photograph(width=1920, height=1080),
         "long.txt": lambda: texts.mixed(size=24_000_000),
-        "short.txt": lambda: texts.mixed(size=3_000_000),
+        "short.txt": lambda: texts.mixed(size=2_400_000),
         "customers.csv": texts.customers,
         "products.csv": texts.products,
         "orders.csv": texts.orders,

@@ -36,7 +36,7 @@ def _drum(draw: np.random.Generator, step: int) -> Sound:
         return 0.15 * np.diff(noise, prepend=0) * np.exp(-60 * time)
     if step % 4:
         return (0.4 * noise + 0.5 * np.sin(2 * np.pi * 190 * time)) * np.exp(-25 * time)
-    return 1.5 * np.sin(2 * np.pi * (50 * time - 3 * np.exp(-30 * time))) * np.exp(-14 * time)
+    return np.asarray(1.5 * np.sin(2 * np.pi * (50 * time - 3 * np.exp(-30 * time))) * np.exp(-14 * time))
 
 
 def samples(seconds: int) -> bytes:
