@@ -147,7 +147,7 @@ class Checks:
         from ccwrap.opencl import models
 
         card = (self.planner.model_with_ast if self.settings.ast else self.planner.model).card
-        _ = self.planner.sequence_model, self.planner.schedule_model
+        _ = self.planner.sequence_model, self.planner.schedule_model, self.planner.wide_model
         for name in models.COARSENING, models.MAPPING:
             _ = models.Model(name, self.settings.models).session
         if (target := self.toolchain.architecture) not in card.architectures:

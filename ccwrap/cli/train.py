@@ -15,7 +15,7 @@ from ccwrap.errors import UserError
 from ccwrap.predict import card
 
 _NAMES = (card.NAME, card.NAME_WITH_AST)
-_SEQUENCES, _SCHEDULES = card.NAME_OF_SEQUENCES, card.NAME_OF_SCHEDULES
+_SEQUENCES, _SCHEDULES, _WIDE = card.NAME_OF_SEQUENCES, card.NAME_OF_SCHEDULES, card.NAME_OF_WIDE
 _KERNELS = "kernels"  # mapping and coarsening, of which the second starts from the first
 
 
@@ -27,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, default, kind in (
         ("--sequence-labels", shipped.parent, "FOLDER"),
         ("--schedule-labels", shipped.with_name("schedules.jsonl"), "FILE"),
+        ("--wide-labels", shipped.with_name("wide.jsonl"), "FILE"),
         ("--kernel-labels", shipped.with_name("kernels.jsonl"), "FILE"),
     ):
         parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the shipped")
-    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _KERNELS), default=_NAMES)
+    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _WIDE, _KERNELS), default=_NAMES)
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
     )
@@ -45,6 +46,7 @@ def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]
     from ccwrap.train.kernels import training as kernels
     from ccwrap.train.schedules import training as schedules
     from ccwrap.train.sequences import training as sequences
+    from ccwrap.train.wide import training as wide
 
     if name == _KERNELS:
         return kernels.train(examples.read(options.kernel_labels), options.output, options.epochs or kernels.EPOCHS)
@@ -52,6 +54,8 @@ def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]
         return {name: sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)}
     if name == _SCHEDULES:
         return {name: schedules.train(options.schedule_labels, options.output, options.epochs or schedules.EPOCHS)}
+    if name == _WIDE:
+        return {name: wide.train(options.wide_labels, options.output, options.epochs or wide.EPOCHS)}
     measured = [label for path in options.labels for label in labels.read(path)]
     found = dataset.examples(measured, options.work, training.MODELS[name][0].graphs)
     return {name: training.train(found, options.output, options.epochs or training.EPOCHS, name)}

@@ -15,6 +15,7 @@ NAME = "loops"
 NAME_WITH_AST = "loops_ast"
 NAME_OF_SEQUENCES = "sequences"
 NAME_OF_SCHEDULES = "schedules"
+NAME_OF_WIDE = "wide"
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ccwrap.predict.model import Model
     from ccwrap.predict.schedules import ScheduleModel
     from ccwrap.predict.sequences import SequenceModel
+    from ccwrap.predict.wide_model import WideModel
     from ccwrap.program.syntax import SyntaxGraph
 
     Trees = Callable[[Function], SyntaxGraph | None]
@@ -72,6 +73,13 @@ class Planner:
 
         return ScheduleModel(self.models)
 
+    @cached_property
+    def wide_model(self) -> WideModel:
+        installation.limit_threads()
+        from ccwrap.predict.wide_model import WideModel
+
+        return WideModel(self.models)
+
     def _architectures(self, name: str) -> list[str]:
         if name not in self._cards:
             self._cards[name] = card.read(card.home_of_loops(self.models), name)
@@ -79,7 +87,7 @@ class Planner:
 
     def preload(self) -> None:
         with contextlib.suppress(Fallback):  # each request that needs the model will report it
-            _ = self.model, self.sequence_model
+            _ = self.model, self.sequence_model, self.wide_model
 
     def plans(
         self, request: Request, ir: bytes, ask: Callable[[bytes], bytes] | None, trees: Trees | None = None
@@ -118,13 +126,7 @@ class Planner:
         return settle(workshop, decisions, self._gains)
 
     def _gains(self, compared: Sequence[Comparison]) -> list[float]:
-        return [
-            math.log(widening.time_of(c.plain) / max(widening.time_of(c.wide), 1e-9) or 1)
-            + 0.1
-            * sum(c.wide.get(k, 0) for k in ("float", "vector_float", "vector", "shuffle", "bits"))
-            / (widening.time_of(c.wide) or 1)
-            for c in compared
-        ]
+        return self.wide_model.gains([(each.plain, each.wide) for each in compared])
 
     def for_size(self, request: Request, module: Module) -> dict[str, Any]:
         """The lock file's plan for the whole file, or else the model's ranking. `origin` says which."""

@@ -24,7 +24,7 @@ _LEAST_STRAIGHT = 16  # operations, for the vectoriser of straight code to find 
 
 import os
 
-_LEAST_GAIN = float(os.environ.get("W_GAIN", 0.02))
+_LEAST_GAIN = float(os.environ.get("W_GAIN", 0.0))
 _LEAST_SAVING = float(os.environ.get("W_SAVE", 0.05))
 _HELPER_CALLS = 64
 

@@ -41,15 +41,19 @@ _RELATED = (
 )
 
 
-def split(examples: Iterable[Example]) -> tuple[list[Example], list[list[str]]]:
-    """The examples that can be split, and each fold's families. A Debian package is a family."""
-    kept = [example for example in examples if example.label.family != MIXED]
-    present = {example.label.family for example in kept}
+def folds_of(present: set[str]) -> list[list[str]]:
+    """Each fold's families. A Debian package is a family."""
     related = [[family for family in group if family in present] for group in _RELATED]
     alone = present.difference(*related)
     groups = [[family] for family in (*FAMILIES, *sorted(alone - set(FAMILIES))) if family in alone]
     groups += filter(None, related)
-    return kept, [[family for group in groups[fold::FOLDS] for family in group] for fold in range(FOLDS)]
+    return [[family for group in groups[fold::FOLDS] for family in group] for fold in range(FOLDS)]
+
+
+def split(examples: Iterable[Example]) -> tuple[list[Example], list[list[str]]]:
+    """The examples that can be split, and each fold's families."""
+    kept = [example for example in examples if example.label.family != MIXED]
+    return kept, folds_of({example.label.family for example in kept})
 
 
 def scored(examples: Sequence[Example]) -> list[Example]:
