@@ -26,7 +26,7 @@ def signature(path: str) -> str:
 
 
 def read(path: str) -> bytes:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read()
 
 

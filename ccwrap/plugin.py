@@ -9,6 +9,7 @@ from ccwrap.errors import Fallback
 from ccwrap.toolchain import Toolchain
 
 _SOURCES = os.path.join(installation.TOOLCHAIN, "plugin")
+_digest: list[str] = []  # of the sources, once they are read
 
 
 class Plugin:
@@ -16,8 +17,9 @@ class Plugin:
         self.toolchain = toolchain
         opt = os.path.realpath(toolchain.opt)
         self.headers = os.path.join(os.path.dirname(os.path.dirname(opt)), "include")
-        sources = [files.read(os.path.join(_SOURCES, name)) for name in sorted(os.listdir(_SOURCES))]
-        self.identity = files.digest(toolchain.banner, *sources)
+        if not _digest:
+            _digest.append(files.digest(*(files.read(f"{_SOURCES}/{name}") for name in sorted(os.listdir(_SOURCES)))))
+        self.identity = files.digest(toolchain.banner, *_digest)
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         folders = [installation.PLUGINS, os.path.join(data, "ccwrap", "plugins")]
         self._places = [os.path.join(folder, f"{self.identity}.so") for folder in folders if folder[0] == "/"]

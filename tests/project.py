@@ -1,5 +1,6 @@
 """A folder in which tests run ccwrap and plain clang, each strict and with an object cache of its own."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -54,6 +55,14 @@ def processes_with(text):
         except OSError:
             pass
     return found
+
+
+def sockets_of(pid):
+    count = 0
+    for path in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            count += os.readlink(path).startswith("socket:")
+    return count
 
 
 class Project:
@@ -128,7 +137,8 @@ class Project:
         """What the program prints. Each source is compiled apart."""
         for source in sources:
             self.ok(compiler, *flags, "-c", source, "-o", source + ".o")
-        self.ok(self.clang, "--driver-mode=g++", *flags, *(source + ".o" for source in sources), "-o", "program")
+        linker = [compiler, "-fuse-ld=lld"] if any(flag.startswith("-flto") for flag in flags) else [self.clang]
+        self.ok(*linker, *flags, *(source + ".o" for source in sources), "-lstdc++", "-lm", "-o", "program")
         return self.ok("./program")
 
     def assert_same_results(self, *sources, flags=("-O3",), planned=1):

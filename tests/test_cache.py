@@ -74,8 +74,8 @@ def test_a_new_model_or_lock_file_misses(project):
     project.lock(product="")
     assert project.compile("-O2", "kernel.c", CCWRAP_MODELS=models) == project.plain("-O2", "kernel.c") != planned
     (project.folder / "ccwrap.lock").unlink()
-    card = models / "loops.json"
-    card.write_text(card.read_text().replace('"threshold": ', '"threshold": 9'))
+    for card in models / "loops.json", models / "wide.json":
+        card.write_text(card.read_text().replace('"threshold": ', '"threshold": 9'))
     assert project.compile("-O2", "kernel.c", CCWRAP_MODELS=models) == project.plain("-O2", "kernel.c")
 
 
@@ -134,13 +134,6 @@ def test_profile_use_keeps_plans_and_a_new_profile_misses(project, generate):
     project.compile("-O2", "-fprofile-use", "kernel.c")
     assert project.stats()["hits"] == 1
 
-
-@pytest.mark.parametrize("lto", ["-flto", "-flto=thin"])
-def test_lto_keeps_plans_through_the_link(each_clang, lto):
-    each_clang.assert_same_results("kernel.c", "main.c", flags=["-O2", lto])
-    ours = each_clang.read("program")
-    each_clang.output_of(each_clang.clang, "kernel.c", "main.c", flags=["-O2", lto])
-    assert each_clang.read("program") != ours
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,3 @@ def test_selects(each_clang):
 def test_with_other_keys_and_debug_information(project, how):
     plans = {"chain": {"conditions": how, "clone": "avx2"}, "add": {"conditions": how, "passes": ["gvn"]}}
     assert_debug_information_is_harmless(project, CHOICES, **plans).assert_same_output()
-
-
-def test_refused_under_lto(project):
-    Source(project, CHOICES, "-flto").assert_refused({"conditions": "branch"}, {"add": "linker"})

@@ -100,7 +100,7 @@ def test_names_in_cxx_and_odd_paths(project):
 
 def test_the_printed_commands_make_the_same_object(project):
     script = project.ok(CCWRAP, "explain", "--keep", "steps", "--", "-O3", "-c", "kernel.c")
-    assert script.startswith(f"{project.clang} -O3 -c kernel.c\n") and "-passes=" in script
+    assert script.startswith(f"{project.clang} -O3 -c kernel.c\n") and "-fpass-plugin=" in script
     project.ok("sh", "-ec", script)
     (made,) = project.folder.glob("steps/*.object")
     assert made.read_bytes() == project.compile("-O3", "kernel.c") != project.plain("-O3", "kernel.c")

@@ -18,7 +18,7 @@ WARNING = "int unused(void) { int x; return 0; }\n"
         ("-O1 -c kernel.c", "opt-level"),
         ("-O -c kernel.c", "opt-level"),
         ("-Og -c kernel.c", "opt-level"),
-        ("-O2 -Os -flto -c kernel.c", "size-objective"),
+        ("-O2 -Os -flto -c kernel.c", "lto"),
         ("-O2 -fsanitize=address -c kernel.c", "instrumented"),
         ("-O2 --coverage -c kernel.c", "instrumented"),
         ("-O2 -E kernel.c -o -", "no-object"),
@@ -92,7 +92,7 @@ def test_planned_compiles(each_clang, arguments, output):
     assert (stats["misses"], stats["hits"], stats["planned_functions"]) == (1, 1, 1)
 
 
-@pytest.mark.parametrize("flags", ["-O2", "-O3 -g", "-O2 -flto", "-O2 -flto=thin -g", "-O3 -xc++"])
+@pytest.mark.parametrize("flags", ["-O2", "-O3 -g", "-O3 -xc++"])
 def test_a_file_without_a_plan_gets_clangs_own_bytes(each_clang, flags):
     stats = each_clang.assert_like_clang(f"$CC {flags} -c plain.c")
     assert (stats["misses"], stats["hits"], stats["abstained_functions"]) == (1, 1, 1)
@@ -111,7 +111,7 @@ def test_several_sources_in_one_compile(each_clang):
     assert (stats["planned_functions"], stats["hits"]) == (1, 3)
 
 
-@pytest.mark.parametrize("flags", ["-O2", "-O3 -g -MD", "-O2 -flto", "-O2 -flto=thin"])
+@pytest.mark.parametrize("flags", ["-O2", "-O3 -g -MD"])
 def test_compiling_and_linking_in_one_command(each_clang, flags):
     each_clang.ok("sh", "-c", f"{each_clang.clang} -c plain.c && ar rc lib.a plain.o")
     each_clang.write("other.txt", WARNING)
@@ -234,7 +234,7 @@ def test_a_compile_imports_nothing_slow(project):
         "filelock",
     }
     project.compile("-O2", "kernel.c")
-    for arguments in ["-c", "plain.c"], ["-O2", "-c", "main.c"], ["-O2", "-c", "kernel.c"]:
+    for arguments in ["-c", "plain.c"], ["-O2", "-c", "main.c"], ["-O2", "-c", "kernel.c"], ["-O3", "-c", "kernel.c"]:
         report = project.run(sys.executable, "-I", "-S", "-Ximporttime", main, CCWRAP, *arguments).stderr.decode()
         imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "ccwrap.driver.wrapper" in imported and not imported & slow

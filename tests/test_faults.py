@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from project import CCWRAP, KERNEL, processes_with, wait_until
+from project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
 from ccwrap import installation
 
@@ -27,23 +27,43 @@ def with_mount(project, options, folder, command, **env):
     return project.run("unshare", "-m", "sh", "-c", f"mount -t tmpfs -o {options} none {folder} && {command}", **env)
 
 
-def faulty_opt(project, fault):
-    """An opt that works when it is probed. It has no headers beside it, but finds the built plugin."""
-    return project.script("opt", f'case "$1" in -passes=*) {fault};; esac; exec opt-{project.major} "$@"')
+@contextlib.contextmanager
+def waiting_for_plans(project, **env):
+    """A compile of kernel.c that stands at the point after inlining, since its server is stopped. Also its clang."""
+    project.write("kernel.c", KERNEL + "int older;")
+    project.compile("-O2", "kernel.c")
+    project.write("kernel.c", KERNEL)
+    project.stats()
+    (server,) = project.servers()
+    os.killpg(server, signal.SIGSTOP)
+    argv = ["env", "--default-signal=INT", CCWRAP, "-O2", "-c", "kernel.c"]  # a run in the background inherits it ignored
+    options = {"cwd": project.folder, "env": project.environment(**env), "stderr": subprocess.PIPE}
+    child = subprocess.Popen(argv, start_new_session=True, **options)
+    try:
+        wait_until(lambda: sockets_of(child.pid) == 3)  # the plugin's two, and the server's
+        (clang,) = (pid for pid, parent in processes_with("-fpass-plugin").items() if parent == child.pid)
+        yield child, clang, lambda: os.killpg(server, signal.SIGCONT)
+    finally:
+        os.killpg(server, signal.SIGCONT)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.communicate()
 
 
-@pytest.mark.parametrize(
-    ("fault", "reason"),
-    [("kill -SEGV $$", "opt"), ("exit 1", "opt"), ("exit 0", "opt"), ("sleep 4242 & wait", "timeout")],
-)
-def test_a_crashing_or_hanging_opt(project, fault, reason):
-    env = {"CCWRAP_OPT": faulty_opt(project, fault), "CCWRAP_TIMEOUT": "2"}
-    assert project.compile("-O2", "kernel.c", **env, **LENIENT) == project.plain("-O2", "kernel.c")
-    assert project.stats()["fallbacks"] == {reason: 1}
-    wait_until(lambda: not processes_with("sleep\x004242"))
-    strict = project.run(CCWRAP, "-O2", "-c", "kernel.c", **env)
-    assert strict.returncode == 1 and f"strict is set: {reason}".encode() in strict.stderr
-    assert not (project.folder / "kernel.o").exists()
+@pytest.mark.parametrize("strict", ["0", "1"])
+@pytest.mark.parametrize(("number", "reason"), [(signal.SIGSEGV, "plugin"), (signal.SIGKILL, "plugin"), (signal.SIGSTOP, "timeout")])
+def test_a_clang_that_crashes_or_hangs_with_the_plugin(project, number, reason, strict):
+    with waiting_for_plans(project, CCWRAP_STRICT=strict, CCWRAP_TIMEOUT=2) as (child, clang, go_on):
+        os.kill(clang, number)
+        go_on()
+        said = child.communicate(timeout=120)[1]
+    assert project.stats()["fallbacks"] == {reason: 1} and not os.path.exists(f"/proc/{clang}")
+    if strict == "1":
+        assert child.returncode == 1 and f"strict is set: {reason}".encode() in said
+    else:
+        assert (child.returncode, said) == (0, b"") and project.read("kernel.o") == project.plain("-O2", "kernel.c")
+    assert project.files().keys() == {"kernel.c", "main.c", "plain.c", *["kernel.o"] * (strict == "0")}
+    assert not list(project.tmp.iterdir())
 
 
 @pytest.mark.parametrize("server", ["0", "1"])
@@ -65,60 +85,22 @@ def test_a_damaged_model(project, name, damage, server):
     assert doctor.returncode == 1 and b"/loops." in doctor.stdout
 
 
-@contextlib.contextmanager
-def paused_at(project, step):
-    """A compile of kernel.c that has started a tool whose arguments match `step`, and waits there."""
-    reached, armed = project.root / "reached", project.root / "armed"
-    pause = f'case "$*" in {step}) [ -e {armed} ] && echo $$ >{reached} && exec sleep 4343;; esac'
-    # The -cc1 line names the compiler by the path that the driver was started under.
-    clang = project.script("clang", f'{pause}; exec bash -c \'exec -a "$0" {project.clang} "$@"\' "$0" "$@"')
-    project.env.update(CCWRAP_CC=clang, CCWRAP_OPT=project.script("opt", f'{pause}; exec opt-19 "$@"'))
-    flags = ["-O2", "-no-canonical-prefixes", "kernel.c"]
-    project.write("kernel.c", KERNEL + "int older;")
-    project.compile(*flags)
-    project.write("kernel.c", KERNEL)
-    armed.touch()
-    argv = ["env", "--default-signal=INT", CCWRAP, "-c", *flags]  # a test run in the background inherits it ignored
-    child = subprocess.Popen(argv, cwd=project.folder, env=project.env, start_new_session=True)
-    tool = int(wait_until(lambda: reached.exists() and reached.read_text()))
-    try:
-        yield child, tool, flags
-    finally:
-        armed.unlink()
-        for group in child.pid, tool:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(group, signal.SIGKILL)
-        child.wait()
-
-
-STEPS = [
-    "*front-end.ir*",
-    "*ir-dump-directory*",
-    "*print-pipeline*",
-    "*ccwrap-jam*",
-    "*reordering*",
-    "-cc1*disable-llvm-passes*",
-]
-
-
-@pytest.mark.parametrize("step", STEPS)
-def test_kill_9_at_each_step(project, step):
-    with paused_at(project, step) as (child, _, flags):
-        os.killpg(child.pid, signal.SIGKILL)
-    left = project.files()
-    assert left.pop("kernel.o", None) in (None, project.plain(*flags))
-    assert left.keys() == {"kernel.c", "main.c", "plain.c"}
+@pytest.mark.parametrize("whole_group", [True, False])
+def test_kill_9(project, whole_group):
+    with waiting_for_plans(project) as (child, clang, _):
+        (os.killpg if whole_group else os.kill)(child.pid, signal.SIGKILL)
+        wait_until(lambda: clang not in processes_with("-fpass-plugin"))
+    assert project.files().keys() == {"kernel.c", "main.c", "plain.c"}
+    flags = "-O2", "kernel.c"
     assert project.compile(*flags) == project.compile(*flags, CCWRAP_DIR=project.root / "new") != project.plain(*flags)
 
 
-@pytest.mark.parametrize(
-    ("step", "number"), [(STEPS[1], signal.SIGINT), (STEPS[3], signal.SIGINT), (STEPS[1], signal.SIGTERM)]
-)
-def test_an_interrupt_leaves_no_child_and_no_file(project, step, number):
-    with paused_at(project, step) as (child, tool, _):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_child_and_no_file(project, number):
+    with waiting_for_plans(project) as (child, clang, _):
         child.send_signal(number)
         assert child.wait(60) == -number
-        assert not os.path.exists(f"/proc/{tool}")
+        assert not os.path.exists(f"/proc/{clang}")
     assert not list(project.tmp.iterdir())
     assert project.files().keys() == {"kernel.c", "main.c", "plain.c"}
 
@@ -171,12 +153,12 @@ def test_a_read_only_or_full_cache(project, options):
 
 
 @as_root
-@pytest.mark.parametrize("size", ["4k", "8k"])
-def test_a_full_temporary_folder(project, size):
-    done = with_mount(project, f"size={size}", project.tmp, f"{CCWRAP} -O2 -c kernel.c", **LENIENT)
+def test_a_full_temporary_folder(project):
+    command = f"head -c 4096 /dev/zero >{project.tmp}/fill; {CCWRAP} -O2 -c kernel.c"
+    done = with_mount(project, "size=4k", project.tmp, command, **LENIENT)
     assert (done.returncode, done.stderr) == (0, b"")
     assert project.read("kernel.o") == project.plain("-O2", "kernel.c")
-    assert project.stats()["fallbacks"] == {"no-dump": 1}
+    assert sum(project.stats()["fallbacks"].values()) == 1
 
 
 @as_root
@@ -188,7 +170,7 @@ def test_a_full_output_folder(project, fill):
         return done.returncode, done.stdout, done.stderr.splitlines()[:1]  # a stack trace may follow
 
     assert outcome(CCWRAP) == outcome(project.clang)
-    assert project.stats()["fallbacks"] == ({} if fill else {"io": 1})
+    assert project.stats()["fallbacks"] == ({} if fill else {"plugin": 1})
 
 
 @as_root
@@ -216,6 +198,6 @@ def test_an_oversized_source_or_function_goes_to_clang(project):
     project.write("a.c", KERNEL + "\n" * (16 << 20))
     assert project.compile("-O2", "a.c") == project.plain("-O2", "a.c")
     assert project.stats()["bypassed"] == {"too-large": 1}
-    calls = "".join(f"g({number});" for number in range(5100))
+    calls = "".join(f"g({number});" for number in range(20_100))
     project.write("b.c", "void g(int);" + KERNEL.replace("{", "{" + calls, 1))
     assert "instructions" in project.explain("-O2", "b.c")["product"]["reasons"][0]

@@ -49,17 +49,11 @@ def test_gain_is_weighed_against_risk_code_and_compile_time():
     assert plan_for((1, SMALL, False, 1.08, 0, 10)) == plan_for((1, SMALL, False, 2.0, 0.7, 10)) == {}
 
 
-def test_a_larger_file_asks_for_a_larger_gain():
-    menus = [Pricing(1, 0.1).menu(predicted((1, SMALL, False, speedup, 0, 500))) for speedup in (1.25, 2.0)]
-    planned = [[bool(menu.in_file_of(size).choose()[0]) for size in (100, 10_000, 10**7)] for menu in menus]
-    assert planned == [[True, False, False], [True, True, True]]
-
-
 def test_a_refused_jam_gives_way_to_the_next_best():
     rows = (1, BIG, True, 6.0, 0, 1000), (0, SMALL, False, 2.5, 0, 1000), (2, FunctionPlan(), True, 1.6, 0, 100)
     assert plan_for(*rows) == {"jams": [{"loop": 1, "factor": 32, "vector": True}], "clone": "avx2-alone"}
     assert plan_for(*rows, refused={(1, True)}) == {"jams": [{"loop": 0, "factor": 4, "vector": False}]}
-    assert plan_for(*rows, refused={(1, True), (0, False)}) == {"clone": "avx2"}
+    assert plan_for(*rows, refused={(1, True), (0, False)}) == {}  # a copy alone is for the wide model to decide
 
 
 def test_the_survey_tells_legal_jams_from_illegal_ones(each_clang):
@@ -78,7 +72,6 @@ def test_the_model_clones_only_where_the_build_allows(each_clang):
         (["-mavx2"], {}),
         (["-mno-avx"], {}),
         ([], {"CCWRAP_CLONES": 0}),
-        ([], {"CCWRAP_REASSOCIATE": 1}),
     ):
         plan = each_clang.explain("-O3", *flags, "kernel.c", **env)["product"]["plan"]
         assert plan and "clone" not in plan
@@ -146,8 +139,6 @@ def test_a_model_can_be_asked_about_the_loops_choices_alone(project):
     function = Source(project, KERNEL).unit.module.functions["product"]
     model, instructions = Model(installation.MODELS), reader.read(function)
     assert model.predict(function, instructions, 19).gain.shape == (3, len(CHOICES), len(choices.SIZES))
-    plan, gain = model.choose(function, instructions, 19, can_tile=False, can_jam=True)
-    assert list(plan.to_data()) == ["jams"] and gain > 1
 
 
 def test_filling_and_copying_is_told_from_computing(project):
@@ -160,7 +151,7 @@ def test_filling_and_copying_is_told_from_computing(project):
     assert [name for name in bodies if screen.only_moves_data(functions[name])] == ["fill", "copy"]
 
 
-def test_only_saturating_arithmetic_gets_branches_unasked(project):
+def test_nothing_gets_branches_unasked(project):
     bodies = {
         "secret": "s = s > a[i] ? s * 3 : a[i] + s",
         "filter": "int t = s + a[i]; s = t > 32767 ? 32767 : t < -32768 ? -32768 : t",
@@ -171,7 +162,7 @@ def test_only_saturating_arithmetic_gets_branches_unasked(project):
     )
     functions = Source(project, text).unit.module.functions
     assert all(screen.has_conditions(function, "branch") for function in functions.values())
-    assert [name for name in bodies if screen.may_get_conditions(functions[name], "branch")] == ["filter"]
+    assert [name for name in bodies if screen.may_get_conditions(functions[name], "branch")] == []
 
 
 def test_a_model_of_the_first_format_still_plans(project):

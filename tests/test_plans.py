@@ -86,19 +86,11 @@ def test_the_users_directions_win(each_clang, source):
     assert ours["product"] != plain["product"]
 
 
-def test_plans_are_made_after_inlining_and_masking_keeps_noinline(each_clang):
+def test_plans_are_made_after_inlining(each_clang):
     helper = "static " + PRODUCT.replace("NAME", "inner")
     caller = "void outer(int n, float *a, float *b, float *c) { inner(n, n + 1, n + 2, a, b, c); }\n"
-    kept = "__attribute__((noinline)) int kept(int x) { return x + 1; }\nint free_to_inline(int x) { return x; }\n"
-    each_clang.write("a.c", helper + caller + kept)
+    each_clang.write("a.c", helper + caller)
     assert each_clang.explain("-O3", "a.c")["outer"]["plan"]
-    each_clang.write("a.bc", each_clang.compile("-O3", "-flto", "a.c"))
-    lines = each_clang.ok(f"llvm-dis-{each_clang.major}", "a.bc", "-o", "-").splitlines()
-    attributes = {
-        line.split("@")[1].split("(")[0]: lines[i - 1] for i, line in enumerate(lines) if line[:6] == "define"
-    }
-    assert [name for name in attributes if "noinline" in attributes[name] and name != "ccwrap.probe"] == ["kept"]
-    assert not any("optnone" in line or "ccwrap.mask" in line for line in lines)
 
 
 def test_a_declined_plan_leaves_clangs_object(each_clang):
@@ -175,13 +167,6 @@ def test_cxx_with_exceptions_and_templates(each_clang):
     each_clang.assert_same_results("a.cpp")
     each_clang.ok(CCWRAP + "++", "-O2", "a.cpp", "-o", "linked")
     assert each_clang.ok("./linked") == each_clang.ok("./program")
-
-
-def test_without_the_plugin_nothing_is_jammed(project):
-    project.lock(product="jams = [{ loop = 1, factor = 4 }]")
-    assert project.compile("-O3", "kernel.c", CCWRAP_PLUGIN="0") == project.plain("-O3", "kernel.c")
-    assert "pass plugin" in project.explain("-O3", "kernel.c", CCWRAP_PLUGIN="0")["product"]["reasons"][0]
-    assert project.compile("-O3", "kernel.c") != project.plain("-O3", "kernel.c")
 
 
 @pytest.mark.parametrize("standard", ["-std=c99", "-std=gnu11"])

@@ -25,8 +25,6 @@ def test_a_function_that_a_stub_would_break_is_not_merged(each_clang, machine, f
     merged, plain = forced(steered, file="merge"), steered.plain.functions
     assert merged.size.beats(steered.plain.size)
     assert [merged.functions[name] for name in ("one", "two")] == [plain["one"], plain["two"]]
-    steered.has_plugin = False
-    assert steered.permitted_for_file(("merge",)) == ()
 
 
 def test_replacing_one_merged_function_of_a_shared_library_leaves_the_others(each_clang):
@@ -41,8 +39,6 @@ def test_replacing_one_merged_function_of_a_shared_library_leaves_the_others(eac
         int main(void) {{ printf("%d %d %d", f(), g(), h()); }}"""
         project.ok(project.clang, project.write("main.c", main), "./libtwins.so")
         assert project.ok("./a.out") == expected
-    steered.has_plugin = False
-    assert steered.permitted_for_file(("merge",)) == ()
 
 
 BORROWS = """int printf(const char *, ...);

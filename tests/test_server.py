@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from project import CCWRAP, KERNEL, processes_with, wait_until
+from project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
 from ccwrap import installation
 from ccwrap.predict import client
@@ -67,12 +67,7 @@ def test_being_killed_in_the_middle_of_a_request(project):
     (server,) = project.servers()
     os.killpg(server, signal.SIGSTOP)
     child = subprocess.Popen([CCWRAP, "-O3", "-c", "kernel.c"], cwd=project.folder, env=project.env)
-
-    def connected():
-        links = (os.path.realpath(f"/proc/{child.pid}/fd/{n}") for n in range(3, 9))
-        return any("socket:" in link for link in links)
-
-    wait_until(connected)
+    wait_until(lambda: sockets_of(child.pid) == 3)  # the plugin's two, and the server's
     os.killpg(server, signal.SIGKILL)
     assert child.wait(120) == 0
     assert project.read("kernel.o") == project.compile(

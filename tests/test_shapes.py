@@ -1,6 +1,7 @@
 """The shapes of real code are jammed and tiled, the new loops really run, and every result stays."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,13 +10,14 @@ from project import Project
 from ccwrap import channel, toolchain
 from ccwrap.driver.unit import Unit
 from ccwrap.plan import FunctionPlan, Jam, Plan, Tiling
+from ccwrap.program.module import Module
 from ccwrap.transform.apply import apply
 from ccwrap.transform.orders import Live
 
 SHAPES = Path(__file__).parent / "shapes"
 _CASE = re.compile(r"^(?:// )?(?:JAM\((\w+), (\d), (\d+), (\w+)\)|TILE\((\w+)\))", re.M)
-# The body of a jammed loop, or one of Polly's statements, up to its branch.
-_NEW_BLOCK = re.compile(r"(\n(?:lanes|polly\.(?:stmt|loop))[\w.]*:.*(?:\n  (?!br |switch ).*)*)")
+# The header of a loop that a jam or Polly has made, up to its branch.
+_NEW_HEADER = re.compile(r"((?:lanes|jam|polly\.)[\w.]*:.*(?:\n  (?!br |switch ).*)*)")
 
 
 class Cases:
@@ -57,10 +59,15 @@ class Cases:
             return b'{"declined": {}, "remarks": []}'
 
         (workshop := Live(module, note)).hold(self.plan.functions)
-        workshop.apply(self.plan)
+        workshop.apply(Plan({n: replace(each, passes=("sccp",)) for n, each in self.plan.functions.items()}))
         tools.job.options.remove("-discard-value-names")
         (*_, printed), _ = tools.compile(module.bitcode, [*orders, channel.TEXT], resumes=True, makes_code=False)
-        text = _NEW_BLOCK.sub(r"\1\n  call void @note_lanes()", printed.decode()) + "\ndeclare void @note_lanes()\n"
+        text = printed.decode() + "\ndeclare void @note_lanes()\n"
+        for function in Module(text).functions.values():
+            blocks = list(function.flow.blocks)
+            for loop in (loop for loop in function.flow.loops if _NEW_HEADER.match(blocks[loop.header])):
+                blocks[loop.header] = _NEW_HEADER.sub(r"\1\n  call void @note_lanes()", blocks[loop.header], count=1)
+            text = text.replace(function.text, "\n\n".join(blocks))
         self.project.write("noted.ll", text)
         return self.project.plain("-O0", "-fPIC", "-w", "noted.ll")
 

@@ -31,58 +31,13 @@ def test_our_width_keeps_a_sums_order_while_the_users_pragma_still_reorders(each
 
 
 @pytest.mark.parametrize(
-    ("body", "flags", "reason"),
-    [
-        ("for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3;", [], "multiply-add of constants"),
-        (
-            "double x = 0.7; for (int i = 0; i < n; i++) c[i] = x = x * 0.9 + 0.3;",
-            [],
-            "multiply-add of constants",
-        ),
-        (
-            "static const double t[] = {.1, .7, .3, .9}; for (int i = 0; i < n; i++) c[i] = t[i & 3] * .3 + .1;",
-            [],
-            "multiply-add",
-        ),
-        (
-            "c[0] = 0.3; for (int i = 1; i < n; i++) c[i] = c[i / 2] * 0.7 + 0.1;",
-            [],
-            "multiply-add of constants",
-        ),
-        ("for (int i = 0; i < n; i++) c[i] = i * 0.1 + a[i];", ["-mfma"], "multiply-add of constants"),
-        ("for (int i = 0; i < n; i++) c[i] = __builtin_sinf(i * 0.1f);", [], "of a constant"),
-        ("for (int i = 0; i < n; i++) c[i] = __builtin_pow(a[i], (i & 3) - 1);", [], "of a constant"),
-        ("for (long i = 16L * n; i < 99999; i++) c[i] = ((i & 3) + 5) * .37 - 1.9;", [], "multiply-add"),
-        ("for (int i = 0; i < n; i++) if (a[i] == i) c[i] = a[i] * .37 - 1.9;", [], "multiply-add"),
-        ("for (int i = 0; i < n; i++) c[i] = __builtin_fmax(a[i], c[i]);", [], "either sign of zero"),
-        ("for (int i = 0; i < n; i++) *c += a[i] * a[i];", ["--target=aarch64-linux-gnu"], "fused or not"),
-        ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-frounding-math"], "strictfp"),
-        ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-m32", "-march=i686"], "x87"),
-        ("for (int i = 0; i < n; i++) c[i] += a[i];", ["-mno-sse2"], "x87"),
-    ],
+    ("flags", "reason"), [(["-frounding-math"], "strictfp"), (["-m32", "-march=i686"], "x87"), (["-mno-sse2"], "x87")]
 )
-def test_a_function_whose_rounding_a_plan_could_change_is_refused(each_clang, body, flags, reason):
-    each_clang.write("a.c", f"void f(int n, double *a, double *c) {{ {body} }}")
+def test_a_function_whose_arithmetic_no_plan_could_keep_is_refused(each_clang, flags, reason):
+    each_clang.write("a.c", "void f(int n, double *a, double *c) { for (int i = 0; i < n; i++) c[i] += a[i]; }")
     each_clang.lock(f=UNROLL)
     assert reason in each_clang.explain("-O2", *flags, "a.c")["f"]["reasons"][0]
     assert each_clang.compile("-O2", *flags, "a.c") == each_clang.plain("-O2", *flags, "a.c")
-
-
-@pytest.mark.parametrize(
-    ("body", "flags"),
-    [
-        ("for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3;", ["-ffp-contract=off"]),
-        ("for (int i = 0; i < n; i++) c[i] = i * 0.1 + a[i];", []),
-        ("for (int i = 0; i < n; i++) c[i] = __builtin_pow(a[i], 2.4);", []),
-        ("double dot(int, double *); for (int i = 0; i < n; i++) c[i] = dot(i, a);", []),
-        ("for (int i = 0; i < n; i++) c[i] = a[i] * 0.1 + 7.3;", ["-mfma"]),
-        ("for (int i = 0; i < n; i++) c[i] += a[i];", ["--target=aarch64-linux-gnu"]),
-    ],
-)
-def test_its_harmless_neighbour_is_planned(project, body, flags):
-    project.write("a.c", f"void f(int n, double *a, double *c) {{ {body} }}")
-    project.lock(f=UNROLL)
-    assert project.compile("-O2", *flags, "a.c") != project.plain("-O2", *flags, "a.c")
 
 
 def test_the_model_makes_no_plan_for_a_target_without_labels(project):

@@ -41,8 +41,9 @@ def without_the_model(project):
     """It would clone `mix` by itself, and leave tune nothing to find."""
     folder = project.root / "abstaining"
     folder.mkdir(exist_ok=True)
-    shutil.copy(Path(installation.MODELS, "loops.onnx"), folder)
-    replace(card.read(installation.MODELS), threshold=99).write(str(folder), card.NAME)
+    for name in card.NAME, card.NAME_OF_WIDE:
+        shutil.copy(Path(installation.MODELS, f"{name}.onnx"), folder)
+        replace(card.read(installation.MODELS, name), threshold=99).write(str(folder), name)
     return project.write("../config/ccwrap/ccwrap.toml", f'models = "{folder}"')
 
 

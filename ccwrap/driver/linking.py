@@ -12,6 +12,7 @@ from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.session import Session
+from ccwrap.program.module import MERGED
 from ccwrap.toolchain import Toolchain
 
 TYPE_CHECKING = False
@@ -48,7 +49,7 @@ def linker_of(toolchain: Toolchain, command: Command) -> str:
 def source_of(name: str, module: str) -> str:
     """The path of a module's source, or nothing: full LTO merges all, and a relative name may be from elsewhere."""
     folders = os.path.dirname(module.partition("(")[0]), "."
-    paths = (os.path.join(folder, name) for folder in folders if name != "ld-temp.o")
+    paths = (os.path.join(folder, name) for folder in folders if name != MERGED)
     return next(map(os.path.normpath, filter(os.path.isfile, paths)), "")
 
 

@@ -22,7 +22,7 @@ from ccwrap.program.excerpt import Excerpt
 from ccwrap.program.module import Function, Module, decode, encode
 from ccwrap.spelling import unknown
 from ccwrap.transform import legality, padding, pipelining
-from ccwrap.transform.orders import Comparison, Live, Workshop
+from ccwrap.transform.orders import Live, Workshop
 
 if TYPE_CHECKING:
     from ccwrap.predict.model import Model
@@ -123,10 +123,7 @@ class Planner:
         ]
         if names:
             workshop.hold([*names, *padding.with_sharers(functions[name] for name in padded)])
-        return settle(workshop, decisions, self._gains)
-
-    def _gains(self, compared: Sequence[Comparison]) -> list[float]:
-        return self.wide_model.gains([(each.plain, each.wide) for each in compared])
+        return settle(workshop, decisions, lambda pairs: self.wide_model.gains(pairs))
 
     def for_size(self, request: Request, module: Module) -> dict[str, Any]:
         """The lock file's plan for the whole file, or else the model's ranking. `origin` says which."""

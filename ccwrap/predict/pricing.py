@@ -120,7 +120,9 @@ class Pricing:
             worth, saving = (prices.whole, whole) if loop < 0 else (prices.loops[loop], loops[loop])
             return Offer(loop, option, bool(cloned), *(round(float(f[option, cloned]), 4) for f in (worth, saving)))
 
-        offers = [offer(-1, *at) for at in np.argwhere(prices.whole_passes).tolist() if at[0]]  # see `widening`
+        # A copy alone is for `widening` to decide, so a key must gain by itself.
+        keys = prices.whole_passes & prices.whole_passes[:, :1]
+        offers = [offer(-1, *at) for at in np.argwhere(keys).tolist() if at[0]]
         offers += [offer(*at) for at in np.argwhere(prices.loops_pass).tolist()]
         aligned = forecast.own @ expected[:, WHOLE.index(ALIGN), 0]
         return Menu(forecast.parents, offers, offer(-1, 0, 1), bool(aligned > _ALIGN_UNLESS_BELOW))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,12 +10,10 @@ from ccwrap import files
 from ccwrap.predict import card
 from ccwrap.predict.arrays import Inputs
 from ccwrap.predict.model import load
+from ccwrap.predict.widening import KINDS
+from ccwrap.transform.orders import Costs
 
-# The kinds of work in toolchain/plugin/costs.h. Raise the number when their meaning changes.
-KINDS = """bits branch call division float integer lanes masked_load masked_store memory shuffle vector vector_float
-    vector_memory""".split()
-SCHEMA = files.digest("1", *KINDS)[:12]
-Costs = Mapping[str, float]
+SCHEMA = files.digest("1", *KINDS)[:12]  # raise the number when their meaning changes
 
 
 def inputs(pairs: Sequence[tuple[Costs, Costs]]) -> Inputs:

@@ -8,14 +8,17 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ccwrap.predict import screen
 from ccwrap.program.module import NAME, Function, Module, plain
-from ccwrap.transform.orders import Comparison, Workshop
+from ccwrap.transform.orders import Costs, Workshop
 
-Gains = Callable[[Sequence[Comparison]], Sequence[float]]  # the logarithms of the predicted speed-ups
+Gains = Callable[[Sequence[tuple[Costs, Costs]]], Sequence[float]]  # the logarithms of the predicted speed-ups
 
-SAME = "AVX2 would change nothing in it"
+# The kinds of work in toolchain/plugin/costs.h: those that are the same instructions in both copies, and the others.
+TOUCHED = "bits division float lanes masked_load masked_store shuffle vector vector_float vector_memory".split()
+KINDS = ["branch", "call", "integer", "memory", *TOUCHED]
+LITTLE = "little of its work is of a kind that AVX2 changes"
 NO_GAIN = "what AVX2 would change in it is not predicted to pay for a copy"
 # The operations that AVX2 or the bit instructions do differently, even in code that is not vectorised.
-_TOUCHED = re.compile(
+_OPERATIONS = re.compile(
     r"= (?:f(?:add|sub|mul|div)|\w+ (?:\w+ )*<\d+ x )|@llvm\.(?:fmuladd|floor|ceil|trunc|round|rint|nearbyint|ct[plt]|x86)"
 )
 _ARITHMETIC = re.compile(r"= (?:add|sub|mul|shl|[la]shr|xor) ")
@@ -27,6 +30,7 @@ import os
 _LEAST_GAIN = float(os.environ.get("W_GAIN", 0.0))
 _LEAST_SAVING = float(os.environ.get("W_SAVE", 0.05))
 _HELPER_CALLS = 64
+_LEAST_OPEN = float(os.environ.get("W_OPEN", 0.15))
 
 
 def may_change(function: Function) -> bool:
@@ -34,7 +38,7 @@ def may_change(function: Function) -> bool:
     flow = function.flow if function.has_counting_loop else None
     if flow and any(not loop.children and screen.is_countable(function, loop) for loop in flow.loops):
         return True
-    if _TOUCHED.search(function.text):
+    if _OPERATIONS.search(function.text):
         return True
     blocks = flow.blocks if flow else function.text.split("\n\n")
     return any(
@@ -43,7 +47,7 @@ def may_change(function: Function) -> bool:
 
 
 def time_of(costs: Mapping[str, float]) -> float:
-    return sum(cost for kind, cost in costs.items() if kind != "size")
+    return sum(costs.get(kind, 0) for kind in KINDS)
 
 
 def _callees(function: Function, is_hot: bool) -> set[str]:
@@ -64,19 +68,28 @@ def _helpers(module: Module, copied: Collection[str]) -> set[str]:
 
 def choose(workshop: Workshop, names: Collection[str], copied: Collection[str], gains: Gains) -> dict[str, float | str]:
     """For each of `names`, its copy's predicted speed-up, or why it gets none. `copied` have theirs already."""
-    compared = workshop.compare(names)
-    possible = {name: each for name, each in compared.items() if not each.refusal}
-    predicted = dict(zip(possible, gains(list(possible.values())), strict=True)) if possible else {}
+    plain = workshop.prices(names)
+    wide = workshop.wide_prices([name for name in names if _open_share(plain[name]) >= _LEAST_OPEN])
+    pairs = {name: (plain[name], costs) for name, costs in wide.items() if not isinstance(costs, str)}
+    predicted = dict(zip(pairs, gains(list(pairs.values())), strict=True)) if pairs else {}
+
+    if log := os.environ.get("W_LOG"):
+        import json
+        with open(log, "a") as out:
+            out.write("".join(json.dumps([n, *e, predicted[n], n in _helpers(workshop.module, workshop.module.functions), workshop.module.functions[n].is_local]) + "\n" for n, e in pairs.items()))
 
     def pays(name: str, calls: float) -> bool:
-        saving = calls * time_of(possible[name].plain) * -math.expm1(-predicted[name])
-        return predicted[name] > _LEAST_GAIN and saving > _LEAST_SAVING * possible[name].wide["size"]
+        saving = calls * time_of(plain[name]) * -math.expm1(-predicted[name])
+        return predicted[name] > _LEAST_GAIN and saving > _LEAST_SAVING * pairs[name][1]["size"]
 
-    chosen = {name for name in possible if pays(name, 1)}
-    chosen |= {
-        name for name in _helpers(workshop.module, [*copied, *chosen]) & possible.keys() if pays(name, _HELPER_CALLS)
-    }
-    return {
-        name: round(math.exp(predicted[name]), 2) if name in chosen else each.refusal or NO_GAIN
-        for name, each in compared.items()
-    }
+    chosen = {name for name in pairs if pays(name, 1)}
+    helpers = _helpers(workshop.module, [*copied, *chosen]) & pairs.keys()
+    chosen |= {name for name in helpers if pays(name, _HELPER_CALLS)}
+    found: dict[str, float | str] = dict.fromkeys(names, LITTLE)
+    found |= {name: why if isinstance(why, str) else NO_GAIN for name, why in wide.items()}
+    return found | {name: round(math.exp(predicted[name]), 2) for name in chosen}
+
+
+def _open_share(costs: Costs) -> float:
+    """At most this much of its time could be spent otherwise in a copy."""
+    return sum(costs.get(kind, 0) for kind in ("open", *TOUCHED)) / max(time_of(costs), 1)

@@ -14,6 +14,7 @@ from ccwrap import files
 from ccwrap.program.flow import ControlFlow
 
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
+MERGED = "ld-temp.o"  # the source's name in the one module of full LTO
 _DEFINE = re.compile(rf"define [^@\n]*@({NAME})\(")
 _GROUP = re.compile(r'"[^"]*"| #(\d+)')
 _DEBUG = re.compile(r"^ +#dbg_.*\n|^ +(?:tail )?call void @llvm\.experimental\.noalias\.scope\.decl.*\n", re.M)
@@ -272,7 +273,10 @@ class Module:
     def hinted_loops(self) -> frozenset[str]:
         # `peeled.count` and `unswitch` are LLVM's own notes. `unroll.disable` may be one too, but it
         # cannot be told from `#pragma nounroll` or -fno-unroll-loops, so it counts as the user's.
-        hints = self.loop_properties("(?!mustprogress|align|peeled|unswitch|estimated_trip_count)")
+        notes = "mustprogress|align|peeled|unswitch|estimated_trip_count"
+        # Full LTO's modules have been vectorised and unrolled once before the linker merges them.
+        notes += r"|isvectorized|unroll\.(?:runtime\.)?disable" * (f'source_filename = "{MERGED}"' in self.head)
+        hints = self.loop_properties(f"(?!{notes})")
         return frozenset(n for n, operands in self.loop_nodes.items() if hints.intersection(operands) if hints)
 
     def edited(self, replacements: dict[str, str], appended: list[str]) -> Module:

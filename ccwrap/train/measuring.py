@@ -33,6 +33,7 @@ from ccwrap.transform.apply import Resumed, apply, finish
 from ccwrap.transform.tools import Tools
 
 FAILURES = (Fallback, OutputDiffers, RuntimeError, subprocess.TimeoutExpired)  # which cost one function its label
+COPIES = 3  # of a wide copy that is timed alone, each at another address
 SMALL_SIZES = (4, 16)
 ROUNDS = (5, 5, 3)
 SAMPLE_SECONDS = (5e-5, 1.5e-4, 5e-4)
@@ -88,7 +89,7 @@ def _trials(
             yield Trial(str(sample.choice), sample.loops, [], [])
 
 
-def measure(subject: Subject, toolchain: Toolchain, flags: list[str], race: Race, work: Path) -> Label:
+def measure(subject: Subject, toolchain: Toolchain, flags: list[str], race: Race, work: Path, copy_alone: bool = False) -> Label:
     """`work` keeps the subject's IR for training. Raises OutputDiffers if any plan changes the output."""
     compiled = Compiled(subject, toolchain, flags, work)
     function, tools = compiled.function, compiled.tools
@@ -98,8 +99,9 @@ def measure(subject: Subject, toolchain: Toolchain, flags: list[str], race: Race
     draw = random.Random(f"plans {subject.family} {subject.seed} {subject.name} {flags}")
     module, driver = isolation.isolate(tools, function.module, subject.function), race.driver(subject.driver)
     function = module.functions[KERNEL]
-    counts, jams = _counts(race, tools, module, driver, subject.sizes[0]), _jams(tools, module)
-    samples = {f"plan.{n}": sample for n, sample in enumerate(sampling.samples(function, counts, jams, draw))}
+    counts, jams = ([], []) if copy_alone else (_counts(race, tools, module, driver, subject.sizes[0]), _jams(tools, module))
+    drawn = [Sample(FunctionPlan(), [])] * COPIES if copy_alone else sampling.samples(function, counts, jams, draw)
+    samples = {f"plan.{n}": sample for n, sample in enumerate(drawn)}
     samples = dict(draw.sample(list(samples.items()), len(samples)))  # for a random layout
     cloned = legality.admitted(function, FunctionPlan(clone="avx2"))[0].clone if race.runs_clones else ""
     plans = {name: replace(sample.plan, clone=cloned) for name, sample in samples.items()}

@@ -15,7 +15,7 @@ from ccwrap.transform import legality, padding, pipelining
 
 Order = dict[str, Any]
 Kind = tuple[int, bool]  # a loop, and whether its jam is in vectors
-Costs = Mapping[str, float]  # by the kind of work; "size" is in instructions
+Costs = Mapping[str, float]  # see toolchain/plugin/costs.h
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,6 @@ class Survey:
     jams: Mapping[Kind, str] = field(default_factory=dict)
     kept: Mapping[int, str] = field(default_factory=dict)  # the loops that must stay clang's own
     clone: str = ""
-
-
-class Comparison(NamedTuple):
-    """What LLVM makes of a function for the build's own instruction set, and for AVX2."""
-
-    plain: Costs
-    wide: Costs
-    refusal: str
 
 
 class Outcome(NamedTuple):
@@ -100,9 +92,13 @@ class Workshop(ABC):
             found[name] = Survey(dict(zip(kinds[name], answer["jams"], strict=True)), kept, answer["clone"])
         return found
 
-    def compare(self, names: Collection[str]) -> dict[str, Comparison]:
-        answers = self._each("compare", dict.fromkeys(names, {})).items()
-        return {n: Comparison(a.get("plain", {}), a.get("wide", {}), a.get("refusal", "")) for n, a in answers}
+    def prices(self, names: Collection[str]) -> dict[str, Costs]:
+        """Of clang's own code."""
+        return self._each("price", dict.fromkeys(names, {}))
+
+    def wide_prices(self, names: Collection[str]) -> dict[str, Costs | str]:
+        """Of what LLVM makes of each for AVX2, or why it can have no such copy."""
+        return {name: each.get("refusal", each) for name, each in self._each("widen", dict.fromkeys(names, {})).items()}
 
     def apply(self, plan: Plan) -> Outcome:
         """Each function's plan must be one that `legality.admitted` lets through. This is the last order."""

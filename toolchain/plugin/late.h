@@ -5,6 +5,9 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/IR/PassManager.h"
+#include "llvm/Support/CommandLine.h"
+#include <mutex>
+#include <shared_mutex>
 
 namespace ccwrap {
 using namespace llvm;
@@ -25,6 +28,8 @@ inline FunctionPassManager *passesOf(detail::PassConcept<Module, ModuleAnalysisM
 
 inline constexpr StringRef Vectoriser = "LoopVectorizePass", Packer = "SLPVectorizerPass", Unroller = "LoopUnrollPass";
 
+inline constexpr StringRef MostVectors = "ccwrap.most-vectors";
+
 class Late {
 public:
   // Is called before each pass, with its name. It may change metadata and attributes, and false skips the pass.
@@ -41,7 +46,7 @@ public:
   static void run(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
     PassInstrumentation Watchers = FAM.getResult<PassInstrumentationAnalysis>(F);
     if (!Watchers.runBeforePass<Function>(Step, F)) return;
-    PreservedAnalyses Preserved = Step.run(F, FAM);
+    PreservedAnalyses Preserved = Step.name() == Vectoriser ? vectorise(Step, F, FAM) : Step.run(F, FAM);
     FAM.invalidate(F, Preserved);
     Watchers.runAfterPass<Function>(Step, F, Preserved);
   }
@@ -54,6 +59,22 @@ public:
 
 private:
   FunctionPassManager Passes;
+
+  // A function may limit how many vectors an iteration handles. LLVM takes that only as a global option, and a linker
+  // has threads.
+  static PreservedAnalyses vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
+    static std::shared_mutex Options;
+    cl::Option *Limit = cl::getRegisteredOptions().lookup("force-target-max-vector-interleave");
+    if (!Limit || !F.hasFnAttribute(MostVectors)) {
+      std::shared_lock Unchanged(Options);
+      return Step.run(F, FAM);
+    }
+    std::unique_lock Alone(Options);
+    Limit->addOccurrence(0, Limit->ArgStr, F.getFnAttribute(MostVectors).getValueAsString());
+    PreservedAnalyses Preserved = Step.run(F, FAM);
+    Limit->reset();
+    return Preserved;
+  }
 };
 
 } // namespace ccwrap

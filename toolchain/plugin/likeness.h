@@ -3,7 +3,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include <set>
+#include <map>
 
 namespace ccwrap {
 using namespace llvm;
@@ -36,30 +36,28 @@ inline std::vector<uintptr_t> fingerprint(Function &F) {
   return Print;
 }
 
-// The numbers that one run's code holds and the other's does not, each with whether it is the first's.
-class Difference : public std::set<std::pair<Constant *, bool>> {
+// For each number, how much more often one run's code holds it than another's. Integers count only where they leave
+// the function, since elsewhere they mostly tell of how its loops are run.
+class Difference : public std::map<Constant *, int> {
 public:
   Difference(Function &First, Function &Second) {
-    std::set<Constant *> Ones = numbers(First), Others = numbers(Second);
-    for (Constant *Each : Ones)
-      if (!Others.count(Each)) emplace(Each, true);
-    for (Constant *Each : Others)
-      if (!Ones.count(Each)) emplace(Each, false);
+    count(First, 1), count(Second, -1);
+    for (auto Each = begin(); Each != end();) Each = Each->second ? std::next(Each) : erase(Each);
   }
 
 private:
-  static std::set<Constant *> numbers(Function &F) {
-    std::set<Constant *> Found;
-    for (Instruction &I : instructions(F))
+  void count(Function &F, int Amount) {
+    for (Instruction &I : instructions(F)) {
+      bool Leaves = isa<StoreInst, ReturnInst>(I) || (isa<CallBase>(I) && !isa<IntrinsicInst>(I));
       for (Value *Operand : I.operands()) {
-        if (!isa<Constant>(Operand) || isa<GetElementPtrInst, InsertElementInst, ExtractElementInst>(I)) continue;
+        auto *Literal = dyn_cast<Constant>(Operand);
         auto *Lanes = dyn_cast<FixedVectorType>(Operand->getType());
-        for (unsigned Lane = 0; Lane < (Lanes ? Lanes->getNumElements() : 1); ++Lane) {
-          Constant *Each = Lanes ? cast<Constant>(Operand)->getAggregateElement(Lane) : cast<Constant>(Operand);
-          if (isa_and_nonnull<ConstantFP, ConstantInt>(Each)) Found.insert(Each);
+        for (unsigned Lane = 0; Literal && Lane < (Lanes ? Lanes->getNumElements() : 1); ++Lane) {
+          Constant *Each = Lanes ? Literal->getAggregateElement(Lane) : Literal;
+          if (isa_and_nonnull<ConstantFP>(Each) || (Leaves && isa_and_nonnull<ConstantInt>(Each))) (*this)[Each] += Amount;
         }
       }
-    return Found;
+    }
   }
 };
 

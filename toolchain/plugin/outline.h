@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/TargetParser/Triple.h"
@@ -25,7 +26,9 @@ private:
   SmallSetVector<const MDNode *, 32> Nodes;
 
   explicit Outline(const Module &M) : Slots(&M, false) {
-    Out << "\ntarget datalayout = \"" << M.getDataLayoutStr() << "\"\ntarget triple = \"" << tripleOf(M) << "\"\n";
+    Out << "source_filename = \"";
+    printEscapedString(M.getSourceFileName(), Out);
+    Out << "\"\ntarget datalayout = \"" << M.getDataLayoutStr() << "\"\ntarget triple = \"" << tripleOf(M) << "\"\n";
     for (StructType *Each : M.getIdentifiedStructTypes())
       if (Each->hasName()) Out << *Each << '\n';
     for (const GlobalVariable &Each : M.globals()) variable(Each);

@@ -11,7 +11,7 @@
 #include "late.h"
 #include "likeness.h"
 #include "loops.h"
-#include <map>
+#include <set>
 
 namespace ccwrap {
 

@@ -7,7 +7,7 @@
 //   inlined PID FUNCTIONS BUSY \0 SOURCE \0 MODULE
 //     text, bitcode, outline
 //     hold                the functions that may be planned; clang's own passes then finish the module
-//     survey, compare     one answer for each of `functions`
+//     survey, price, widen  one answer for each of `functions`
 //     apply
 #pragma once
 
@@ -64,10 +64,10 @@ private:
     if (Verb == "bitcode") return bitcodeOf(M, true);
     if (Verb == "hold") return Held.hold(list(Order, "functions"), flag(Order, "remarks")), "";
     if (Verb == "apply") return formatv("{0}", json::Value(Held.apply(Order))).str();
-    if (Verb != "survey" && Verb != "compare") giveUp("there is no order " + Verb);
+    if (Verb != "survey" && Verb != "price" && Verb != "widen") giveUp("there is no order " + Verb);
     json::Array Answers;
     for (auto &Each : list(Order, "functions"))
-      Answers.push_back(Verb == "survey" ? Held.survey(*Each.getAsObject()) : Held.compare(*Each.getAsObject()));
+      Answers.push_back((Held.*(Verb == "survey" ? &Subjects::survey : Verb == "price" ? &Subjects::price : &Subjects::widen))(*Each.getAsObject()));
     return formatv("{0}", json::Value(std::move(Answers))).str();
   }
 };
@@ -101,6 +101,7 @@ inline void join(PassBuilder &Builder) {
   if (!Channel::address()) return;
   auto Talk = std::make_shared<Session>(Builder);
   bool Resumes = getenv("CCWRAP_RESUME");
+  auto Whole = std::make_shared<ModulePassManager *>(); // to which the last part is still to be added
   auto TakeOver = [=](ModulePassManager &Pipeline, OptimizationLevel Level, auto...) {
     auto &Steps = stepsOf(Pipeline);
     auto Own = find_if(Steps, [](auto &Step) { return passesOf(*Step) && Late::find(*passesOf(*Step), Vectoriser); });
@@ -109,6 +110,7 @@ inline void join(PassBuilder &Builder) {
     Ours.addPass(InlinedPass(Talk, Late(std::move(*passesOf(**Own))), Level));
     *Own = std::move(stepsOf(Ours).front());
     if (!Resumes) return;
+    stepsOf(**Whole).clear();
     ModulePassManager Analyses;
     Analyses.addPass(RequireAnalysisPass<ProfileSummaryAnalysis, Module>());
     Analyses.addPass(RequireAnalysisPass<GlobalsAA, Module>());
@@ -118,6 +120,7 @@ inline void join(PassBuilder &Builder) {
   Builder.registerOptimizerLastEPCallback(TakeOver);
   Builder.registerFullLinkTimeOptimizationLastEPCallback(TakeOver);
   Builder.registerPipelineStartEPCallback([=](ModulePassManager &Pipeline, auto...) {
+    *Whole = &Pipeline;
     if (!Resumes) Pipeline.addPass(StartPass(Talk));
   });
 }

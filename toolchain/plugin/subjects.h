@@ -52,15 +52,17 @@ public:
     return Found;
   }
 
-  // The costs of clang's code and of a wide copy, or why there can be none.
-  json::Object compare(const json::Object &Order) {
+  json::Object price(const json::Object &Order) { return Costs::of(*subject(Order).Real, FAM); }
+
+  // The costs of a wide copy, or why there can be none.
+  json::Object widen(const json::Object &Order) {
     Listener::Turn Quiet(Ears, M.getContext());
     Subject &S = settled(subject(Order));
     if (StringRef Why = wideObstacle(S); !Why.empty()) return json::Object{{"refusal", Why}};
     Plan None;
     Declined Left;
     S.Wide = Shop.build(S.Source, None, true, true, Left);
-    return json::Object{{"plain", Costs::of(*S.Real, FAM)}, {"wide", Costs::of(*S.Wide, FAM)}};
+    return Costs::of(*S.Wide, FAM);
   }
 
   // Answers with what was declined of each plan.

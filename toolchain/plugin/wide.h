@@ -4,6 +4,7 @@
 #include "copies.h"
 #include "cpu.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "late.h"
 #include "loose.h"
 
 namespace ccwrap {
@@ -80,6 +81,8 @@ inline void widen(Function &F) {
         roundExactly(*Call);
   StringRef Features = F.getFnAttribute("target-features").getValueAsString();
   F.addFnAttr("target-features", (Features + (Features.empty() ? "" : ",") + CloneFeatures).str());
+  // With LLVM's four, a loop would need four times as many elements as clang's before any vector code runs.
+  F.addFnAttr(MostVectors, "2");
 }
 
 // Both copies are finished, and no pass that looks into functions is still to come.

@@ -70,7 +70,8 @@ inline void keepWrapsScalar(Function &F) {
   DominatorTree DT(F);
   LoopInfo LI(DT);
   for (Loop *L : LI.getLoopsInPreorder())
-    if (Subscripts(*L).mayWrap()) addStringMetadataToLoop(L, "llvm.loop.isvectorized", 1);
+    if (Subscripts(*L).mayWrap()) 
+      for (const char *Name : {"llvm.loop.isvectorized", "ccwrap.scalar"}) addStringMetadataToLoop(L, Name, 1);
 }
 
 } // namespace ccwrap

@@ -1,21 +1,23 @@
-"""Labels for wide copies: the loop labels' timings of a copy alone, each beside LLVM's costs for both kinds of code."""
+"""Labels for wide copies: a copy's measured speed-up, beside LLVM's costs for it and for clang's own code."""
 
 from __future__ import annotations
 
-import itertools
-import json
+import statistics
 import sys
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ccwrap import installation
 from ccwrap.errors import UserError
-from ccwrap.plan import FunctionPlan
+from ccwrap.measure import machine
+from ccwrap.measure.race import Race
 from ccwrap.progress import counted
-from ccwrap.train import corpus, dataset, journal
+from ccwrap.train import corpus, dataset, isolation, journal, measuring
 from ccwrap.train import labels as loop_labels
 from ccwrap.train.compiled import Compiled, clang_of
+from ccwrap.train.isolation import KERNEL
 from ccwrap.transform.apply import Resumed
 
 VERSION = 1
@@ -45,45 +47,37 @@ def read(path: Path) -> list[Label]:
         raise UserError(f"{path}: not a label: {error}") from None
 
 
-def _timed(label: loop_labels.Label) -> list[float]:
-    return next((trial.cloned for trial in label.trials if trial.choice == str(FunctionPlan())), [])
+def _measure(known: loop_labels.Label, race: Race, work: Path) -> Label | None:
+    """None for a function that can have no copy."""
+    subject, clang = corpus.subject(known.family, known.seed, known.name, work), clang_of(known.llvm, work)
+    compiled = Compiled(subject, clang, known.flags, work)
+    module = isolation.isolate(compiled.tools, compiled.module, subject.function)
+    workshop = Resumed(compiled.tools, module)
+    plain, wide = workshop.prices([KERNEL])[KERNEL], workshop.wide_prices([KERNEL])[KERNEL]
+    timed = [trial.cloned for trial in measuring.measure(subject, clang, known.flags, race, work, copy_alone=True).trials if trial.cloned]
+    if isinstance(wide, str) or not timed:
+        return None
+    speedups = [round(statistics.geometric_mean(size), 3) for size in zip(*timed, strict=True)]
+    return Label(known.family, known.name or str(known.seed), known.llvm, known.flags, {**plain}, {**wide}, speedups)
 
 
-def _of_source(timed: list[loop_labels.Label], work: Path) -> Iterator[Label]:
-    """They share a source and flags, and so one run of LLVM. A function whose IR is not the one timed is left out."""
-    first = timed[0]
-    subjects = [corpus.subject(each.family, each.seed, each.name, work) for each in timed]
-    for _, pairs in itertools.groupby(zip(timed, subjects, strict=True), lambda pair: pair[1].source):
-        own = list(pairs)
-        compiled = Compiled(own[0][1], clang_of(first.llvm, work), first.flags, work)
-        functions = compiled.module.functions
-        same = [(each, s.function) for each, s in own if s.function in functions and functions[s.function].hash == each.hash]
-        compared = Resumed(compiled.tools, compiled.module).compare({name: None for _, name in same})
-        for each, name in same:
-            if not (found := compared[name]).refusal:
-                subject = each.name or str(each.seed)
-                yield Label(each.family, subject, each.llvm, each.flags, {**found.plain}, {**found.wide}, _timed(each))
-
-
-def derive(measured: Iterable[loop_labels.Label], path: Path, work: Path) -> None:
-    """Appends what the file lacks."""
+def measure(subjects: Iterable[loop_labels.Label], path: Path, work: Path) -> None:
+    """Appends what the file lacks, for each function of the loop labels whose build allows a copy."""
     work.mkdir(parents=True, exist_ok=True)
     if not path.exists():
-        journal.start(path, VERSION, {})
-    known = {json.dumps([each.family, each.subject, each.llvm, each.flags]) for each in read(path)}
-
-    def source(label: loop_labels.Label) -> tuple[object, ...]:
-        return label.family, label.name.partition(":")[0] or str(label.seed), label.llvm, label.flags
-
+        journal.start(path, VERSION, {"machine": machine.this().cpu})
+    done = [(each.family, each.subject, each.llvm, each.flags) for each in read(path)]
     wanted = [
         each
-        for each in dataset.usable(measured)
-        if _timed(each) and json.dumps([each.family, each.name or str(each.seed), each.llvm, each.flags]) not in known
+        for each in dataset.usable(subjects)
+        if any(trial.cloned for trial in each.trials) and (each.family, each.name or str(each.seed), each.llvm, each.flags) not in done
     ]
-    groups = [list(group) for _, group in itertools.groupby(sorted(wanted, key=source), source)]
-    for group in counted(groups, "asking LLVM", "source"):
-        try:
-            for label in _of_source(group, work):
-                journal.append(path, asdict(label))
-        except UserError as error:
-            print(f"{group[0].family} is skipped: {str(error).partition(chr(10))[0]}", file=sys.stderr)
+    wanted.sort(key=lambda each: (not each.name, each.name.partition(":")[0], each.llvm, each.flags))
+    with tempfile.TemporaryDirectory(prefix="ccwrap-labels-") as folder:
+        race = Race(clang_of(19, work).clang, Path(folder))
+        for each in counted(wanted, "timing", "function"):
+            try:
+                if label := _measure(each, race, work):
+                    journal.append(path, asdict(label))
+            except measuring.FAILURES as error:
+                print(f"{each.family} {each.name or each.seed}: {error!r:.600}", file=sys.stderr, flush=True)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from ccwrap.predict.wide_model import KINDS
+from ccwrap.predict.widening import KINDS, TOUCHED
 
 _WIDTH = 16
 
@@ -17,11 +17,14 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.prices = nn.Parameter(torch.zeros(2, len(KINDS)))
+        self.prices = nn.Parameter(torch.zeros(len(KINDS)))
+        self.in_copy = nn.Parameter(torch.zeros(len(KINDS)))  # what each kind costs more or less there
+        self.touched = nn.Parameter(torch.tensor([float(kind in TOUCHED) for kind in KINDS]), requires_grad=False)
         self.rest = nn.Sequential(nn.Linear(2 * len(KINDS), _WIDTH), nn.Tanh(), nn.Linear(_WIDTH, 1))
 
     def forward(self, given: Mapping[str, Tensor]) -> tuple[Tensor]:
         costs = given["costs"]
-        times = (costs * self.prices.exp()).sum(2).log()
+        prices = torch.stack([self.prices, self.prices + self.touched * self.in_copy])
+        times = (costs * prices.exp()).sum(2).log()
         changed = (costs[:, 0] - costs[:, 1]).abs().sum(1).clamp(max=1)
         return (times[:, 0] - times[:, 1] + changed * self.rest(costs.sqrt().flatten(1))[:, 0],)

@@ -30,7 +30,7 @@ def _fitted(costs: torch.Tensor, gains: torch.Tensor, weights: torch.Tensor, see
     for _ in range(epochs):
         optimiser.zero_grad()
         errors = torch.nn.functional.smooth_l1_loss(network({"costs": costs})[0], gains, reduction="none", beta=0.15)
-        apart = (network.prices[0] - network.prices[1]).square().sum()
+        apart = network.in_copy.square().sum()
         ((weights * errors).mean() + _PRICE_DECAY * (network.prices.square().sum() + 10 * apart)).backward()
         optimiser.step()
     return network
