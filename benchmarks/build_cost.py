@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import os
-import resource
+import itertools
+import re
 import shutil
 import statistics
 import threading
@@ -14,10 +14,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import debian, printing
-from benchmarks.libraries import programs, running
-from benchmarks.libraries.columns import COLUMNS
+from benchmarks import cpu_time, debian, printing
 from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
+from ccwrap.train.generator import FAMILIES, generate
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ GENERAL = {
         """echo '#define DEB_HOST_MULTIARCH ""' >src/lua5.4-deb-multiarch.h""",
     ),
 }
-GSL = Build('make CC="$CC"', prepare='autoreconf -fi && ./configure --disable-static CC="$CC" CFLAGS=-O2')
 
 
 def _server(box: Sandbox) -> list[Path]:
@@ -47,13 +45,6 @@ def _server(box: Sandbox) -> list[Path]:
             if f"{box.cache}/server-".encode() in (folder / "cmdline").read_bytes():
                 found.append(folder)
     return found
-
-
-def _cpu_seconds(box: Sandbox) -> float:
-    """Used so far by finished children and by the server, which is nobody's child."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    fields = ((folder / "stat").read_text().rpartition(")")[2].split()[11:15] for folder in _server(box))
-    return usage.ru_utime + usage.ru_stime + sum(int(n) for four in fields for n in four) / os.sysconf("SC_CLK_TCK")
 
 
 def _server_megabytes(box: Sandbox) -> float:
@@ -115,9 +106,9 @@ def _measure(clang: str, package: str, build: Build, memory: list[float]) -> lis
         for name, compiler in _compilers(box).items():
             tree = shutil.copytree(source, box.folder / name, symlinks=True)
             for seconds in results if build.header else results[:1]:
-                before = _cpu_seconds(box)
+                before = cpu_time.so_far()
                 box.run("sh", "-c", build.command, cwd=tree, timeout=3600, CC=compiler)
-                seconds[name] = _cpu_seconds(box) - before
+                seconds[name] = cpu_time.so_far() - before
                 if build.header:
                     header = tree / build.header
                     header.write_text("int an_unused_declaration(void);\n" + header.read_text())
@@ -138,23 +129,29 @@ def general(clang: str, repeats: int = 2) -> None:
     printing.row("Server's peak memory", "", "", f"{max(memory):.0f} MB")
 
 
-def gsl(clang: str) -> None:
-    memory: list[float] = []
-    _row("Cold build of gsl", _measure(clang, "gsl", GSL, memory)[0])
-    printing.row("Server's peak memory", "", "", f"{max(memory):.0f} MB")
+def _loop_file(count: int) -> str:
+    """Generated kernels of each family in turn, with the names that each defines made its own."""
+    programs = (generate(family, seed) for seed in itertools.count(9000) for family in FAMILIES)
+    parts = []
+    for number, program in zip(range(count), (each for each in programs if each.language == "c"), strict=False):
+        defined = {*re.findall(r"^(?:\w[\w *]*?|} )\b(\w+) ?[(\[{=;]", program.kernel, re.M)}
+        text = re.sub(rf"\b(?:{'|'.join(defined)})\b", rf"\g<0>_{number}", program.kernel)
+        parts.append(text + "".join(f"#undef {name}\n" for name in re.findall(r"^#define (\w+)", text, re.M)))
+    return "".join(parts)
 
 
-def numeric(clang: str) -> None:
-    """The library benchmark's numeric projects, in a table of their own."""
-    printing.head("CPU time", "clang", '"Tiled" flags', "ccwrap")
-    for name in programs.NUMERIC:
+def loops(clang: str, repeats: int = 3) -> None:
+    runs = []
+    for _ in range(repeats):
         with sandbox(clang) as box:
-            project, seconds = programs.prepare(name, box.folder / name), {}
-            for title, compiler in {"clang": box.clang, "tiled": box.clang, "untuned": CCWRAP}.items():
-                before = _cpu_seconds(box)
-                running.make(project, compiler, COLUMNS["tiled"].flags if title == "tiled" else "-O3", env=box.env)
-                seconds[title] = _cpu_seconds(box) - before
-        _row(f"Cold build of {name}", seconds)
+            (box.folder / "loops.c").write_text(_loop_file(100))
+            runs.append(seconds := dict[str, float]())
+            for name, compiler in _compilers(box).items():
+                before = cpu_time.so_far()
+                box.run(*compiler.split(), "-O3", "-c", "loops.c")
+                seconds[name] = cpu_time.so_far() - before
+            planned = box.stats()["planned_functions"]
+    _row(f"100 loop functions, {planned} planned", {name: statistics.median(run[name] for run in runs) for name in runs[0]})
 
 
 def _long_file(lines: int) -> str:
@@ -176,19 +173,19 @@ def scaling(clang: str) -> None:
             (box.folder / "long.c").write_text(_long_file(lines))
             cells = []
             for compiler in _compilers(box).values():
-                memory, before = [0.0], _cpu_seconds(box)
+                memory, before = [0.0], cpu_time.so_far()
                 timed = ["/usr/bin/time", "-o", "peak", "-f", "%M", *compiler.split(), "-O2", "-c", "long.c"]
                 with _watching_server(box, memory):
                     box.run(*timed, timeout=1800)
                 peak = int((box.folder / "peak").read_text()) * 1024 / 1e6
                 server = f", server {max(memory):.0f} MB" if compiler == CCWRAP else ""
-                cells.append(f"{_cpu_seconds(box) - before:.1f} s, {peak:.0f} MB{server}")
+                cells.append(f"{cpu_time.so_far() - before:.1f} s, {peak:.0f} MB{server}")
             planned = box.stats()["planned_functions"]
         printing.row(f"{lines:,} lines, {planned} functions planned", *cells)
 
 
 def main() -> None:
-    parts = {"bypass": bypass, "general": general, "gsl": gsl, "scaling": scaling, "numeric": numeric}
+    parts = {"bypass": bypass, "general": general, "loops": loops, "scaling": scaling}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--clang", default="clang-19")

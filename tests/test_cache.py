@@ -135,7 +135,6 @@ def test_profile_use_keeps_plans_and_a_new_profile_misses(project, generate):
     assert project.stats()["hits"] == 1
 
 
-
 @pytest.mark.parametrize(
     ("warning", "source"),
     [

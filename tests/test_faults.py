@@ -36,7 +36,14 @@ def waiting_for_plans(project, **env):
     project.stats()
     (server,) = project.servers()
     os.killpg(server, signal.SIGSTOP)
-    argv = ["env", "--default-signal=INT", CCWRAP, "-O2", "-c", "kernel.c"]  # a run in the background inherits it ignored
+    argv = [
+        "env",
+        "--default-signal=INT",
+        CCWRAP,
+        "-O2",
+        "-c",
+        "kernel.c",
+    ]  # a run in the background inherits it ignored
     options = {"cwd": project.folder, "env": project.environment(**env), "stderr": subprocess.PIPE}
     child = subprocess.Popen(argv, start_new_session=True, **options)
     try:
@@ -51,7 +58,9 @@ def waiting_for_plans(project, **env):
 
 
 @pytest.mark.parametrize("strict", ["0", "1"])
-@pytest.mark.parametrize(("number", "reason"), [(signal.SIGSEGV, "plugin"), (signal.SIGKILL, "plugin"), (signal.SIGSTOP, "timeout")])
+@pytest.mark.parametrize(
+    ("number", "reason"), [(signal.SIGSEGV, "plugin"), (signal.SIGKILL, "plugin"), (signal.SIGSTOP, "timeout")]
+)
 def test_a_clang_that_crashes_or_hangs_with_the_plugin(project, number, reason, strict):
     with waiting_for_plans(project, CCWRAP_STRICT=strict, CCWRAP_TIMEOUT=2) as (child, clang, go_on):
         os.kill(clang, number)

@@ -50,7 +50,9 @@ def test_what_the_linker_folds_across_files_stays(each_clang, lto):
     flags = ["-O2", lto]
     expected = each_clang.output_of(each_clang.clang, "library.c", "caller.c", flags=flags)
     assert each_clang.output_of(CCWRAP, "library.c", "caller.c", flags=flags) == expected
-    assert each_clang.stats()["planned_functions"] and ".avx2" in each_clang.ok(f"llvm-nm-{each_clang.major}", "program")
+    assert each_clang.stats()["planned_functions"] and ".avx2" in each_clang.ok(
+        f"llvm-nm-{each_clang.major}", "program"
+    )
 
 
 @KINDS

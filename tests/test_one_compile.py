@@ -19,7 +19,12 @@ void hinted(int n, float *a) { _Pragma("nounroll") for (int i = 0; i < n; i++) a
 int odd(int) __asm__("a#b c"); int odd(int x) { return x * 3; }
 """
 # What the release that first wrote them gave these functions: a hash, and each loop's parent.
-RELEASED = {(19, 'product'): ('c183107b797bb4dc', [None, 0, 1]), (19, '_Z6lookupiPK5Point'): ('c27a07bd479d24e1', [None]), (22, 'product'): ('785b1718790cc742', [None, 0, 1]), (22, '_Z6lookupiPK5Point'): ('45adf7d42d31ad1d', [None])}
+RELEASED = {
+    (19, "product"): ("c183107b797bb4dc", [None, 0, 1]),
+    (19, "_Z6lookupiPK5Point"): ("c27a07bd479d24e1", [None]),
+    (22, "product"): ("785b1718790cc742", [None, 0, 1]),
+    (22, "_Z6lookupiPK5Point"): ("45adf7d42d31ad1d", [None]),
+}
 
 
 def test_clang_runs_once_and_nothing_else_runs(project):
@@ -79,14 +84,22 @@ def test_functions_with_no_plan_are_clangs_own(each_clang):
 
 def test_a_copy_that_is_tried_and_dropped_leaves_no_trace(each_clang):
     """Its vectors would raise the variable's alignment."""
-    each_clang.write("a.c", "struct { char c; float a[64]; } s; int v[8]; void g(int);\nvoid f(int n) { for (int i = 0; i < 8; i++) v[i] = n + i; while (n--) g(n); }")
-    assert "predicted to pay" in str(each_clang.explain("-O3", "a.c")["f"]["reasons"]) or not each_clang.explain("-O3", "a.c")["f"]["plan"]
+    each_clang.write(
+        "a.c",
+        "struct { char c; float a[64]; } s; int v[8]; void g(int);\nvoid f(int n) { for (int i = 0; i < 8; i++) v[i] = n + i; while (n--) g(n); }",
+    )
+    assert (
+        "predicted to pay" in str(each_clang.explain("-O3", "a.c")["f"]["reasons"])
+        or not each_clang.explain("-O3", "a.c")["f"]["plan"]
+    )
     assert each_clang.compile("-O3", "a.c") == each_clang.plain("-O3", "a.c")
 
 
 @pytest.mark.parametrize("level", ["-O2", "-Oz"])
 def test_without_the_plugin_a_compile_is_clangs_own_and_doctor_says_so(project, level):
-    assert project.assert_like_clang(f"$CC {level} -c kernel.c", runs=1, CCWRAP_PLUGIN=0)["bypassed"] == {"no-plugin": 1}
+    assert project.assert_like_clang(f"$CC {level} -c kernel.c", runs=1, CCWRAP_PLUGIN=0)["bypassed"] == {
+        "no-plugin": 1
+    }
     assert "every compile is clang's own" in project.ok(CCWRAP, "doctor", CCWRAP_PLUGIN=0)
 
 

@@ -47,7 +47,10 @@ def _program(body):
 @pytest.mark.parametrize("errno", ["-fmath-errno", "-fno-math-errno"])
 def test_a_loop_that_clang_does_not_fold_is_planned_and_keeps_its_rounding(each_clang, target, errno):
     names = [f"f{number}" for number in range(len(COULD_FOLD))]
-    functions = (f"__attribute__((noinline)) void {n}(int n, double *a, double *c) {{ {b} }}" for n, b in zip(names, COULD_FOLD, strict=True))
+    functions = (
+        f"__attribute__((noinline)) void {n}(int n, double *a, double *c) {{ {b} }}"
+        for n, b in zip(names, COULD_FOLD, strict=True)
+    )
     calls = "".join(f'{name}(n, a, c); for (int i = 0; i < 1024; i++) __builtin_printf("%a ", c[i]);' for name in names)
     source = Source(each_clang, "".join(functions) + _program(calls), errno, *target)
     source.build(**dict.fromkeys(names, UNROLL | CLONE))
@@ -59,12 +62,20 @@ def test_a_loop_that_clang_does_not_fold_is_planned_and_keeps_its_rounding(each_
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_unrolling_a_loop_away_folds_as_the_processor_rounds(each_clang, target):
-    source = Source(each_clang, _program("for (int i = 0; i < 32; i++) c[i] = (i + 1) * 0.1 - a[0] / (a[0] + 7) * 0 + 1 / (i * 0.37 - 7.3) / (i + 2) / (i + 3) / a[1];" ), *target)
+    source = Source(
+        each_clang,
+        _program(
+            "for (int i = 0; i < 32; i++) c[i] = (i + 1) * 0.1 - a[0] / (a[0] + 7) * 0 + 1 / (i * 0.37 - 7.3) / (i + 2) / (i + 3) / a[1];"
+        ),
+        *target,
+    )
     source.build(f=UNROLL | CLONE).assert_same_output()
     assert source.done["f"]["clone"]
 
 
-@pytest.mark.parametrize("first", [FOLDING, FOLDING.replace("i * 0.1f - 7.3f", "__builtin_sinf(i * 0.37f)")], ids=["multiply-add", "sine"])
+@pytest.mark.parametrize(
+    "first", [FOLDING, FOLDING.replace("i * 0.1f - 7.3f", "__builtin_sinf(i * 0.37f)")], ids=["multiply-add", "sine"]
+)
 def test_only_the_loop_that_folds_is_refused(each_clang, first):
     source = Source(each_clang, BOTH.replace("FIRST", first), "-O3", "-fno-math-errno")
     flow = source.unit.module.functions["f"].flow
@@ -104,7 +115,9 @@ def test_a_function_that_builds_its_inputs_and_multiplies_them_is_jammed(each_cl
 
 @pytest.mark.skipif(not HAS_FMA, reason="it runs FMA code")
 def test_a_jam_keeps_products_fused_on_a_target_that_fuses(each_clang):
-    source = Source(each_clang, BOTH.replace("FIRST", "for (int i = 0; i < n / 2; i++) table[i] = a[i];"), "-march=x86-64-v3")
+    source = Source(
+        each_clang, BOTH.replace("FIRST", "for (int i = 0; i < n / 2; i++) table[i] = a[i];"), "-march=x86-64-v3"
+    )
     (nest,) = (loop.number for loop in source.unit.module.functions["f"].flow.loops if loop.children)
     source.build_all(f={"jams": [{"loop": nest, "factor": 8, "vector": True}]}).assert_same_output()
     assert "vfmadd231pd" in source.code["f"]
@@ -155,8 +168,16 @@ def test_another_loops_obstacle_costs_the_nest_nothing(each_clang, other):
 
 def test_a_part_that_does_not_fit_costs_the_other_loops_nothing(project):
     source = Source(project, BOTH.replace("FIRST", ""))
-    source.build(f={"jams": [{"loop": 0, "factor": 4}], "loops": [{"loop": 0, "unroll": 2}, {"loop": 2, "unroll": 2}, {"loop": 9, "unroll": 2}]})
-    assert source.done["f"] == {"jams": [{"loop": 0, "factor": 4, "vector": False}], "loops": [{"loop": 2, "unroll": 2}]}
+    source.build(
+        f={
+            "jams": [{"loop": 0, "factor": 4}],
+            "loops": [{"loop": 0, "unroll": 2}, {"loop": 2, "unroll": 2}, {"loop": 9, "unroll": 2}],
+        }
+    )
+    assert source.done["f"] == {
+        "jams": [{"loop": 0, "factor": 4, "vector": False}],
+        "loops": [{"loop": 2, "unroll": 2}],
+    }
     assert "no loop 9" in source.reasons["f"] and "loop 0 is not an innermost" in source.reasons["f"]
     source.assert_same_output()
 
@@ -187,5 +208,8 @@ def test_under_fast_math_one_binary_gives_one_result_on_every_processor(each_cla
         c[0] = s, c[1] = m;"""
     source = Source(each_clang, _program(body), *flags).build_all(f=CLONE)
     assert "ymm" in source.code["f.avx2"] and "ymm" not in source.code["f.base"]
-    outputs = {source.output(), *(each_clang.ok("qemu-x86_64", "-cpu", cpu, "./program") for cpu in ("Nehalem", "Haswell"))}
+    outputs = {
+        source.output(),
+        *(each_clang.ok("qemu-x86_64", "-cpu", cpu, "./program") for cpu in ("Nehalem", "Haswell")),
+    }
     assert len(outputs) == 1

@@ -22,8 +22,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from benchmarks import cpu_time
 from benchmarks.sandbox import Sandbox, sandbox
-from benchmarks.whole import cpu_time
 from benchmarks.whole.compilers import Column, Compilers
 from benchmarks.whole.recipe import TIMEOUT, Recipe
 from benchmarks.whole.recording import Recorder
@@ -73,6 +73,11 @@ class Build:
     @property
     def log(self) -> Path:
         return self.folder / "ccwrap.log"
+
+    @property
+    def planned(self) -> list[tuple[str, str]]:
+        """Each source and function."""
+        return re.findall(r"^(.+?): planned (\S+): ", self.log.read_text(errors="replace"), re.M)
 
     @property
     def _stamp(self) -> Path:
@@ -131,7 +136,9 @@ class Build:
         self._configure()
         command = ["sh", "-c", self.recipe.making.build]
         with self._step() as box:
-            seconds = cpu_time.of(lambda: box.run(*command, cwd=self.tree, timeout=TIMEOUT))
+            before = cpu_time.so_far()
+            box.run(*command, cwd=self.tree, timeout=TIMEOUT)
+            seconds = cpu_time.so_far() - before
         compiles = self.recorder.compiles()
         (self.folder / "compiles.sh").write_text("".join(f"{each}\n" for each in compiles))
         for each in () if self.keeps_fast_math else compiles:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-import re
 import shlex
 import tempfile
 from collections import Counter
@@ -17,8 +16,6 @@ from ccwrap import processes
 from ccwrap.measure.execution import execute
 from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbol, Symbols
-
-_PLANNED = re.compile(r"^(.+?): planned (\S+): ", re.M)
 
 
 @dataclass(frozen=True)
@@ -45,8 +42,7 @@ def take(build: Build, seconds: float) -> Profile:
     """Runs it again and again for this much CPU time, since samples come only at the kernel's ticks."""
     toolchain = build.compilers.toolchain
     symbols = functools.cache(lambda binary: Symbols(toolchain, Path(binary)))
-    planned = _PLANNED.findall(build.log.read_text(errors="replace"))
-    keys = {(file, name) for source, name in planned for file in ("", os.path.basename(source))}
+    keys = {(file, name) for source, name in build.planned for file in ("", os.path.basename(source))}
 
     def is_planned(symbol: Symbol) -> bool:
         return symbol.name.endswith(".avx2") or (symbol.file, symbol.name) in keys

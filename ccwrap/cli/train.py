@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--kernel-labels", shipped.with_name("kernels.jsonl"), "FILE"),
     ):
         parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the shipped")
-    parser.add_argument("--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _WIDE, _KERNELS), default=_NAMES)
+    parser.add_argument(
+        "--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _WIDE, _KERNELS), default=_NAMES
+    )
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
     )

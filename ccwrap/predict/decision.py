@@ -97,7 +97,10 @@ def settle(workshop: Workshop, decisions: Mapping[str, Decision], gains: widenin
             tiled += len(plan.nests)
         origin, verdict = hoped.origin, wide.get(name, "")
         if not (isinstance(verdict, str) or plan.clone):
-            plan, gain, origin = FunctionPlan(clone="avx2", reassociate=plan.reassociate), verdict, origin or "model"
+            plan = FunctionPlan(
+                passes=plan.passes, reassociate=plan.reassociate, clone="avx2-alone" if plan.passes else "avx2"
+            )
+            gain, origin = verdict, origin or "model"
         elif not plan and verdict:
             reasons.append(f"clone: {verdict}")
         reason = "; ".join(filter(None, reasons)) or ("" if plan else NO_GAIN)

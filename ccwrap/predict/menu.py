@@ -69,7 +69,7 @@ class Menu:
         usable = (o for o in offers if OPTIONS[o.option] == tiling or not isinstance(OPTIONS[o.option], Tiling))
         by_loop = {o.loop: o for o in sorted(usable, key=lambda o: o.worth) if o.cloned == cloned and o.loop >= 0}
         picked = self._best(-1, by_loop)
-        return [self.clone, *picked] if cloned and picked else picked
+        return [self.clone, *picked] if cloned and _worth(picked) > self.least else [] if cloned else picked
 
     def choose(self, refused: Collection[Kind] = (), can_tile: bool = True) -> tuple[FunctionPlan, float]:
         """The plan, which is empty to abstain, and the function's predicted speed-up."""
@@ -100,11 +100,24 @@ class Menu:
         return cls(parents, [Offer(*offer) for offer in offers], Offer(*clone), align, least)
 
 
-def merged(parents: list[int], parts: Sequence[tuple[Sequence[int], Menu]], copy: float) -> Menu:
-    """From the menus of a function's nests, each with its loops' numbers. `copy` is the price of a clone."""
-    offers = [o._replace(loop=loops[o.loop]) for loops, menu in parts for o in menu.offers if o.loop >= 0]
-    offers = [offer._replace(saving=offer.saving / len(parts)) for offer in offers]
-    return Menu(parents, offers, Offer(-1, 0, True, -copy, 0), all(menu.align for _, menu in parts))
+def merged(parents: list[int], parts: Sequence[tuple[Sequence[int], float, Menu]], copy: float) -> Menu:
+    """From the menus of a function's nests, each with its loops' numbers and its heat. `copy` is a clone's price."""
+    hottest, total = max((heat for _, heat, _ in parts), default=1), sum(heat for _, heat, _ in parts)
+    offers = [
+        Offer(
+            loops[o.loop],
+            o.option,
+            o.cloned,
+            round(o.worth - (1 - heat / hottest) * o.saving, 4),
+            o.saving * heat / total,
+        )
+        for loops, heat, menu in parts
+        for o in menu.offers
+        if o.loop >= 0
+    ]
+    gain = sum(menu.clone.saving * heat / total for _, heat, menu in parts)
+    clone = Offer(-1, 0, True, round(gain - copy, 4), gain)
+    return Menu(parents, [offer for offer in offers if offer.worth > 0], clone, all(menu.align for _, _, menu in parts))
 
 
 def plan_for(picked: list[Offer]) -> FunctionPlan:

@@ -209,7 +209,11 @@ class Planner:
         plan, gain = narrowed.choose()
         if plan:
             return Decision(plan, origin, gain, menu=narrowed)
-        plan, gain = self._sequence(request, function) if subjects[0] is function else (FunctionPlan(), 1.0)
+        plan, gain = (
+            self._sequence(request, function)
+            if subjects[0] is function and screen.tests_option(function)
+            else (FunctionPlan(), 1.0)
+        )
         if plan:
             return Decision(plan, origin, gain)
         is_open = any(offer.cloned for offer in narrowed.offers)  # these may pay once there is a copy anyway
@@ -247,10 +251,13 @@ class Planner:
             return self._menu(request, function, trees(function) if trees else None)
         from ccwrap.predict.pricing import price_of_copy
 
-        found = [(each.loops, *self._menu(request, each, None)) for each in subjects if isinstance(each, Excerpt)]
-        depth = max(len(function.flow.loops[number].nest) for loops, _, _ in found for number in loops)
-        menu = merged(function.flow.parents, [each[:2] for each in found], price_of_copy(function.size, depth))
-        return menu, "cache" if all(each[2] == "cache" for each in found) else "model"
+        loops, parts, origins = function.flow.loops, [], set()
+        for excerpt in (each for each in subjects if isinstance(each, Excerpt)):
+            menu, origin = self._menu(request, excerpt, None)
+            parts.append((excerpt.loops, screen.heat(function, excerpt.loops), menu))
+            origins.add(origin)
+        depth = max(len(loops[number].nest) for numbers, _, _ in parts for number in numbers)
+        return merged(function.flow.parents, parts, price_of_copy(function.size, depth)), max(origins)
 
     def _menu(self, request: Request, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:
         """And where it came from."""

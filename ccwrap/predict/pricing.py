@@ -108,7 +108,9 @@ class Pricing:
         copy = forecast.code[:, 0].sum() + BYTES_PER_INSTRUCTION * forecast.outside + _DISPATCHER_BYTES
         whole_worth = whole - price * copy * np.arange(2)
         loop_worth = loops - (price * forecast.code + _RUN_OF_POLLY * _IS_TILING)[:, :, None]
-        passing = (careful > self.threshold) & (loop_worth > 0) & (forecast.chance >= _MIN_CHANCE)[:, :, None]
+        # With a clone, a choice must gain over the clone alone.
+        gains = (careful > self.threshold) & (loops > -np.expm1(-self.threshold) * forecast.share[:, None, None])
+        passing = gains & (loop_worth > 0) & (forecast.chance >= _MIN_CHANCE)[:, :, None]
         passing[:, : len(WHOLE)] = False
         return Appraisal(whole_worth, (whole > -np.expm1(-self.threshold)) & (whole_worth > 0), loop_worth, passing)
 

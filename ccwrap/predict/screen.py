@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ccwrap.program import excerpt
-from ccwrap.program.blocks import SELECT_CONDITION
+from ccwrap.program.blocks import BRANCH_CONDITION, SELECT_CONDITION
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function, size_of
 from ccwrap.transform import legality
@@ -15,12 +15,15 @@ MAX_FUNCTION_SIZE = 2500  # instructions
 _MAX_INNER_BLOCKS = 6
 _MIN_LOOP_SHARE = 0.4
 _NEST_WEIGHT = 30
+_TRIPS = 4  # of any loop, for a guess at which is hot
+_LEAST_HEAT = 0.1  # of the hottest nest's
 _ADDITION = re.compile(r"= f(?:add|sub) |@llvm\.fmuladd")
-_ARITHMETIC = re.compile(r"= (?:f(?:add|sub|mul|div)|mul) |@llvm\.fmuladd")
+_ARITHMETIC = re.compile(r"= (?:f(?:add|sub|mul|div|cmp)|mul|select|[la]shr|xor) |@llvm\.(?!mem|lifetime)")
 _OPAQUE_CALL = re.compile(r"\b(?:call|invoke) (?![^@\n]*@llvm\.)(?![^@\n]*\b(?:float|double) @)")
 _UNLABELLED = re.compile(r"x86_fp80|fp128|@llvm\.x86\.")
 _STORED = re.compile(r"^  store [^,%]*(%[-\w.]+),", re.M)
 _COMPUTED = re.compile(r"^  (%[-\w.]+) = (?!load)", re.M)
+_BEYOND_SCANNER = re.compile(r"<\d+ x |extractvalue ")
 _SELECT = re.compile(r"= select i1 [^,]*, i\d\d? |@llvm\.(?:[su](?:min|max)|s(?:add|sub)\.sat)\.i")
 
 
@@ -70,6 +73,11 @@ def may_get_conditions(function: Function, wanted: str) -> bool:
     return wanted == "select" and has_conditions(function, wanted)
 
 
+def tests_option(function: Function) -> bool:
+    """Whether a loop branches on what does not change in it. Only there has a pass sequence been seen to pay."""
+    return any(function.flow.invariant_uses(BRANCH_CONDITION))
+
+
 def may_get_sequence(function: Function, sequence: Sequence[str]) -> bool:
     """For the same reason, a select is not unswitched unasked."""
     return "unswitch" not in sequence or not any(function.flow.invariant_uses(SELECT_CONDITION))
@@ -98,18 +106,28 @@ def dismissal(function: Function) -> str | None:
     return unknown if regular else "its loops make calls, leave early or branch heavily"
 
 
+def heat(function: Function, numbers: Sequence[int]) -> float:
+    """A guess at the work of these loops, in which only their depth and size count."""
+    flow = function.flow
+    return sum(
+        size_of(flow.blocks[b]) * _TRIPS ** len(loop.nest) for b, loop in flow.loop_of.items() if loop.number in numbers
+    )
+
+
 def subjects(function: Function) -> Sequence[Function]:
-    """What the model reads: the whole function if that is like those it knows, and else each regular nest alone."""
+    """What the model reads: the whole function if it is all regular loops, as in its training, and else each nest alone."""
     loops = [loop for loop in function.flow.loops if _is_readable(function, loop)]
-    # Reading costs in proportion to size, and a lone loop seldom gains much.
+    nests = [loop for loop in loops if loop.parent not in loops and (loop.children or _computes(function, loop))]
     weight = sum(legality.loop_size(function, loop.number) * (_NEST_WEIGHT if loop.children else 1) for loop in loops)
     is_small = function.size <= MAX_FUNCTION_SIZE and weight >= function.size * _MIN_LOOP_SHARE
-    if is_small and not _UNLABELLED.search(function.standalone):  # where -g names no types
+    can_be_whole = nests and is_small and not _UNLABELLED.search(function.standalone)  # where -g names no types
+    if can_be_whole and len(loops) == len(function.flow.loops):
         return [function]
-    nests = [loop for loop in loops if loop.parent not in loops]
-    return excerpt.of(
-        function, [loop for loop in nests if loop.children or (loop.parent and _computes(function, loop))]
-    )
+    heats = {nest: heat(function, [loop.number for loop in loops if nest in loop.nest]) for nest in nests}
+    least = _LEAST_HEAT * max(heats.values(), default=0)
+    found = excerpt.of(function, [nest for nest in nests if heats[nest] >= least and (nest.children or nest.parent)])
+    plain = [each for each in found if not _BEYOND_SCANNER.search(each.text)]  # an excerpt is no valid IR for llvmlite
+    return [function] if can_be_whole and len(plain) < len(found) else plain
 
 
 def _computes(function: Function, loop: Loop) -> bool:

@@ -75,8 +75,23 @@ def choose(workshop: Workshop, names: Collection[str], copied: Collection[str], 
 
     if log := os.environ.get("W_LOG"):
         import json
+
         with open(log, "a") as out:
-            out.write("".join(json.dumps([n, *e, predicted[n], n in _helpers(workshop.module, workshop.module.functions), workshop.module.functions[n].is_local]) + "\n" for n, e in pairs.items()))
+            out.write(
+                "".join(
+                    json.dumps(
+                        [
+                            n,
+                            *e,
+                            predicted[n],
+                            n in _helpers(workshop.module, workshop.module.functions),
+                            workshop.module.functions[n].is_local,
+                        ]
+                    )
+                    + "\n"
+                    for n, e in pairs.items()
+                )
+            )
 
     def pays(name: str, calls: float) -> bool:
         saving = calls * time_of(plain[name]) * -math.expm1(-predicted[name])

@@ -45,8 +45,9 @@ _SHAPE = (
     "wide",
 )
 SELECT_CONDITION = re.compile(r"= select (?:\w+ )*?i1 (%[-\w.]+)")
+BRANCH_CONDITION = re.compile(r"^  (?:br i1|switch i\d+) (%[-\w.]+)", re.M)
 _INVARIANT = {
-    "invariant branches": re.compile(r"^  (?:br i1|switch i\d+) (%[-\w.]+)", re.M),
+    "invariant branches": BRANCH_CONDITION,
     "invariant selects": SELECT_CONDITION,
     "invariant addresses": re.compile(r"^  (?:store|\S+ = load) .*?, ptr (%[-\w.]+), align", re.M),
 }

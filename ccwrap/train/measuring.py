@@ -89,7 +89,9 @@ def _trials(
             yield Trial(str(sample.choice), sample.loops, [], [])
 
 
-def measure(subject: Subject, toolchain: Toolchain, flags: list[str], race: Race, work: Path, copy_alone: bool = False) -> Label:
+def measure(
+    subject: Subject, toolchain: Toolchain, flags: list[str], race: Race, work: Path, copy_alone: bool = False
+) -> Label:
     """`work` keeps the subject's IR for training. Raises OutputDiffers if any plan changes the output."""
     compiled = Compiled(subject, toolchain, flags, work)
     function, tools = compiled.function, compiled.tools
@@ -99,7 +101,9 @@ def measure(subject: Subject, toolchain: Toolchain, flags: list[str], race: Race
     draw = random.Random(f"plans {subject.family} {subject.seed} {subject.name} {flags}")
     module, driver = isolation.isolate(tools, function.module, subject.function), race.driver(subject.driver)
     function = module.functions[KERNEL]
-    counts, jams = ([], []) if copy_alone else (_counts(race, tools, module, driver, subject.sizes[0]), _jams(tools, module))
+    counts, jams = (
+        ([], []) if copy_alone else (_counts(race, tools, module, driver, subject.sizes[0]), _jams(tools, module))
+    )
     drawn = [Sample(FunctionPlan(), [])] * COPIES if copy_alone else sampling.samples(function, counts, jams, draw)
     samples = {f"plan.{n}": sample for n, sample in enumerate(drawn)}
     samples = dict(draw.sample(list(samples.items()), len(samples)))  # for a random layout

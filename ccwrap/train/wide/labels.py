@@ -54,7 +54,11 @@ def _measure(known: loop_labels.Label, race: Race, work: Path) -> Label | None:
     module = isolation.isolate(compiled.tools, compiled.module, subject.function)
     workshop = Resumed(compiled.tools, module)
     plain, wide = workshop.prices([KERNEL])[KERNEL], workshop.wide_prices([KERNEL])[KERNEL]
-    timed = [trial.cloned for trial in measuring.measure(subject, clang, known.flags, race, work, copy_alone=True).trials if trial.cloned]
+    timed = [
+        trial.cloned
+        for trial in measuring.measure(subject, clang, known.flags, race, work, copy_alone=True).trials
+        if trial.cloned
+    ]
     if isinstance(wide, str) or not timed:
         return None
     speedups = [round(statistics.geometric_mean(size), 3) for size in zip(*timed, strict=True)]
@@ -70,7 +74,8 @@ def measure(subjects: Iterable[loop_labels.Label], path: Path, work: Path) -> No
     wanted = [
         each
         for each in dataset.usable(subjects)
-        if any(trial.cloned for trial in each.trials) and (each.family, each.name or str(each.seed), each.llvm, each.flags) not in done
+        if any(trial.cloned for trial in each.trials)
+        and (each.family, each.name or str(each.seed), each.llvm, each.flags) not in done
     ]
     wanted.sort(key=lambda each: (not each.name, each.name.partition(":")[0], each.llvm, each.flags))
     with tempfile.TemporaryDirectory(prefix="ccwrap-labels-") as folder:

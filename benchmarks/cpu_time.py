@@ -7,14 +7,16 @@ import ctypes
 import os
 import resource
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def _seconds() -> float:
-    """Of the descendants that were waited for, and of the others, whether they run or have ended."""
+def so_far() -> float:
+    """The seconds of the descendants that were waited for, and of the others, whether they run or have ended."""
+    # Orphans then become our children. They are never waited for, so their times stay in /proc.
+    if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        raise OSError(ctypes.get_errno(), "cannot adopt a build's orphans")
     children: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
@@ -26,12 +28,3 @@ def _seconds() -> float:
 
     waited = resource.getrusage(resource.RUSAGE_CHILDREN)
     return waited.ru_utime + waited.ru_stime + ticks_below(os.getpid()) / os.sysconf("SC_CLK_TCK")
-
-
-def of(action: Callable[[], object]) -> float:
-    # Orphans then become our children. They are never waited for, so their times stay in /proc.
-    if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
-        raise OSError(ctypes.get_errno(), "cannot adopt a build's orphans")
-    before = _seconds()
-    action()
-    return _seconds() - before
