@@ -92,7 +92,7 @@ class Planner:
     def plans(
         self, request: Request, ir: bytes, ask: Callable[[bytes], bytes] | None, trees: Trees | None = None
     ) -> bytes:
-        """`ask` gives an order to the plugin. The answer has each planned function and its plan in words, after a NUL each.
+        """`ask` gives the plugin an order. The answer has each planned function and its plan in words, NUL before each.
 
         It is JSON instead where the compile has trials to make first: a ranking for size, or decisions.
         """

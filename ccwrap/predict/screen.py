@@ -115,7 +115,7 @@ def heat(function: Function, numbers: Sequence[int]) -> float:
 
 
 def subjects(function: Function) -> Sequence[Function]:
-    """What the model reads: the whole function if it is all regular loops, as in its training, and else each nest alone."""
+    """What the model reads: a function that is all regular loops, as in its training, or else each nest alone."""
     loops = [loop for loop in function.flow.loops if _is_readable(function, loop)]
     nests = [loop for loop in loops if loop.parent not in loops and (loop.children or _computes(function, loop))]
     weight = sum(legality.loop_size(function, loop.number) * (_NEST_WEIGHT if loop.children else 1) for loop in loops)

@@ -19,18 +19,15 @@ LITTLE = "little of its work is of a kind that AVX2 changes"
 NO_GAIN = "what AVX2 would change in it is not predicted to pay for a copy"
 # The operations that AVX2 or the bit instructions do differently, even in code that is not vectorised.
 _OPERATIONS = re.compile(
-    r"= (?:f(?:add|sub|mul|div)|\w+ (?:\w+ )*<\d+ x )|@llvm\.(?:fmuladd|floor|ceil|trunc|round|rint|nearbyint|ct[plt]|x86)"
+    r"= (?:f(?:add|sub|mul|div)|\w+ (?:\w+ )*<\d+ x )"
+    r"|@llvm\.(?:fmuladd|floor|ceil|trunc|round|rint|nearbyint|ct[plt]|x86)"
 )
 _ARITHMETIC = re.compile(r"= (?:add|sub|mul|shl|[la]shr|xor) ")
 _CALLEE = re.compile(rf"(?:call|invoke) [^@\n]*@({NAME})\(")
 _LEAST_STRAIGHT = 16  # operations, for the vectoriser of straight code to find anything
-
-import os
-
-_LEAST_GAIN = float(os.environ.get("W_GAIN", 0.0))
-_LEAST_SAVING = float(os.environ.get("W_SAVE", 0.05))
-_HELPER_CALLS = 64
-_LEAST_OPEN = float(os.environ.get("W_OPEN", 0.15))
+_LEAST_OPEN = 0.15  # of its time, for LLVM to be asked
+_LEAST_SAVING = 0.15  # cycles a call, for each instruction of the copy
+_HELPER_CALLS = 64  # to one call of the function in whose loop it is called
 
 
 def may_change(function: Function) -> bool:
@@ -73,29 +70,9 @@ def choose(workshop: Workshop, names: Collection[str], copied: Collection[str], 
     pairs = {name: (plain[name], costs) for name, costs in wide.items() if not isinstance(costs, str)}
     predicted = dict(zip(pairs, gains(list(pairs.values())), strict=True)) if pairs else {}
 
-    if log := os.environ.get("W_LOG"):
-        import json
-
-        with open(log, "a") as out:
-            out.write(
-                "".join(
-                    json.dumps(
-                        [
-                            n,
-                            *e,
-                            predicted[n],
-                            n in _helpers(workshop.module, workshop.module.functions),
-                            workshop.module.functions[n].is_local,
-                        ]
-                    )
-                    + "\n"
-                    for n, e in pairs.items()
-                )
-            )
-
     def pays(name: str, calls: float) -> bool:
         saving = calls * time_of(plain[name]) * -math.expm1(-predicted[name])
-        return predicted[name] > _LEAST_GAIN and saving > _LEAST_SAVING * pairs[name][1]["size"]
+        return saving > _LEAST_SAVING * pairs[name][1]["size"]
 
     chosen = {name for name in pairs if pays(name, 1)}
     helpers = _helpers(workshop.module, [*copied, *chosen]) & pairs.keys()

@@ -18,7 +18,7 @@ from ccwrap.train.wide import labels
 from ccwrap.train.wide.network import Network
 
 EPOCHS = 500
-CAUTION, THRESHOLD = 0.0, 0.01
+CAUTION, THRESHOLD = 0.0, 0.05
 _REAL_WEIGHT = 3
 _PRICE_DECAY = 2e-4  # keeps the price of a kind that the labels seldom hold near LLVM's own
 
