@@ -59,7 +59,8 @@ private:
   // It may add no call of a function that clang's code does without.
   void simplify(Function &F) {
     AttributeList Own = F.getAttributes();
-    for (StringRef Name : {"memset", "memcpy", "memmove", "strlen", "wcslen"}) F.addFnAttr(("no-builtin-" + Name).str());
+    for (StringRef Name : {"memset", "memcpy", "memmove", "strlen", "wcslen"})
+      F.addFnAttr(("no-builtin-" + Name).str());
     FAM.clear(F, F.getName());
     Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None).run(F, FAM);
     F.setAttributes(Own);
@@ -69,8 +70,10 @@ private:
   void transform(Function &F, Plan &P, Declined &Left) {
     size_t Before = Left.size();
     for (auto [Name, H] : std::map(P.Hints))
-      if (Loop *L = loop(F, Name)) attach(*L, H);
-      else Left.add("loops", Gone, Name), P.Hints.erase(Name);
+      if (Loop *L = loop(F, Name))
+        attach(*L, H);
+      else
+        Left.add("loops", Gone, Name), P.Hints.erase(Name);
     if (!P.Nests.empty())
       if (Refusal Why = Tiler(F, P, FAM).run(Builder)) return Left.add("tile", Why), P.Nests.clear();
     for (auto [Name, How] : std::map(P.Jams))
@@ -101,7 +104,10 @@ private:
     if (P.Passes.empty()) Passes.run(F, FAM, Before);
     for (const std::string &Name : P.Passes) {
       // The user's flags configure or remove these three, so they run only as the build's own pipeline has them.
-      StringRef Own = Name == "loop-vectorize" ? Vectoriser : Name == "slp-vectorizer" ? Packer : Name == "loop-unroll" ? Unroller : "";
+      StringRef Own = Name == "loop-vectorize"   ? Vectoriser
+                      : Name == "slp-vectorizer" ? Packer
+                      : Name == "loop-unroll"    ? Unroller
+                                                 : "";
       FunctionPassManager Parsed;
       if (Own.empty()) {
         if (Error Failure = Builder.parsePassPipeline(Parsed, Name)) giveUp(toString(std::move(Failure)));

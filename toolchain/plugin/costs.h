@@ -14,7 +14,8 @@ namespace ccwrap {
 
 class Costs {
 public:
-  // Beside the kinds: "size" in instructions, and "open", the cost of the scalar code that a vectoriser might still take.
+  // Beside the kinds: "size" in instructions, and "open", the cost of the scalar code that a vectoriser might still
+  // take.
   static json::Object of(Function &F, FunctionAnalysisManager &FAM) {
     Costs All(F, FAM);
     json::Object Found{{"size", All.Size}};
@@ -61,7 +62,8 @@ private:
     auto Calls = [](BasicBlock *Block) {
       return any_of(*Block, [](Instruction &I) { return isa<CallBase>(I) && kind(I) == "call"; });
     };
-    return L.isInnermost() && L.getExitingBlock() && SE.hasLoopInvariantBackedgeTakenCount(&L) && none_of(L.blocks(), Calls);
+    return L.isInnermost() && L.getExitingBlock() && SE.hasLoopInvariantBackedgeTakenCount(&L) &&
+           none_of(L.blocks(), Calls);
   }
 
   // LLVM prices floating-point arithmetic by the first processors to have each instruction set. Both copies are
@@ -71,7 +73,8 @@ private:
     Intrinsic::ID Which = Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
     if (Kind == "call") return CallPrice;
     if (Kind == "branch") return 1;
-    if (I.getType()->isFPOrFPVectorTy() && (isa<BinaryOperator>(I) || Which == Intrinsic::fmuladd || Which == Intrinsic::sqrt))
+    if (I.getType()->isFPOrFPVectorTy() &&
+        (isa<BinaryOperator>(I) || Which == Intrinsic::fmuladd || Which == Intrinsic::sqrt))
       return std::max(TTI.getNumberOfParts(I.getType()), 1u) * (Kind == "division" ? DivisionPrice : Call ? 2 : 1);
     InstructionCost Cost = TTI.getInstructionCost(&I, TargetTransformInfo::TCK_RecipThroughput);
 #if LLVM_VERSION_MAJOR >= 21
@@ -86,8 +89,10 @@ private:
     uint64_t Least = 0;
     for (PHINode &Phi : L.getHeader()->phis()) {
       auto *Counter = Phi.getType()->isIntegerTy() ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(&Phi)) : nullptr;
-      auto *By = Counter && Counter->getStart()->isZero() ? dyn_cast<SCEVConstant>(Counter->getStepRecurrence(SE)) : nullptr;
-      if (uint64_t Own = By ? By->getAPInt().abs().getLimitedValue(Span) : 0; Own && (!Least || Own < Least)) Least = Own;
+      auto *By =
+          Counter && Counter->getStart()->isZero() ? dyn_cast<SCEVConstant>(Counter->getStepRecurrence(SE)) : nullptr;
+      if (uint64_t Own = By ? By->getAPInt().abs().getLimitedValue(Span) : 0; Own && (!Least || Own < Least))
+        Least = Own;
     }
     return Least;
   }
@@ -131,7 +136,8 @@ private:
     if (isa<InsertElementInst, ExtractElementInst>(I)) return "lanes";
     if (isa<ShuffleVectorInst>(I)) return "shuffle";
     if (I.getOpcode() == Instruction::FDiv || I.isIntDivRem()) return "division";
-    if (T->isVectorTy()) return isa<LoadInst, StoreInst>(I) ? "vector_memory" : T->isFPOrFPVectorTy() ? "vector_float" : "vector";
+    if (T->isVectorTy())
+      return isa<LoadInst, StoreInst>(I) ? "vector_memory" : T->isFPOrFPVectorTy() ? "vector_float" : "vector";
     if (isa<LoadInst, StoreInst>(I)) return "memory";
     if (I.isShift() && !isa<Constant>(I.getOperand(1))) return "bits";
     return T->isFloatingPointTy() ? "float" : "integer";

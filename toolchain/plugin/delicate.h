@@ -34,19 +34,23 @@ inline Fusion fusion(const Function &F, Type *T) {
 }
 
 inline Delicacy delicacy(const Instruction &I, const TargetLibraryInfo &TLI) {
-  static const StringRef Exact[] = {"sqrt",  "fabs",      "floor",    "ceil",    "trunc",   "round", "roundeven",
-                                    "rint",  "nearbyint", "copysign", "fmod",    "fma",     "ldexp", "frexp",
-                                    "atof",  "strtod",    "strtof",   "strtold", "minimum", "maximum", "masked",
-                                    "vector", "x86",      "expect",   "nan"};
+  static const StringRef Exact[] = {"sqrt",   "fabs",      "floor",    "ceil",    "trunc",   "round",   "roundeven",
+                                    "rint",   "nearbyint", "copysign", "fmod",    "fma",     "ldexp",   "frexp",
+                                    "atof",   "strtod",    "strtof",   "strtold", "minimum", "maximum", "masked",
+                                    "vector", "x86",       "expect",   "nan"};
   auto *Call = dyn_cast<CallBase>(&I);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
   if (!Callee || !Callee->isDeclaration()) return Delicacy::None;
-  Type *Result = I.getType()->isStructTy() && I.getType()->getNumContainedTypes() ? I.getType()->getContainedType(0) : I.getType();
+  Type *Result =
+      I.getType()->isStructTy() && I.getType()->getNumContainedTypes() ? I.getType()->getContainedType(0) : I.getType();
   if (!Result->isFPOrFPVectorTy() || (isa<FPMathOperator>(I) && I.hasAllowReassoc())) return Delicacy::None;
   StringRef Name = Callee->getName();
-  if (LibFunc Which; Name.consume_front("llvm.")) Name = Name.split('.').first;
-  else if (!TLI.getLibFunc(*Callee, Which) || !TLI.has(Which)) return Delicacy::None;
-  else if (Name.ends_with("f") || Name.ends_with("l")) Name = is_contained(Exact, Name) ? Name : Name.drop_back();
+  if (LibFunc Which; Name.consume_front("llvm."))
+    Name = Name.split('.').first;
+  else if (!TLI.getLibFunc(*Callee, Which) || !TLI.has(Which))
+    return Delicacy::None;
+  else if (Name.ends_with("f") || Name.ends_with("l"))
+    Name = is_contained(Exact, Name) ? Name : Name.drop_back();
   if (Name == "fmuladd") return Delicacy::MulAdd;
   if (Name == "minnum" || Name == "maxnum") return Delicacy::EitherZero;
   return is_contained(Exact, Name) ? Delicacy::None : Delicacy::Inexact;

@@ -35,7 +35,8 @@ inline std::string digestOf(Module &M) {
 // Whether the code generator may have a message about a function's own frame or calls.
 inline bool mayWarn(const Module &M) {
   return any_of(M, [](const Function &F) {
-    return F.hasFnAttribute("warn-stack-size") || F.hasFnAttribute("dontcall-warn") || F.hasFnAttribute("dontcall-error");
+    return F.hasFnAttribute("warn-stack-size") || F.hasFnAttribute("dontcall-warn") ||
+           F.hasFnAttribute("dontcall-error");
   });
 }
 

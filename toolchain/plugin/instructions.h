@@ -64,9 +64,9 @@ protected:
     if (N.Roots.contains(&I)) return true;
     if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
       static const Intrinsic::ID Exact[] = {
-          Intrinsic::fmuladd, Intrinsic::fma, Intrinsic::fabs,     Intrinsic::sqrt,    Intrinsic::abs,      Intrinsic::smin,
-          Intrinsic::smax,     Intrinsic::umin,     Intrinsic::umax,    Intrinsic::sadd_sat, Intrinsic::ssub_sat,
-          Intrinsic::uadd_sat, Intrinsic::usub_sat, Intrinsic::copysign};
+          Intrinsic::fmuladd,  Intrinsic::fma,      Intrinsic::fabs,     Intrinsic::sqrt,    Intrinsic::abs,
+          Intrinsic::smin,     Intrinsic::smax,     Intrinsic::umin,     Intrinsic::umax,    Intrinsic::sadd_sat,
+          Intrinsic::ssub_sat, Intrinsic::uadd_sat, Intrinsic::usub_sat, Intrinsic::copysign};
       return is_contained(Exact, Call->getIntrinsicID());
     }
     return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, PHINode, FreezeInst>(I) &&

@@ -54,7 +54,8 @@ private:
         auto *Lanes = dyn_cast<FixedVectorType>(Operand->getType());
         for (unsigned Lane = 0; Literal && Lane < (Lanes ? Lanes->getNumElements() : 1); ++Lane) {
           Constant *Each = Lanes ? Literal->getAggregateElement(Lane) : Literal;
-          if (isa_and_nonnull<ConstantFP>(Each) || (Leaves && isa_and_nonnull<ConstantInt>(Each))) (*this)[Each] += Amount;
+          if (isa_and_nonnull<ConstantFP>(Each) || (Leaves && isa_and_nonnull<ConstantInt>(Each)))
+            (*this)[Each] += Amount;
         }
       }
     }

@@ -51,7 +51,8 @@ private:
     Out << '\n';
     static_cast<const Value &>(F).print(Out, Slots);
     if (F.isDeclaration()) return;
-    if (F.getAttributes().hasFnAttrs()) Groups[groupAt(Text.find("\ndefine ", Start) + 1)] = F.getAttributes().getFnAttrs();
+    if (F.getAttributes().hasFnAttrs())
+      Groups[groupAt(Text.find("\ndefine ", Start) + 1)] = F.getAttributes().getFnAttrs();
     for (const BasicBlock &Block : F)
       if (const MDNode *Loop = Block.getTerminator()->getMetadata(LLVMContext::MD_loop)) {
         Nodes.insert(Loop);

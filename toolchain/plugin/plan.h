@@ -39,9 +39,9 @@ struct Plan {
 
   Plan() = default;
   explicit Plan(const json::Object &Order)
-      : Clone(text(Order, "clone")), Conditions(text(Order, "conditions")),
-        Pad(number(Order, "pad")), Align(number(Order, "align")), AlignLoops(number(Order, "align_loops")),
-        Strip(number(Order, "strip")), Reassociate(flag(Order, "reassociate")) {
+      : Clone(text(Order, "clone")), Conditions(text(Order, "conditions")), Pad(number(Order, "pad")),
+        Align(number(Order, "align")), AlignLoops(number(Order, "align_loops")), Strip(number(Order, "strip")),
+        Reassociate(flag(Order, "reassociate")) {
     for (auto &Each : list(Order, "tile")) Tiles.push_back(*Each.getAsInteger());
     for (auto &Each : list(Order, "nests")) Nests.push_back(*Each.getAsInteger());
     for (auto &Each : list(Order, "passes")) Passes.push_back(Each.getAsString()->str());

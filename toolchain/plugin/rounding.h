@@ -26,7 +26,8 @@ class Rounding {
 public:
   // `Real` has been finished by clang's passes, and `Before` is a copy from before them.
   Rounding(Function &Real, Copy Before, Late &Passes, FunctionAnalysisManager &FAM)
-      : Real(Real), Before(std::move(Before)), Passes(Passes), FAM(FAM), TLI(FAM.getResult<TargetLibraryAnalysis>(Real)) {}
+      : Real(Real), Before(std::move(Before)), Passes(Passes), FAM(FAM),
+        TLI(FAM.getResult<TargetLibraryAnalysis>(Real)) {}
 
   Settled settle() {
     auto Calls = delicateCalls(*Before, TLI);
@@ -144,7 +145,9 @@ private:
     Names Folding = foldingAmong(Sites, Tagged, fingerprint(*finished(Tagged.again(), false)));
     Loops All(*Before);
     for (int Name : Folding)
-      if (Name != NoLoop) keep(named(All, Name), "clang's own result for it comes from folding or rewriting a multiply-add or a maths function");
+      if (Name != NoLoop)
+        keep(named(All, Name),
+             "clang's own result for it comes from folding or rewriting a multiply-add or a maths function");
   }
 
   // These are known to hold a loop that folds.
@@ -164,7 +167,8 @@ private:
     Loops All(*Code);
     for (Loop *L : All.getLoopsInPreorder())
       if (!Open.count(nameOf(*L)) && !hasDisableAllTransformsHint(L))
-        change(*L, {property(Code->getContext(), "llvm.loop.disable_nonforced"), property(Code->getContext(), "ccwrap.shield")});
+        change(*L, {property(Code->getContext(), "llvm.loop.disable_nonforced"),
+                    property(Code->getContext(), "ccwrap.shield")});
     return Code;
   }
 
@@ -183,7 +187,8 @@ private:
         for (Loop *L : All.getLoopsInPreorder())
           if (!named(Left, nameOf(*L))) Open.insert(nameOf(*L));
         Code = finished(shielded(Open), false, nullptr, NeedsPacker);
-        if (!Agrees()) return void(Result.Refusal = "what clang folds in it cannot be kept apart; try -ffp-contract=off");
+        if (!Agrees())
+          return void(Result.Refusal = "what clang folds in it cannot be kept apart; try -ffp-contract=off");
       }
     }
     Loops All(*Code);
@@ -197,15 +202,20 @@ private:
     auto Calls = delicateCalls(F, TLI);
     if (any_of(Calls, [](auto Each) { return Each.second == Delicacy::EitherZero; })) {
       Zeros Signs = zerosOf(F);
-      erase_if(Calls, [&](auto Each) { return Each.second == Delicacy::EitherZero && Signs.hasOneAnswer(*Each.first); });
+      erase_if(Calls,
+               [&](auto Each) { return Each.second == Delicacy::EitherZero && Signs.hasOneAnswer(*Each.first); });
     }
     for (auto [Call, Kind] : Calls) {
       Fusion How = Kind == Delicacy::MulAdd ? fusion(F, Call->getType()) : Fusion::Unknown;
       Constant *Zero = Kind == Delicacy::EitherZero && !IsHalfPacked ? literalZero(*Call) : nullptr;
-      if (How == Fusion::Always) fuse(*Call);
-      else if (How == Fusion::Never) unfuse(*Call);
-      else if (Zero) compareWith(*Call, Zero);
-      else hide(*Call);
+      if (How == Fusion::Always)
+        fuse(*Call);
+      else if (How == Fusion::Never)
+        unfuse(*Call);
+      else if (Zero)
+        compareWith(*Call, Zero);
+      else
+        hide(*Call);
     }
     FAM.invalidate(F, PreservedAnalyses::none());
   }

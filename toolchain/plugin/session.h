@@ -67,7 +67,9 @@ private:
     if (Verb != "survey" && Verb != "price" && Verb != "widen") giveUp("there is no order " + Verb);
     json::Array Answers;
     for (auto &Each : list(Order, "functions"))
-      Answers.push_back((Held.*(Verb == "survey" ? &Subjects::survey : Verb == "price" ? &Subjects::price : &Subjects::widen))(*Each.getAsObject()));
+      Answers.push_back((Held.*(Verb == "survey"  ? &Subjects::survey
+                                : Verb == "price" ? &Subjects::price
+                                                  : &Subjects::widen))(*Each.getAsObject()));
     return formatv("{0}", json::Value(std::move(Answers))).str();
   }
 };
@@ -88,7 +90,8 @@ struct InlinedPass : PassInfoMixin<InlinedPass> {
   std::shared_ptr<Session> Talk;
   Late Passes;
   OptimizationLevel Level;
-  InlinedPass(std::shared_ptr<Session> Talk, Late Passes, OptimizationLevel Level) : Talk(Talk), Passes(std::move(Passes)), Level(Level) {}
+  InlinedPass(std::shared_ptr<Session> Talk, Late Passes, OptimizationLevel Level)
+      : Talk(Talk), Passes(std::move(Passes)), Level(Level) {}
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
     Talk->inlined(M, {Talk->Builder, Level, Passes, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()});

@@ -77,8 +77,10 @@ public:
 #else
   bool shouldRunPass(StringRef Pass, StringRef Unit) override {
 #endif
-    if (Unit.consume_front("function (")) Generating = Unit.drop_back().str();
-    else if (!Unit.starts_with("loop")) Generating.clear();
+    if (Unit.consume_front("function ("))
+      Generating = Unit.drop_back().str();
+    else if (!Unit.starts_with("loop"))
+      Generating.clear();
     return admits(Generating, Pass);
   }
 

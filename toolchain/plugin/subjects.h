@@ -26,9 +26,12 @@ public:
     for (auto &Number : Numbers) {
       Subject &S = All[*Number.getAsInteger()];
       S.Real = Real[*Number.getAsInteger()];
-      if (S.Real->hasAvailableExternallyLinkage()) S.Source.Refusal = "its real definition is in another file";
-      else if (!LabelTables(*S.Real).ArePrivate) S.Source.Refusal = "other code uses the addresses of its labels";
-      else S.Before = Copy(*S.Real, FAM);
+      if (S.Real->hasAvailableExternallyLinkage())
+        S.Source.Refusal = "its real definition is in another file";
+      else if (!LabelTables(*S.Real).ArePrivate)
+        S.Source.Refusal = "other code uses the addresses of its labels";
+      else
+        S.Before = Copy(*S.Real, FAM);
     }
     std::optional<Listener::Turn> Listening;
     if (WithRemarks) Listening.emplace(Ears, M.getContext());
@@ -43,7 +46,8 @@ public:
     for (auto &Each : list(Order, "jams")) {
       int Name = number(*Each.getAsObject(), "loop");
       StringRef Why = obstacle(S, Name);
-      if (Refusal Own = Why.empty() ? Shop.survey(S.Source, Name, flag(*Each.getAsObject(), "vector")) : nullptr) Why = Own;
+      if (Refusal Own = Why.empty() ? Shop.survey(S.Source, Name, flag(*Each.getAsObject(), "vector")) : nullptr)
+        Why = Own;
       Answers.push_back(Why);
     }
     for (auto [Name, Why] : S.Source.Kept) Kept.push_back(json::Array{Name, Why});

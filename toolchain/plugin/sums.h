@@ -46,7 +46,8 @@ private:
   static bool carries(const Use &U) {
     auto *I = cast<Instruction>(U.getUser());
     if (auto *Call = dyn_cast<IntrinsicInst>(I))
-      return (Call->getIntrinsicID() == Intrinsic::fmuladd || Call->hasMetadata("ccwrap.fused")) && U.getOperandNo() == 2;
+      return (Call->getIntrinsicID() == Intrinsic::fmuladd || Call->hasMetadata("ccwrap.fused")) &&
+             U.getOperandNo() == 2;
     return isa<PHINode, SelectInst>(I) || I->getOpcode() == Instruction::FAdd ||
            (I->getOpcode() == Instruction::FSub && U.getOperandNo() == 0);
   }

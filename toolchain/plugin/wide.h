@@ -24,11 +24,13 @@ inline bool canStandTwice(const CallBase &Call) {
   StringRef Text = cast<InlineAsm>(Call.getCalledOperand())->getAsmString();
   auto IsPlain = [](StringRef Line) {
     Line = Line.trim();
-    return Line.starts_with(".p2align") ? !Line.contains(';') : Line.find_first_of(".=") == Line.npos && !Line.contains("mm") &&
-           (!Line.contains(':') || (Line.count(':') == 1 && isDigit(Line.front())));
+    return Line.starts_with(".p2align") ? !Line.contains(';')
+                                        : Line.find_first_of(".=") == Line.npos && !Line.contains("mm") &&
+                                              (!Line.contains(':') || (Line.count(':') == 1 && isDigit(Line.front())));
   };
   auto IsVector = [](Type *T) { return T->isVectorTy() || T->isFloatingPointTy() || T->isStructTy(); };
-  bool UsesVectors = any_of(Call.getFunctionType()->params(), IsVector) || Call.getType()->isVectorTy() || Call.getType()->isFloatingPointTy();
+  bool UsesVectors = any_of(Call.getFunctionType()->params(), IsVector) || Call.getType()->isVectorTy() ||
+                     Call.getType()->isFloatingPointTy();
   return Text.empty() || (!UsesVectors && all_of(split(Text, '\n'), IsPlain));
 }
 
@@ -126,7 +128,8 @@ private:
   void emitEntry(const Processor &CPU) {
     LLVMContext &Context = Entry->getContext();
     Entry->setPersonalityFn(nullptr);
-    for (auto Kind : {Attribute::StackProtect, Attribute::StackProtectStrong, Attribute::StackProtectReq, Attribute::AlwaysInline})
+    for (auto Kind :
+         {Attribute::StackProtect, Attribute::StackProtectStrong, Attribute::StackProtectReq, Attribute::AlwaysInline})
       Entry->removeFnAttr(Kind);
     Entry->addFnAttr(Attribute::Naked);
     Entry->addFnAttr(Attribute::NoInline);

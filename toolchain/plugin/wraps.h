@@ -70,7 +70,7 @@ inline void keepWrapsScalar(Function &F) {
   DominatorTree DT(F);
   LoopInfo LI(DT);
   for (Loop *L : LI.getLoopsInPreorder())
-    if (Subscripts(*L).mayWrap()) 
+    if (Subscripts(*L).mayWrap())
       for (const char *Name : {"llvm.loop.isvectorized", "ccwrap.scalar"}) addStringMetadataToLoop(L, Name, 1);
 }
 

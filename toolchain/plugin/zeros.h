@@ -14,7 +14,8 @@ public:
   Zeros(Function &F, bool MayFuse) : MayFuse(MayFuse) {
     SmallVector<Instruction *> Pending(make_pointer_range(instructions(F)));
     while (!Pending.empty())
-      if (Instruction *I = Pending.pop_back_val(); I->getType()->isFPOrFPVectorTy() && yields(*I) && Negative.insert(I).second)
+      if (Instruction *I = Pending.pop_back_val();
+          I->getType()->isFPOrFPVectorTy() && yields(*I) && Negative.insert(I).second)
         for (User *Each : I->users()) Pending.push_back(cast<Instruction>(Each));
   }
 
