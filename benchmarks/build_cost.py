@@ -151,7 +151,10 @@ def loops(clang: str, repeats: int = 3) -> None:
                 box.run(*compiler.split(), "-O3", "-c", "loops.c")
                 seconds[name] = cpu_time.so_far() - before
             planned = box.stats()["planned_functions"]
-    _row(f"100 loop functions, {planned} planned", {name: statistics.median(run[name] for run in runs) for name in runs[0]})
+    _row(
+        f"100 loop functions, {planned} planned",
+        {name: statistics.median(run[name] for run in runs) for name in runs[0]},
+    )
 
 
 def _long_file(lines: int) -> str:

@@ -17,7 +17,7 @@ from benchmarks.dsp.kernel import NAME, Kernel, kernels, share, speedups
 from ccwrap import installation
 from ccwrap.plan import FunctionPlan, Hint
 from ccwrap.predict import arrays, schedules, scheduling
-from ccwrap.predict.policy import Array
+from ccwrap.predict.prediction import Array
 from ccwrap.predict.schedules import ScheduleModel
 from ccwrap.predict.shapes import SHAPES
 from ccwrap.predict.trees import Trees

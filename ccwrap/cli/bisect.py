@@ -47,9 +47,8 @@ def run(options: argparse.Namespace) -> int:
         found = Bisection(journal, build, folder, options.test, options.timeout, Settings().exclude).culprits()
     print("The test fails with this plan alone:" if len(found) == 1 else "The test fails with these plans together:")
     for source, name in found:
-        print(
-            f"    {os.path.relpath(source) if source else 'in the link'}: {'the whole file, for size' if name == '*' else demangled(name)}"
-        )
+        place = os.path.relpath(source) if source else "in the link"
+        print(f"    {place}: {'the whole file, for size' if name == '*' else demangled(name)}")
     source, name = found[0]
     own = pattern(source and os.path.relpath(source, folder).replace("../", ""), name)
     print("To switch it off, put this in ccwrap.toml, and rebuild:")

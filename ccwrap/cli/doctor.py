@@ -111,10 +111,10 @@ class Checks:
         from ccwrap.driver import linking
 
         found = self.toolchain
-        if not linking.loads_plugin(
-            found, linker := linking.linker_of(found, Command(["-flto", "-fuse-ld=lld", "-xc", os.devnull]))
-        ):
-            return f"none of version {found.major}, which only builds with -flto need (Debian: apt install lld-{found.major})"
+        linker = linking.linker_of(found, Command(["-flto", "-fuse-ld=lld", "-xc", os.devnull]))
+        if not linking.loads_plugin(found, linker):
+            remedy = f"Debian: apt install lld-{found.major}"
+            return f"none of version {found.major}, which only builds with -flto need ({remedy})"
         return f"{linker}; a build with -flto is planned if it links with -fuse-ld=lld"
 
     def libclang(self) -> str:
@@ -184,7 +184,8 @@ def run(options: argparse.Namespace) -> int:
     checks = Checks(options.fix)
     failed = False
     groups: list[list[Callable[[], str]]] = [
-        [checks.settings_], [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.lld, checks.libclang],
+        [checks.settings_],
+        [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.lld, checks.libclang],
         [checks.model, checks.opencl], [checks.cache, checks.server], [checks.lock],
     ]  # fmt: skip
     for group in groups:

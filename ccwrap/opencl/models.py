@@ -24,7 +24,7 @@ from ccwrap.opencl.work import Work
 from ccwrap.predict import arrays, card
 from ccwrap.predict.arrays import Inputs, Vocabulary
 from ccwrap.predict.model import session
-from ccwrap.predict.policy import Array
+from ccwrap.predict.prediction import Array
 from ccwrap.program import graph, syntax
 
 MAPPING, COARSENING = "mapping", "coarsening"

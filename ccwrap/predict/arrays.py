@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ccwrap import files
 from ccwrap.predict import choices, target
-from ccwrap.predict.policy import Array
+from ccwrap.predict.prediction import Array
 from ccwrap.predict.pricing import Forecast
 from ccwrap.program import graph, views
 from ccwrap.program.views import View, Views

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap.predict.policy import Prediction
+from ccwrap.predict.prediction import Prediction
 from ccwrap.program import graph
 from ccwrap.program.flow import ControlFlow
 

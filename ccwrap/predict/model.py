@@ -10,7 +10,7 @@ from ccwrap import files
 from ccwrap.predict import arrays, card, choices, target
 from ccwrap.predict.card import NAME, VERSION
 from ccwrap.predict.first_format import combine, holds, inputs
-from ccwrap.predict.policy import Array, Policy, Prediction
+from ccwrap.predict.prediction import Array, Prediction
 from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.program import graph, views
 from ccwrap.program.module import Function
@@ -56,7 +56,6 @@ class Model:
         try:
             schema = choices.SCHEMA if own.version == 1 else arrays.schema(own.vocabularies)
             self.pricing = Pricing(float(own.caution), float(own.threshold))
-            self.policy = Policy(self.pricing.caution, self.pricing.threshold)
             self.vocabularies = {view: arrays.vocabulary(tokens) for view, tokens in own.vocabularies.items()}
         except Exception as error:
             raise card.refusal(path, error) from None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ccwrap.plan import Jam, Tiling
 from ccwrap.predict.choices import ALIGN, OPTIONS, WHOLE
 from ccwrap.predict.menu import Menu, Offer
-from ccwrap.predict.policy import SIZE_WEIGHTS, Array, Prediction
+from ccwrap.predict.prediction import SIZE_WEIGHTS, Array, Prediction
 
 # Prices are shares of a function's time that a cost must buy. Code also stands for compile time, which grows with it.
 _RUN_OF_POLLY = 0.05

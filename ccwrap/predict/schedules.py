@@ -9,7 +9,7 @@ import numpy as np
 from ccwrap import files
 from ccwrap.predict import arrays, card, target
 from ccwrap.predict.model import load
-from ccwrap.predict.policy import Array
+from ccwrap.predict.prediction import Array
 from ccwrap.predict.scheduling import Forecast
 from ccwrap.predict.shapes import INTERVALS, SHAPES, Group
 from ccwrap.program import reader, views

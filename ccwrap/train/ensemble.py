@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ccwrap.predict.arrays import OUTPUTS, Inputs
-from ccwrap.predict.policy import Array
+from ccwrap.predict.prediction import Array
 from ccwrap.train.export import exported, weights_of
 from ccwrap.train.network import Design, Network
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from ccwrap.predict.menu import LEAST
-from ccwrap.predict.policy import SIZE_WEIGHTS
+from ccwrap.predict.prediction import SIZE_WEIGHTS
 from ccwrap.predict.pricing import Forecast, Pricing
 from ccwrap.train.dataset import Build, Example
 

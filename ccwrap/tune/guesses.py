@@ -5,7 +5,7 @@ from __future__ import annotations
 from ccwrap.plan import CONDITIONS, FunctionPlan, Hint, Jam, Tiling
 from ccwrap.predict import choices, screen
 from ccwrap.predict.model import Model
-from ccwrap.predict.policy import SIZE_WEIGHTS
+from ccwrap.predict.prediction import SIZE_WEIGHTS
 from ccwrap.program import reader
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function

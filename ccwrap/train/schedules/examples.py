@@ -12,7 +12,7 @@ import numpy as np
 
 from ccwrap.errors import UserError
 from ccwrap.predict import schedules
-from ccwrap.predict.policy import Array
+from ccwrap.predict.prediction import Array
 from ccwrap.predict.shapes import INTERVALS, SHAPES
 from ccwrap.program import reader, views
 from ccwrap.train.schedules import generator, labels

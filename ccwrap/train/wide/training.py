@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ccwrap.errors import UserError
 from ccwrap.predict import card, wide_model
-from ccwrap.predict.policy import SIZE_WEIGHTS
+from ccwrap.predict.prediction import SIZE_WEIGHTS
 from ccwrap.train import export, training
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.wide import labels
