@@ -51,6 +51,27 @@ def test_merged_functions_keep_their_own_addresses(each_clang, machine):
     assert output(each_clang, merged.content, machine) == output(each_clang, steered.plain.content, machine)
 
 
+def test_functions_that_store_their_own_addresses_are_not_merged(each_clang):
+    body = '(void **p, int n) { printf("%d", n * 7); printf("%d", n / 3); *p = n ? (void *)NAME : 0; printf("-"); }\n'
+    text = "int printf(const char *, ...);" + "".join(f"void {f}" + body.replace("NAME", f) for f in "fg")
+    text += """void (*volatile all[])(void **, int) = {f, g};
+    int main(int argc, char **argv) { void *p; for (int i = 0; i < 2; i++) all[i](&p, argc), printf("%d", p == all[i]); }"""
+    assert output(each_clang, forced(steering(each_clang, text), file="merge").content) == b"70-170-1"
+
+
+@pytest.mark.parametrize("machine", ["cortex-m4", "riscv32"])
+def test_a_merged_body_keeps_no_alias_fact_of_one_function(each_clang, machine):
+    body = "{ *done = 0; int n = counts[1]; note(5); note(2); note(3); note(n); return n; }\n"
+    text = f"""int printf(const char *, ...);
+    __attribute__((weak)) void note(int x) {{}}
+    int apart(int *counts, long *done) {body} int same(int *counts, int *done) {body}
+    int (*volatile chosen)(int *, int *) = same, counts[] = {{7, 9}};
+    int main(int argc, char **argv) {{ printf("%d", chosen(counts, counts + 1)); return 0; }}"""
+    steered = steering(each_clang, text, machine=machine)
+    merged = forced(steered, file="merge")
+    assert merged.size.beats(steered.plain.size) and output(each_clang, merged.content, machine) == b"%" + b"0" * 16
+
+
 def test_exceptions_unwind_and_inline_functions_stay_defined(each_clang):
     text = """#include <cstdio>
     struct Guard { int n; ~Guard() { std::printf("undo %d\\n", n); } };

@@ -97,8 +97,10 @@ private:
   void finish(Function &F, const Plan &P) {
     keepWrapsScalar(F);
     FAM.clear(F, F.getName());
+    Mode Twins;
     auto Before = [&](StringRef Next) {
-      if (Next == Vectoriser) keepOrder(F, FAM);
+      Twins.release();
+      if (Next == Vectoriser) keepOrder(F, FAM), Twins.guard(F, FAM);
       return true;
     };
     if (P.Passes.empty()) Passes.run(F, FAM, Before);
@@ -114,6 +116,7 @@ private:
         Parsed.run(F, FAM);
       } else if (FunctionStep *Step = Passes.find(Own); Step && Before(Own)) {
         Late::run(*Step, F, FAM);
+        Twins.release();
       }
     }
     if (P.Reassociate) balance(F);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llvm/Analysis/VectorUtils.h"
+#include "modes.h"
 #include "records.h"
 #include "scopes.h"
 
@@ -157,13 +158,26 @@ protected:
       return;
     }
     Value *Address = Mask ? getLoadStorePointerOperand(&I) : nullptr;
-    if (Address) {
-      Value *Active = Varies ? B.CreateExtractElement(Mask, Lane) : B.CreateOrReduce(Mask);
-      Address = B.CreateSelect(Active, scalar(Address, Lane), spare());
-    }
+    Value *Active = !Mask ? nullptr : Varies ? B.CreateExtractElement(Mask, Lane) : B.CreateOrReduce(Mask);
+    if (Address) Address = B.CreateSelect(Active, scalar(Address, Lane), spare());
     Instruction *Copy = copy(I, Lane);
     if (Address) Copy->setOperand(isa<StoreInst>(I), Address);
-    if (Mask) Copy->dropUBImplyingAttrsAndMetadata();
+    if (!Mask) return;
+    Copy->dropUBImplyingAttrsAndMetadata();
+    calm(*Copy, Active);
+  }
+
+  // Lanes that are not active get operands that raise no exception. The fence keeps LLVM from taking them out again.
+  static void calm(Instruction &I, Value *Active) {
+    if (!signals(I)) return;
+    IRBuilder<> Before(&I);
+    bool Adds = I.getOpcode() == Instruction::FAdd || I.getOpcode() == Instruction::FSub;
+    for (Use &Operand : reverse(I.operands())) {
+      if (isa<Constant>(Operand) || !Operand->getType()->isFPOrFPVectorTy()) continue;
+      Value *Neutral = ConstantFP::get(Operand->getType(), Adds ? 0 : 1);
+      Operand.set(Before.CreateArithmeticFence(Before.CreateSelect(Active, Operand, Neutral), Operand->getType()));
+      if (isa<BinaryOperator>(I)) break; // one is enough
+    }
   }
 
   // The lane that a masked access takes its address from may be one whose address is out of bounds.
@@ -265,6 +279,7 @@ protected:
       B.SetCurrentDebugLocation(I.getDebugLoc());
       if (Wide.contains(&I)) {
         Value *Result = widen(I, Mask);
+        if (Mask && signals(I) && isa<Instruction>(Result)) calm(*cast<Instruction>(Result), Mask);
         Vectors[&I] = Result;
       } else {
         for (unsigned Lane = 0; Lane < Count; ++Lane) emitLane(I, Lane, Mask);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bounds.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -109,6 +110,7 @@ private:
     if (Edges.count(Moving)) Moving = Edges[Moving].Result;
     Edge New{S.SE.getSCEV(Moving), S.SE.getSCEV(I.getOperand(!Swapped)), {}, Moving};
     if (!S.SE.isLoopInvariant(New.Limit, &L) || !movesEvenly(New)) return;
+    if (!steers(I) && !(isOpen(New.Moving) && isOpen(New.Limit))) return;
     if (Extreme) {
       New.Holds = CmpInst::getNonStrictPredicate(Extreme->getPredicate());
     } else {
@@ -119,6 +121,35 @@ private:
       New.Result = ConstantInt::getBool(I.getContext(), IfTrue == *Holds || IfTrue == CmpInst::ICMP_NE);
     }
     if (CmpInst::isSigned(New.Holds) || !S.SE.isKnownNegative(New.Limit)) Edges[&I] = New;
+  }
+
+  // The split makes trip counts of an edge's values, and so would show in the time what a select keeps secret.
+  // That adds nothing if the instruction decides a branch or an address,
+  bool steers(Instruction &I) const {
+    SmallSetVector<Instruction *, 16> Reached;
+    Reached.insert(&I);
+    for (unsigned Next = 0; Next < Reached.size(); ++Next)
+      for (User *Each : Reached[Next]->users()) {
+        auto *Own = cast<Instruction>(Each);
+        if (!L.contains(Own)) continue;
+        if (Own->isTerminator() || getLoadStorePointerOperand(Own) == Reached[Next]) return true;
+        Reached.insert(Own);
+      }
+    return false;
+  }
+
+  // or if trip counts and addresses are made of the same values already.
+  bool isOpen(const SCEV *Used) const {
+    SmallVector<const SCEV *> Shown;
+    for (Loop *Each : L.getOutermostLoop()->getLoopsInPreorder()) Shown.push_back(S.SE.getBackedgeTakenCount(Each));
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block)
+        if (Value *Address = getLoadStorePointerOperand(&I)) Shown.push_back(S.SE.getSCEV(Address));
+    return !SCEVExprContains(Used, [&](const SCEV *Part) {
+      return isa<SCEVUnknown>(Part) && none_of(Shown, [&](const SCEV *Each) {
+               return !isa<SCEVCouldNotCompute>(Each) && S.SE.hasOperand(Each, Part);
+             });
+    });
   }
 
   bool movesEvenly(const Edge &Each) {

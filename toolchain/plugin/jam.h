@@ -111,6 +111,7 @@ inline Refusal runInLanes(const Site &S, unsigned Lanes, bool Vector) {
 
   Guard G(N, Code, Lanes);
   if (Refusal Why = G.build()) return Why;
+  if (Mode::mattersTo(N)) Code.require(Mode::isDefault(N));
   Recipe R;
   for (PHINode &Phi : N.L.getHeader()->phis())
     if (N.Steps.count(&Phi) && !(R.Steps[&Phi] = Code.expand(N.Steps[&Phi])))

@@ -32,7 +32,7 @@ inline constexpr StringRef MostVectors = "ccwrap.most-vectors";
 
 class Late {
 public:
-  // Is called before each pass, with its name. It may change metadata and attributes, and false skips the pass.
+  // Is called before each pass, with its name. False skips the pass.
   using Hook = function_ref<bool(StringRef)>;
 
   explicit Late(FunctionPassManager &&Own) : Passes(std::move(Own)) {}

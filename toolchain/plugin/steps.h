@@ -22,7 +22,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Transforms/IPO/ConstantMerge.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
-#include "llvm/Transforms/IPO/MergeFunctions.h"
+#include "merge.h"
 
 namespace ccwrap {
 using namespace llvm;
@@ -165,33 +165,6 @@ struct LastSteps : PassInfoMixin<LastSteps> {
   }
 };
 
-// LLVM would make one function jump to another that the dynamic linker can replace. Told that both are weak, it
-// gives them a private body instead.
-struct CarefulMerge : PassInfoMixin<CarefulMerge> {
-  Steps &All;
-  explicit CarefulMerge(Steps &All) : All(All) {}
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
-    SmallVector<std::string> Replaceable;
-    for (Function &F : M) {
-      if (is_contained(All.of(F.getName()), std::pair(StringRef("distinct"), StringRef())))
-        F.addFnAttr("ccwrap-distinct", F.getName());
-      if (F.isDeclaration() || F.isDSOLocal() || !F.hasExternalLinkage()) continue;
-      F.setLinkage(GlobalValue::WeakAnyLinkage);
-      Replaceable.push_back(F.getName().str());
-    }
-    MergeFunctionsPass().run(M, Analyses);
-    for (const std::string &Name : Replaceable) M.getNamedValue(Name)->setLinkage(GlobalValue::ExternalLinkage);
-    for (Function &F : M) {
-      if (F.hasFnAttribute("ccwrap-added") && F.getInstructionCount() <= 2) // a stub is best without a frame pointer
-        F.removeFnAttr(F.getFnAttribute("ccwrap-added").getValueAsString());
-      if (F.hasName()) continue;
-      F.setLinkage(GlobalValue::InternalLinkage); // so that a backtrace has a name for it
-      F.setName("ccwrap.merged");
-    }
-    return PreservedAnalyses::none();
-  }
-};
-
 inline void steer(PassBuilder &Builder) {
   if (StepsFile.empty()) return;
   Steps &All = *new Steps(Builder); // the code generator uses it after the builder has gone
@@ -213,7 +186,9 @@ inline void steer(PassBuilder &Builder) {
     if (!Merge) return;
     Passes.addPass(GlobalDCEPass());
     Passes.addPass(ConstantMergePass());
-    Passes.addPass(CarefulMerge(All));
+    Passes.addPass(CarefulMerge([&All](Function &F) {
+      return is_contained(All.of(F.getName()), std::pair(StringRef("distinct"), StringRef()));
+    }));
   });
 }
 

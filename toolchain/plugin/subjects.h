@@ -6,6 +6,7 @@
 
 #include "build.h"
 #include "conditions.h"
+#include "conversions.h"
 #include "costs.h"
 #include "pad.h"
 #include "remarks.h"
@@ -119,7 +120,9 @@ private:
   }
 
   Subject &settled(Subject &S) {
-    if (S.Before) S.Source = Rounding(*S.Real, std::move(S.Before), Shop.Passes, FAM).settle();
+    if (!S.Before) return S;
+    S.Source = Rounding(*S.Real, std::move(S.Before), Shop.Passes, FAM).settle();
+    if (S.Source.Code) keepConversions(*S.Source.Code, *S.Real);
     return S;
   }
 

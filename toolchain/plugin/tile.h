@@ -1,6 +1,7 @@
 // Has Polly reschedule and tile the chosen nests of one function.
 #pragma once
 
+#include "exits.h"
 #include "jam.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
@@ -22,6 +23,7 @@ public:
         prepareToTile(Nest->getHeader(), FAM);
         FAM.invalidate(F, PreservedAnalyses::none());
       }
+    settleExits();
     static std::mutex Alone; // Polly's options are global, and a linker has threads
     std::lock_guard Guard(Alone);
     configure();
@@ -55,6 +57,16 @@ private:
       while (Around && !is_contained(P.Nests, nameOf(*Around))) Around = Around->getParentLoop();
       if (!Around && isa<BranchInst>(Block.getTerminator())) fence(Block.getTerminator());
     }
+    FAM.invalidate(F, PreservedAnalyses::none());
+  }
+
+  void settleExits() {
+    auto IsChosen = [&](Loop *L) { return L && is_contained(P.Nests, nameOf(*L)); };
+    SmallVector<BasicBlock *> Headers;
+    for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+      if (IsChosen(L) && !IsChosen(L->getParentLoop())) Headers.push_back(L->getHeader());
+    for (BasicBlock *Header : Headers)
+      if (Loop &Nest = Site::at(Header, FAM).L; Nest.getLoopPreheader()) Exits(Nest).settle();
     FAM.invalidate(F, PreservedAnalyses::none());
   }
 

@@ -1,0 +1,77 @@
+"""A program that turns on floating-point traps, reads their flags or changes the rounding mode works as under clang."""
+
+import pytest
+from planned import Source
+
+KERNELS = """#define _GNU_SOURCE
+#include <fenv.h>
+#include <stdio.h>
+#define F __attribute__((noinline))
+#define R restrict
+F void pull(int n, const float *R x, float *R f) {
+    for (int i = 0; i < n; i++) {
+        float s = 0;
+        for (int j = 0; j < n; j++) { float d = x[j] - x[i]; if (d != 0) s += x[j + 1] / d; }
+        f[i] = s;
+    }
+}
+F void stored(int n, const float *R x, float *R f) { for (int i = 0; i < n; i++) if (x[i] != 0) f[i] = f[i] / x[i]; }
+F void scaled(int n, const float *R x, float *R f) { for (int i = 0; i < n; i++) if (x[i] < 9) f[i] *= x[i] * 3e36f; }
+F void late(int n, const float *R x, float *R f) {
+    feenableexcept(FE_DIVBYZERO | FE_INVALID);
+    for (int i = 0; i < n; i++) if (x[i] != 0) f[i] = f[i] / x[i];
+    fedisableexcept(FE_ALL_EXCEPT);
+}
+float x[201], f[200];
+void fill(void) { for (int i = 0; i < 200; i++) x[i] = i, f[i] = 1; feclearexcept(FE_ALL_EXCEPT); }
+"""
+TRAPS = """int main(int argc, char **argv) {
+    void (*all[])(int, const float *, float *) = {pull, stored, scaled, late};
+    for (int i = 0; i < 8; i++) {
+        fill();
+        if (i >= 4 && i != 7) feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
+        all[i % 4](199 + argc, x, f);
+        fedisableexcept(FE_ALL_EXCEPT);
+        printf("%a %a\\n", f[0], f[7]);
+    }
+}"""
+JAM = {"jams": [{"loop": 0, "factor": 8, "vector": True}]}
+CLONE = {"clone": "avx2"}
+
+
+def test_vector_code_runs_only_while_traps_are_off(each_clang):
+    source = Source(each_clang, KERNELS + TRAPS, "-fstack-protector-strong")
+    needed = source.build().inspect("nm", "-u")
+    source.build_all(pull=JAM | CLONE, stored=CLONE, scaled=CLONE, late=CLONE).assert_same_output()
+    assert all("vdivps" in source.code[f"{name}.avx2"] for name in ("pull", "stored", "late"))
+    assert source.inspect("nm", "-u") == needed
+
+
+@pytest.mark.parametrize("clone", [{}, CLONE])
+def test_lanes_that_a_jam_masks_off_raise_no_flag(each_clang, clone):
+    main = """int main(int argc, char **argv) {
+        fill(), pull(199 + argc, x, f), scaled(199 + argc, x, f);
+        printf("%d", fetestexcept(FE_DIVBYZERO | FE_INVALID));
+        fill(), scaled(199 + argc, x, f);
+        printf("%d", fetestexcept(FE_OVERFLOW));
+    }"""
+    source = Source(each_clang, KERNELS.replace("f[i] = 1", "f[i] = 1e-3f") + main)
+    source.build_all(pull=JAM | clone, scaled=JAM | clone)
+    assert source.output() == "00" and "divps" in source.code["pull.avx2" if clone else "pull"]
+
+
+def test_a_loop_that_stays_scalar_or_has_no_condition_does_not_read_the_mode(each_clang):
+    text = """void always(int n, const float *restrict x, float *f) { for (int i = 0; i < n; i++) f[i] /= x[i]; }
+    void carried(int n, float *x) { for (int i = 1; i < n; i++) if (x[i] != 0) x[i] = x[i - 1] / x[i]; }"""
+    code = Source(each_clang, text).build_all(always=CLONE, carried=CLONE).code
+    assert "mxcsr" not in code["always.avx2"] + code["carried.avx2"]
+
+
+def test_zero_keeps_its_sign_when_rounding_down(each_clang):
+    text = """#include <fenv.h>
+    __attribute__((noinline)) void sums(int n, const unsigned *restrict u, double *restrict d) {
+        for (int i = 0; i < n; i++) { unsigned s = 0; for (int j = 0; j < n; j++) s = s * 3 + u[i + j]; d[i] = s; }
+    }
+    unsigned u[128]; double d[64];
+    int main(int argc, char **argv) { fesetround(FE_DOWNWARD); sums(63 + argc, u, d); __builtin_printf("%a", d[1]); }"""
+    assert Source(each_clang, text).build_all(sums=JAM | CLONE).assert_same_output() == "0x0p+0"
