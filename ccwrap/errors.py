@@ -16,6 +16,7 @@ BYPASS_REASONS = {
     "unknown-option": "has an option that ccwrap does not know",
     "response-file": "a response file cannot be read",
     "environment": "a variable or configuration file changes clang's behaviour",
+    "not-clang": "the compiler that was named after ccwrap is not clang",
     "unsupported-version": "clang is not version 19 or 22",
     "no-opt": "there is no opt of clang's version",
     "no-plugin": "the pass plugin is turned off or cannot be built",

@@ -44,7 +44,9 @@ def records(listing: bytes) -> list[bytes]:
 
 
 def read_log(path: str) -> list[list[str]]:
-    return [split(record) for record in os.fsdecode(files.read(path)).split("[Logging clang options]\n")[1:]]
+    logged = map(split, os.fsdecode(files.read(path)).split("[Logging clang options]\n")[1:])
+    # A long command is logged as the name of a response file, and then that file's words.
+    return [argv[:1] + argv[2:] if argv[1:2] and argv[1].startswith("@") else argv for argv in logged]
 
 
 class Job:
@@ -71,6 +73,12 @@ class Job:
             elif not word.startswith((*_FRONT_END_FLAGS, *_LOOKS)):
                 kept.append(word)
         return kept
+
+    def for_ir(self) -> list[str]:
+        """The command that compiles its IR. The assembler looks for `.incbin` files where headers are."""
+        pairs = zip(self.options, self.options[1:], strict=False)
+        folders = [word for pair in pairs if pair[0] in ("-I", "-iquote", "-isystem") for word in pair]
+        return self.back_end() + folders
 
     def key_arguments(self) -> list[str]:
         """What decides the object besides the IR."""

@@ -73,7 +73,7 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
     for index, candidate in enumerate(names):
         # A link in ccache's own folder stands for the next program of that name.
         path = which(candidate) or (which(os.path.basename(candidate)) if is_ccache(candidate) else None)
-        facts = _facts(path, cache_dir, opt) if path else None
+        facts = facts_of(path, cache_dir, opt) if path else None
         if path and facts:
             toolchain = Toolchain(path, facts)
             if toolchain.major in SUPPORTED:
@@ -92,7 +92,7 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
     raise UserError(f"no clang found; tried {', '.join(tried)}; {fix}; name it {where}")
 
 
-def _facts(clang: str, cache_dir: str, opt: str) -> list[str] | None:
+def facts_of(clang: str, cache_dir: str, opt: str) -> list[str] | None:
     """Banner, opt, Polly, configuration, then each file that they depend on with its signature."""
     key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(_PROBE))
     memo = os.path.join(cache_dir, "toolchains", key)

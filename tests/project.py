@@ -30,7 +30,7 @@ void product(int, int, int, const float *, const float *, float *);
 static float a[4000], b[4000], c[4000];
 int main(int argc, char **argv) {
     (void)argv;
-    for (int i = 0; i < 4000; i++) a[i] = 1.0f / (float)(i + argc), b[i] = (float)(i % 17) / 7;
+    for (int i = 0, k = 1; i < 4000; i++, k = k * 3 % 17) a[i] = 1.0f / (float)(i + argc), b[i] = (float)k / 7;
     product(36 + argc, 44 + argc, 50 + argc, a, b, c);
     for (int i = 0; i < 37 * 45; i += 50) printf("%a\\n", c[i]);
 }

@@ -28,7 +28,7 @@ BUILDS = {
     "cmake-launcher": "CC=clang-19 CXX=clang++-19 cmake -B out -GNinja -DCMAKE_BUILD_TYPE=RelWithDebInfo"
     " -DCMAKE_C_COMPILER_LAUNCHER=ccwrap -DCMAKE_CXX_COMPILER_LAUNCHER=ccwrap && ninja -C out",
     "cmake-lto": "CC=ccwrap CXX=ccwrap++ cmake -B out -GNinja -DCMAKE_BUILD_TYPE=Release"
-    " -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON && ninja -C out",
+    " -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld && ninja -C out",
     "meson": 'meson setup --native-file "$(ccwrap path meson)" --buildtype=release out && ninja -C out',
     "autotools": "autoreconf -i && mkdir out && cd out && ../configure CC=ccwrap CXX=ccwrap++ --disable-static && make",
 }
@@ -69,9 +69,20 @@ def test_build_systems(project, system):
 def test_the_launcher_form_chooses_the_compiler(project):
     assert project.compile("clang-22", "-O2", "plain.c") == project.compile("-O2", "plain.c", compiler="clang-22")
     assert project.compile("clang-22", "-O2", "kernel.c") == project.compile("-O2", "kernel.c", CCWRAP_CC="clang-22")
-    assert project.compile("gcc", "-O2", "kernel.c", CCWRAP_ENABLE=0) == project.compile(
-        "-O2", "kernel.c", compiler="gcc"
-    )
+
+
+def test_the_launcher_form_always_runs_the_compiler_that_is_named(project):
+    project.script("mpicc", 'exec gcc -DWRAPPED "$@"')
+    project.script("icx", f'exec {project.clang} -DWRAPPED "$@"')
+    project.write("a.c", f"#ifdef WRAPPED\n{KERNEL}\n#endif\n")
+    env = {"PATH": path_with(project.root / "bin")}
+    for name in "gcc", "mpicc":
+        assert project.compile(name, "-O2", "a.c", **env) == project.compile("-O2", "a.c", compiler=name, **env)
+    assert project.stats()["bypassed"] == {"not-clang": 2}
+    assert b"product.avx2" in project.compile("icx", "-O2", "a.c", **env)
+    project.ok(project.clang, "-shared", "-fPIC", "kernel.c", "-o", "k.so.1")  # an input that is executable
+    project.ok(CCWRAP, "./k.so.1", "main.c")
+    assert project.ok("./a.out")
 
 
 def test_shims_run_the_next_program_unless_enabled(project):

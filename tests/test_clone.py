@@ -70,6 +70,39 @@ def test_the_dispatcher_only_compares_and_jumps(each_clang):
     assert before_jump.count("\n") <= 3 and "rsp" not in before_jump and "push" not in before_jump
 
 
+def test_the_copies_lie_apart(project):
+    listed = Source(project, PROGRAM).build_all(axpy=CLONE).inspect("objdump", "-t").splitlines()
+    sections = {words[-1]: words[-3] for words in map(str.split, listed) if "F" in words}
+    assert (sections["axpy.avx2"], sections["axpy.base"]) == (".text.axpy.avx2", ".text.unlikely.axpy.base")
+
+
+def test_the_model_copies_a_large_branchy_function_and_the_helper_that_it_calls(each_clang):
+    text = """void report(int); int more(void);
+    static __attribute__((noinline)) void mix(float *restrict o, const float *a) { for (int i = 0; i < 64; i++) o[i] += a[i] * o[i]; }
+    int frame(int n, int *restrict o, const int *a, float *f) {
+        while (more()) {
+            switch (*a & 3) { case 0: report(n); break; case 1: return -1; case 2: mix(f, f + 64); }
+            for (int i = 0; i < n; i++) o[i] = o[i] * a[i] >> (a[i] & 7);
+        }
+        return 0;
+    }"""
+    each_clang.write("a.c", text)
+    assert "mix.avx2" in each_clang.ok(
+        f"llvm-objdump-{each_clang.major}", "-dr", "--disassemble-symbols=frame.avx2",
+        each_clang.write("a.o", each_clang.compile("-O2", "a.c")),
+    )  # fmt: skip
+
+
+def test_a_planned_object_needs_no_symbol_that_clangs_does_not(each_clang):
+    text = """void f(int n, int m, float *restrict o, float *restrict z, const float *a) {
+        for (int i = 0; i < n; i++) { float s = 0; z[i] = 0; for (int j = 0; j < m; j++) s += a[j * n + i]; o[i] = s; }
+    }"""
+    source = Source(each_clang, text)
+    needed = source.build().inspect("nm", "-u")
+    for plan in {"tile": [32]}, {"jams": [{"loop": 0, "factor": 8, "vector": True}]}:
+        assert set(source.build_all(f=CLONE | plan).inspect("nm", "-u").split()) <= set(needed.split())
+
+
 def test_symbols_stay_and_a_shared_librarys_functions_can_still_be_replaced(each_clang):
     source = Source(each_clang, PROGRAM, "-fPIC")
     symbols = source.build().inspect("nm", "--extern-only", "-j")
@@ -118,14 +151,13 @@ int main(int argc, char **) {
 
 @pytest.mark.parametrize("flags", [["-g"], ["-flto", "-g"], ["-flto=thin"]])
 def test_inline_functions_exceptions_and_threads_through_a_lock_file(project, flags):
-    text = INLINE.replace("__attribute__((noinline))", "") if "-flto" in flags else INLINE
-    text = text.replace("return s;", 'printf("%d", s);' * 30 + "return s;")  # too long to inline at first
+    text = INLINE.replace("return s;", 'printf("%d", s); return s;')
     project.write("a.cpp", text + THREADS)
     project.write("b.cpp", text + "void *other(void *a) { total((int *)a, 0); return (void *)total; }")
     project.lock(total='clone = "avx2"', main="")
     expected = project.output_of(project.clang, "a.cpp", "b.cpp", flags=["-O2", *flags])
     assert sorted(project.output_of(CCWRAP, "a.cpp", "b.cpp", flags=["-O2", *flags])) == sorted(expected)
-    assert project.stats()["planned_functions"] == 2
+    assert project.stats()["planned_functions"] == (2 if flags == ["-g"] else 1)  # a link keeps one
     assert "total.avx2" in project.ok("llvm-nm-19", "program")
 
 
@@ -152,38 +184,57 @@ def test_a_function_that_may_be_called_only_through_a_pointer(each_clang):
     Source(each_clang, text, "-flto").build_all(f=CLONE).assert_same_output()
 
 
-def test_functions_that_cannot_be_cloned(each_clang):
+def test_functions_of_any_shape_are_cloned(each_clang):
     text = """#include <setjmp.h>
-    typedef float Eight __attribute__((vector_size(32)));
-    Eight make(void); int next(int); jmp_buf place; void *label;
-    int variadic(int n, ...) { return n; }
+    #include <stdarg.h>
+    #define F __attribute__((noinline))
+    jmp_buf place; double c[99];
+    F double variadic(int n, ...) { va_list v; va_start(v, n); double s = 0; while (n--) s += va_arg(v, double); return s; }
+    F int next(int x) { if (x > 5) longjmp(place, x); return x + 1; }
+    F int twice(int x) { int found = setjmp(place); return found ? found : next(x); }
+    F char *caller(void) { return __builtin_return_address(0); }
+    F int tail(int x) { __attribute__((musttail)) return next(x); }
+    F __attribute__((target("sse4.2"))) int chosen(int x) { return x + 1; }
+    F void folded(int n) { for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3; }
+    int main(int argc, char **argv) {
+        folded(98 + argc);
+        long distance = caller() - (char *)main;
+        __builtin_printf("%a %d %d %d ", variadic(2, 0.1, 0.3), twice(argc + 8), tail(argc), chosen(argc));
+        __builtin_printf("%d %a %a", distance > 0 && distance < 500, c[3], c[97]);
+    }"""
+    names = "variadic twice caller tail chosen folded".split()
+    Source(each_clang, text).build_all(**dict.fromkeys(names, CLONE)).assert_same_output()
+
+
+def test_functions_that_cannot_be_cloned(each_clang):
+    text = """typedef float Eight __attribute__((vector_size(32)));
+    Eight make(void);
     Eight returns(Eight *p) { return *p + *p; }
     float receives(void) { return make()[5]; }
     void assembly(void) { __asm__ volatile("once: nop"); }
-    int twice(void) { return setjmp(place); }
-    void *caller(void) { return __builtin_return_address(0); }
-    int tail(int x) { __attribute__((musttail)) return next(x); }
     __attribute__((preserve_most)) void convention(int *p) { ++*p; }
     __attribute__((interrupt)) void handler(void *frame) {}
-    __attribute__((target("sse4.2"))) int chosen(int x) { return x + 1; }
     __attribute__((target("no-avx2"))) int forbidden(int x) { return x + 2; }
     __attribute__((section("boot"))) int placed(int x) { return x + 3; }
     double strict(double x) { _Pragma("STDC FENV_ACCESS ON") return x + 1; }
-    void folded(double *c, int n) { for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3; }
     """
     reasons = {
-        "variadic": "variable number", "returns": "vector", "receives": "vector", "assembly": "inline assembly",
-        "twice": "returns twice", "caller": "return address", "tail": "musttail", "convention": "convention",
-        "handler": "convention", "chosen": "target attribute", "forbidden": "avx2 off", "strict": "strictfp",
-        "folded": "multiply-add", "placed": "section",
+        "returns": "vector", "receives": "vector", "assembly": "inline assembly", "convention": "convention",
+        "handler": "convention", "forbidden": "avx2 off", "strict": "strictfp", "placed": "section",
     }  # fmt: skip
     Source(each_clang, text).assert_refused(CLONE, reasons)
+
+
+def test_a_freestanding_build_gets_no_clone(project):
+    project.lock(twice='clone = "avx2"')
+    assert "freestanding" in project.explain("-O2", "-ffreestanding", "plain.c")["twice"]["reasons"][0]
+    assert project.compile("-O2", "-ffreestanding", "plain.c") == project.plain("-O2", "-ffreestanding", "plain.c")
+    assert b".avx2" not in project.compile("-O2", "-ffreestanding", "kernel.c")
 
 
 @pytest.mark.parametrize(
     ("flags", "reason"),
     [
-        ("-ffreestanding", "freestanding"),
         ("-mcmodel=kernel -fno-pic", "kernel"),
         ("-mno-implicit-float", "kernel"),
         ("-mno-sse", "sse off"),

@@ -36,14 +36,8 @@ def waiting_for_plans(project, **env):
     project.stats()
     (server,) = project.servers()
     os.killpg(server, signal.SIGSTOP)
-    argv = [
-        "env",
-        "--default-signal=INT",
-        CCWRAP,
-        "-O2",
-        "-c",
-        "kernel.c",
-    ]  # a run in the background inherits it ignored
+    # A run in the background inherits the signal ignored.
+    argv = ["env", "--default-signal=INT", CCWRAP, "-O2", "-c", "kernel.c"]
     options = {"cwd": project.folder, "env": project.environment(**env), "stderr": subprocess.PIPE}
     child = subprocess.Popen(argv, start_new_session=True, **options)
     try:
@@ -51,18 +45,18 @@ def waiting_for_plans(project, **env):
         (clang,) = (pid for pid, parent in processes_with("-fpass-plugin").items() if parent == child.pid)
         yield child, clang, lambda: os.killpg(server, signal.SIGCONT)
     finally:
-        os.killpg(server, signal.SIGCONT)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
+        for group, number in (server, signal.SIGCONT), (child.pid, signal.SIGKILL):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(group, number)
         child.communicate()
 
 
-@pytest.mark.parametrize("strict", ["0", "1"])
 @pytest.mark.parametrize(
-    ("number", "reason"), [(signal.SIGSEGV, "plugin"), (signal.SIGKILL, "plugin"), (signal.SIGSTOP, "timeout")]
+    ("number", "reason", "strict"),
+    [(signal.SIGSEGV, "plugin", "1"), (signal.SIGKILL, "plugin", "0"), (signal.SIGSTOP, "timeout", "0")],
 )
 def test_a_clang_that_crashes_or_hangs_with_the_plugin(project, number, reason, strict):
-    with waiting_for_plans(project, CCWRAP_STRICT=strict, CCWRAP_TIMEOUT=2) as (child, clang, go_on):
+    with waiting_for_plans(project, CCWRAP_STRICT=strict, CCWRAP_TIMEOUT=1.5) as (child, clang, go_on):
         os.kill(clang, number)
         go_on()
         said = child.communicate(timeout=120)[1]

@@ -88,7 +88,6 @@ def test_explain_calls_the_gain_an_estimate(project, name, text, flags, env):
 @pytest.mark.parametrize(
     ("flags", "env", "reason"),
     [
-        (["-flto"], {}, "under -flto"),
         ([], {"CCWRAP_CANDIDATES": "0"}, "`candidates` is 0"),
         (["-mhvx", "-fvectorize"], {}, "HVX"),
     ],

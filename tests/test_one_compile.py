@@ -1,10 +1,12 @@
 """A build runs clang once for a source, with the plugin, and leaves all that it does not plan as clang makes it."""
 
+import shutil
+
 import pytest
 from planned import Source
 from project import CCWRAP, KERNEL, PLAIN
 
-from ccwrap import channel
+from ccwrap import channel, installation
 from ccwrap.program.module import Module, decode
 
 MIXED = """#include <stdexcept>
@@ -84,15 +86,14 @@ def test_functions_with_no_plan_are_clangs_own(each_clang):
 
 def test_a_copy_that_is_tried_and_dropped_leaves_no_trace(each_clang):
     """Its vectors would raise the variable's alignment."""
+    models = shutil.copytree(installation.MODELS, each_clang.root / "models", ignore=shutil.ignore_patterns("labels"))
+    for card in models / "loops.json", models / "wide.json":
+        card.write_text(card.read_text().replace('"threshold": ', '"threshold": 9'))
     each_clang.write(
-        "a.c",
-        "struct { char c; float a[64]; } s; int v[8]; void g(int);\nvoid f(int n) { for (int i = 0; i < 8; i++) v[i] = n + i; while (n--) g(n); }",
+        "a.c", "int v[999]; void f(int n) { for (int i = 0; i < 8; i++) v[i] *= n + i; while (n--) v[n] /= 3; }"
     )
-    assert (
-        "predicted to pay" in str(each_clang.explain("-O3", "a.c")["f"]["reasons"])
-        or not each_clang.explain("-O3", "a.c")["f"]["plan"]
-    )
-    assert each_clang.compile("-O3", "a.c") == each_clang.plain("-O3", "a.c")
+    assert "predicted to pay" in str(each_clang.explain("-O3", "a.c", CCWRAP_MODELS=models)["f"]["reasons"])
+    assert each_clang.compile("-O3", "a.c", CCWRAP_MODELS=models) == each_clang.plain("-O3", "a.c")
 
 
 @pytest.mark.parametrize("level", ["-O2", "-Oz"])

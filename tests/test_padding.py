@@ -81,15 +81,15 @@ def test_padding_goes_with_a_nests_plan_and_a_clone(each_clang, nest):
 
 
 @pytest.mark.parametrize(
-    ("size", "value", "padded"),
-    [(1024, "(i + j) * 0.1 - 7.3", True), (1024, "(j & 1) * 0.1 - 7.3", False), (40, "j * 0.1 - 7.3", False)],
+    ("size", "value"), [(1024, "(i + j) * 0.1 - 7.3"), (1024, "(j & 1) * 0.1 - 7.3"), (40, "j * 0.1 - 7.3")]
 )
-def test_a_function_that_shares_the_array_must_round_the_same(each_clang, size, value, padded):
-    text = f"""static double a[{size}][{size}];
-    void fill(void) {{ for (int i = 0; i < {size}; i++) for (int j = 0; j < {size}; j++) a[i][j] = {value}; }}
-    double get(int i, int j) {{ return a[i][j]; }}"""
-    source = Source(each_clang, text).build(get=PLAN)
-    assert (bool(source.done), "used by fill, where a multiply-add" in source.reasons["get"]) == (padded, not padded)
+def test_a_function_that_shares_the_array_rounds_the_same(each_clang, size, value):
+    text = f"""#define EACH for (int i = 0; i < {size}; i++) for (int j = 0; j < {size}; j++)
+    static double a[{size}][{size}];
+    __attribute__((noinline)) void fill(void) {{ EACH a[i][j] = {value}; }}
+    __attribute__((noinline)) double get(int i, int j) {{ return a[i][j]; }}
+    int main(void) {{ fill(); for (int i = 0; i < 1600; i++) __builtin_printf("%a ", get(i / 40, i % 40)); }}"""
+    Source(each_clang, text).build_all(get=PLAN).assert_same_output()
 
 
 def test_a_layout_that_could_be_seen_stays(each_clang):

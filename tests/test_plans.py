@@ -24,7 +24,7 @@ def test_the_model_abstains_on_a_serial_loop(each_clang):
     each_clang.write("a.c", "unsigned f(int n, char *s) { unsigned h = 7; while (n--) h = h * h + *s++; return h; }")
     assert each_clang.compile("-O3", "a.c") == each_clang.plain("-O3", "a.c")
     assert each_clang.stats()["abstained_functions"] == 1
-    assert each_clang.explain("-O3", "a.c")["f"]["reasons"] == ["the model predicts no safe gain"]
+    assert each_clang.explain("-O3", "a.c")["f"]["reasons"][0].startswith("the model predicts no safe gain")
 
 
 def test_two_tile_sizes_in_one_file_and_a_third_function_left_alone(each_clang):

@@ -156,11 +156,13 @@ LOOP(reduced, o[i] = __builtin_reduce_max(((Eight *)a)[i]))
 LOOP(wide, o[i] = fmax(a[i], 0))
 LOOP(nonzero, o[i] = fminf(a[i], 6))
 LOOP(summed, float s = 0; for (int k = 0; k < n; k++) s += (float)a[k] * (float)a[i]; o[i] = fmaxf(s + (float)a[i], 0))
-double A[64], O[3][64];
+double A[64], O[5][64];
+Eight E[64];
 int main(int c, char **v) {
-  for (int i = 0; i < 64; i++) A[i] = -0.0;
+  for (int i = 0; i < 64; i++) A[i] = -0.0, E[i][i % 8] = -0.0f, E[i][i / 8] = -0.0f;
   wide(O[0], A, 63 + c), nonzero(O[1], A, 63 + c), summed(O[2], A, 63 + c);
-  printf("%a %a %a\\n", O[0][0], O[1][0], O[2][0]);
+  single(O[3], A, 62 + c), reduced(O[4], (double *)E, 63 + c);
+  for (int i = 0; i < 320; i++) printf("%a ", O[i / 64][i % 64]);
 }
 """
 
@@ -252,18 +254,19 @@ def test_padding_under_a_row_number_whose_high_bits_are_shifted_out(each_clang):
     Source(each_clang, SHIFTED_OUT).build_all(get={"pad": 8}).assert_same_output()
 
 
-def test_a_maximum_with_zero_is_planned_only_where_its_sign_is_settled(each_clang):
-    source = Source(each_clang, ZEROS)
-    source.assert_refused({"clone": "avx2"}, dict.fromkeys(["single", "reduced"], "either sign of zero"))
-    source.build_all(**dict.fromkeys(["wide", "nonzero", "summed"], {"clone": "avx2"})).assert_same_output()
+def test_a_maximum_with_zero_keeps_its_sign(each_clang):
+    names = ["single", "reduced", "wide", "nonzero", "summed"]
+    Source(each_clang, ZEROS).build_all(**dict.fromkeys(names, {"clone": "avx2"})).assert_same_output()
 
 
-def test_a_sine_and_cosine_that_are_folded_together(each_clang):
+def test_a_sine_and_cosine_that_may_be_folded_together(each_clang):
     text = """void sincosf(float, float *, float *); float S[128], C[128];
-    void f(void) { for (int i = 0; i < 128; i++) { float s, c; sincosf(i * 0.37f, &s, &c); S[i] = s, C[i] = c; } }"""
+    __attribute__((noinline)) void f(void) {
+        for (int i = 0; i < 128; i++) { float s, c; sincosf(i * 0.37f, &s, &c); S[i] = s, C[i] = c; }
+    }
+    int main(void) { f(); for (int i = 0; i < 128; i++) __builtin_printf("%a %a ", S[i], C[i]); }"""
     source = Source(each_clang, text, "-fno-math-errno")
-    source.build(f={"loops": [{"loop": 0, "width": 8, "unroll": 16}]})
-    assert ("of a constant" in source.reasons["f"]) == (each_clang.major == 22)  # 19 leaves it a plain call
+    source.build_all(f={"loops": [{"loop": 0, "width": 8, "unroll": 16}]}).assert_same_output()
 
 
 def test_a_quotient_in_the_recurrence_of_a_loop_around_the_nest(each_clang):

@@ -50,6 +50,7 @@ def test_a_loop_that_tests_an_option_gets_a_sequence(project, objective):
     project.write("mix.c", OPTIONAL), project.write("caller.c", CALLER)
     decided = project.explain("-O2", "-c", "mix.c")["mix"]
     assert "unswitch" in decided["plan"]["passes"] and decided["origin"] == "model" and decided["predicted_speedup"] > 1
+    project.lock(main="")
     project.assert_same_results("mix.c", "caller.c", flags=["-O2"])
     assert "passes" not in project.explain("-O3", "-c", "mix.c")["mix"]["plan"]  # where clang has done it
 

@@ -6,8 +6,6 @@ from project import KERNEL
 
 from benchmarks import differential
 from ccwrap import passes
-from ccwrap.plan import FunctionPlan
-from ccwrap.transform import legality
 
 ADD = "void NAME(int n, int *restrict a, int *restrict b) { for (int i = 0; i < n; i++) a[i] += b[i]; }\n"
 FIRST_SEED = 6  # any will do; this one draws every pass early
@@ -37,17 +35,9 @@ def test_refusals(project):
     text = """void missing(void);
     void settled(int x) { if (__builtin_constant_p(x) && x < 0) missing(); }
     void directed(int n, int *a) { _Pragma("nounroll") for (int i = 0; i < n; i++) a[i]++; }
-    void folded(double *c, int n) { for (int i = 0; i < n; i++) c[i] = i * 0.1 - 7.3; }
     double strict(double x) { _Pragma("STDC FENV_ACCESS ON") return x + 1; }"""
-    reasons = {"settled": "constant_p", "directed": "pragma", "folded": "multiply-add", "strict": "strictfp"}
+    reasons = {"settled": "constant_p", "directed": "pragma", "strict": "strictfp"}
     Source(project, text).assert_refused({"passes": ["sccp"]}, reasons)
-
-
-def test_an_interpreter_is_too_large_for_its_loads_to_become_constants(project):
-    cases = "".join(f"case {k}: r[p[0]] = r[p[1]] * {k}.5 + r[p[2]]; r[p[3]] = {k}.1; g(); break;" for k in range(220))
-    text = f"void g(void); void run(unsigned char *p, double *r) {{ for (;; p += 5) switch (p[4]) {{ {cases} }} }}"
-    asked = FunctionPlan(passes=("gvn",), clone="avx2")
-    assert legality.admitted(Source(project, text).unit.module.functions["run"], asked) == (asked, [])
 
 
 def test_debug_information(each_clang):

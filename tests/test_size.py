@@ -83,11 +83,11 @@ def test_a_compile_for_size_leaves_the_heavy_libraries_to_the_server(project):
     assert not {"llvmlite", "numpy", "onnxruntime"} & set(project.ok(sys.executable, "-c", code).split())
 
 
-def test_without_the_plugin_the_file_still_gets_its_steps(project):
-    body = "(int *v, int n) { int s = 0; while (n--) s = s * 31 + v[n] / 7; return s; }\n"
-    project.write("twins.c", "".join(f"int {name}{body}" for name in "fgh"))
-    ours = project.compile("-Oz", "twins.c", CCWRAP_PLUGIN=0, CCWRAP_CANDIDATES=8)
-    assert counted(project, ours) < counted(project, project.plain("-Oz", "twins.c"))
+def test_trials_find_included_bytes_and_take_a_very_long_command(project):
+    project.write("found/blob", "C")
+    project.write("case.c", LIBRARY + '__asm__(".section .rodata; .incbin \\"blob\\"; .text");')
+    flags = "-Oz", *(f"-I{'long/' * 20}{n}" for n in range(900)), "-Ifound", "case.c"
+    assert counted(project, project.compile(*flags)) < counted(project, project.plain(*flags))
 
 
 def test_a_lock_entry_for_a_file_is_its_only_candidate(project):

@@ -282,12 +282,12 @@ def test_failures_are_fallbacks(clang, tmp_path):
 
     fails("does not define", compiled.graph, "absent")
     fails("no line tables", Source(clang, compiled.job, compiled.module).graph, "f")
-    fails("ran for over", located, compiled.job, 0.001, tmp_path)
+    fails("ran for over", located, clang, compiled.job, 0.001, tmp_path)
     elsewhere = job.Job([str(tmp_path / "bin/clang"), *compiled.job.options[1:], "-o", "a.o", *compiled.job.input])
     fails("no libclang", Source(clang, elsewhere, compiled.located).graph, "f")
     (tmp_path / "a.c").write_text("void f( {")
     fails("a.c:1:.*error", compiled.graph, "f")
-    fails("a.c:1:.*error", located, compiled.job, 60, tmp_path)
+    fails("a.c:1:.*error", located, clang, compiled.job, 60, tmp_path)
     (tmp_path / "a.c").unlink()
     fails("a.c:1:.*error", compiled.graph, "f")  # it is not parsed again
     fails("a.c", Source(clang, compiled.job, compiled.located).graph, "f")

@@ -48,6 +48,14 @@ def test_a_shipped_model_matches_its_labels_and_torch(tmp_path, name):
             np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3)
 
 
+def test_the_wide_model_comes_from_its_labels(project):
+    project.ok(CCWRAP, "train", "--models", "wide", "--output", "own")
+    ours, shipped = (card.read(str(folder), "wide").record for folder in (project.folder / "own", installation.MODELS))
+    assert (ours["data"], ours["folds"]) == (shipped["data"], shipped["folds"])
+    for kind, scores in shipped["held_out"].items():
+        assert ours["held_out"][kind]["model"] == pytest.approx(scores["model"], abs=0.02)
+
+
 def test_the_models_are_small():
     assert sum(path.stat().st_size for path in Path(installation.MODELS).glob("loops*")) < 10e6
 

@@ -3,7 +3,10 @@
 import pytest
 from project import CCWRAP, KERNEL
 
-SUM = "float NAME(int n, const float *a) { float s = 0; PRAGMA for (int i = 0; i < n; i++) s += a[i]; return s; }\n"
+SUM = """__attribute__((noinline)) float NAME(int n, const float *a) {
+    float s = 0; PRAGMA for (int i = 0; i < n; i++) s += a[i]; return s;
+}
+"""
 PRINT_SUMS = """
 #include <stdio.h>
 float ours(int, const float *), theirs(int, const float *);

@@ -36,7 +36,7 @@ class Conversation:
 
     def _ask(self, line: channel.Line, order: bytes) -> bytes:
         is_clangs = order.startswith(b'{"order": "hold"')
-        line.patience, start = None if is_clangs else self._allowed, time.monotonic()
+        line.patience, start = self._allowed * (_PATIENCE if is_clangs else 1), time.monotonic()
         answer = line.ask(order)
         if is_clangs:
             self._allowed += _PATIENCE * (spent := time.monotonic() - start)

@@ -17,6 +17,14 @@ def names_compiler(word: str) -> bool:
     return word[:1] not in "-@" and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
 
 
+def _is_launched(word: str) -> bool:
+    """Also any other program, such as `mpicc`. An input may be executable too, but has a suffix."""
+    if names_compiler(word):
+        return True
+    suffix = os.path.basename(word).rstrip("0123456789.").partition(".")[2]
+    return word[:1] not in "-@" and suffix in ("", "sh", "py") and bool(toolchain.which(word))
+
+
 class Invocation:
     """`ccwrap ARGS`, `ccwrap [ccache] COMPILER ARGS`, or a shim or link that has a compiler's name."""
 
@@ -25,7 +33,7 @@ class Invocation:
         self.cxx = "++" in name
         self.shim = name if names_compiler(name) and not name.startswith("ccwrap") else ""
         self.launched: list[str] = []
-        while not self.shim and arguments and names_compiler(arguments[0]):
+        while not self.shim and arguments and _is_launched(arguments[0]):
             word, arguments = arguments[0], arguments[1:]
             name = os.path.basename(word)
             self.cxx |= "++" in name
@@ -38,6 +46,11 @@ class Invocation:
 
     def enabled(self, settings: Settings) -> bool:
         return not self.shim if settings.enable is None else settings.enable
+
+    def launches_another(self, settings: Settings) -> bool:
+        """Whether the command names a compiler that is no clang."""
+        path = toolchain.which(self.launched[-1]) if self.launched else None
+        return bool(path and not toolchain.facts_of(path, settings.dir, settings.opt))
 
     def _named(self, settings: Settings) -> list[str]:
         """The compiler that the user named, if any, with ccache before it if they said so."""

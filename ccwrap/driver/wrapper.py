@@ -56,6 +56,9 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
     settings = Settings(command.source)
     if not invocation.enabled(settings):
         clang.become(invocation.untouched(settings))
+    if invocation.launches_another(settings):
+        _record(settings, command, {"bypassed.not-clang": 1}, ["bypass not-clang"])
+        clang.become(invocation.untouched(settings))
     toolchain = invocation.find(settings)
     if folder := os.environ.get(RECORD_VARIABLE):
         from ccwrap.driver import recording

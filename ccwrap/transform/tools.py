@@ -53,7 +53,7 @@ class Tools:
         With `resumes`, the IR is from that point already.
         """
         variables = channel.STREAMS | ({channel.RESUME_VARIABLE: "1"} if resumes else {})
-        own = [word if makes_code or word != "-emit-obj" else "-emit-llvm-only" for word in self.job.back_end()]
+        own = [word if makes_code or word != "-emit-obj" else "-emit-llvm-only" for word in self.job.for_ir()]
         quiet = [] if any(word.startswith("-W") for word in options) else [_QUIET]
         before = [] if resumes else [channel.GO]
         with files.Scratch() as scratch:
@@ -66,7 +66,7 @@ class Tools:
 
     def generate(self, ir: bytes) -> bytes:
         """The object of IR that no pass may touch."""
-        argv = [*self.job.back_end(), "-disable-llvm-passes", _QUIET]
+        argv = [*self.job.for_ir(), "-disable-llvm-passes", _QUIET]
         with files.Scratch() as scratch:  # not through standard output, to which assembly can print
             self.run("codegen", [*argv, "-o", scratch / "object", "-x", "ir", "-"], ir)
             return files.read(scratch / "object")
