@@ -110,8 +110,10 @@ def test_a_program_is_coarsened_at_once_and_steered_from_its_second_run(project,
     expected = project.ok("./host", 256, 16, how).split()
     status, printed, said = run(project, 256, 16, how)
     assert (status, printed) == (0, expected) and printed[0] == "basic" and "product: runs coarsened" in said
+    status, printed, said = run(project, 256, 16, how)
+    assert (status, printed) == (0, expected) and "floating point" in said and "--steer allows" in said
     for _ in "decided", "cached":
-        status, printed, said = run(project, 256, 16, how)
+        status, printed, said = run(project, 256, 16, how, options=["--steer"])
         assert (status, printed) == (0, ["pthre", expected[1]]) and "steered to" in said
     assert run(project, 256, 16, how, options=["--no-steer"])[1] == expected
 
@@ -123,8 +125,8 @@ def test_a_short_launch_stays_as_and_where_it_is(project):
     assert printed[0] == "basic" and "stays on" in said
 
 
-def test_a_program_that_fails_when_steered_is_not_steered_again(project):
-    built(project)
+def test_integers_are_steered_by_default_and_not_again_after_a_failure(project):
+    built(project, kernel=PRODUCT.replace("float", "uint"))
     assert [run(project, 256, 16, "f")[0] for _ in range(3)] == [0, 1, 0]
 
 
@@ -134,11 +136,11 @@ def test_steering_crosses_platforms_unless_the_device_lacks_something(project):
     project.env |= {"OCL_ICD_VENDORS": str(project.folder / "vendors")}
     project.ok(sys.executable, "-c", PROFILES)
     built(project)
-    first, second = (run(project, 16, 16, "a") for _ in range(2))
+    first, second = (run(project, 16, 16, "a", options=["--steer"]) for _ in range(2))
     assert first[1][0] == "Oclgr" and second[1][0] in ("basic", "pthre") and first[1][1] == second[1][1]
     project.env["POCL_MAX_WORK_GROUP_SIZE"] = "64"
     built(project, kernel=PRODUCT + "\n")
-    _, (status, printed, said) = (run(project, 16, 16, "a") for _ in range(2))
+    _, (status, printed, said) = (run(project, 16, 16, "a", options=["--steer"]) for _ in range(2))
     assert (status, printed) == (0, first[1]) and "takes no groups of 16 x 16" in said
 
 

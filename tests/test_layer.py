@@ -143,3 +143,75 @@ def test_the_programs_status_is_passed_on(project):
 
 def test_a_signal_that_comes_as_the_program_starts_reaches_it(project):
     assert project.ok(sys.executable, "-c", STOPPED_AT_ONCE) == "143\n"
+
+
+HOST = r"""
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    cl_platform_id platform; cl_device_id device;
+    clGetPlatformIDs(1, &platform, NULL), clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+    const char *source = "kernel void k(global int *o) { int g = get_global_id(0), t[S];"
+        "for (int i = 0; i < S; i++) t[i] = g * i + S; o[g] = t[(g + o[g]) % S]; }";
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    clBuildProgram(program, 0, NULL, argv[1], NULL, NULL);
+    if (*argv[2] == 'r') printf("%d ", clBuildProgram(program, 1, NULL, "-DS=2", NULL, NULL));
+    static int out[16384];
+    size_t whole = 16384, local = 64;
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof out, out, NULL);
+    clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+    if (*argv[2] == 'e' && !clGetExtensionFunctionAddressForPlatform(platform, "clSetKernelArgOwnEXT")) return 9;
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &whole, *argv[2] == 'l' ? &local : NULL, 0, NULL, NULL);
+    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof out, out, 0, NULL, NULL);
+    printf("%d %d", out[5], out[16000]);
+}
+"""
+# A layer below ours, which stands for a driver that has such an extension.
+EXTENSION = r"""
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+static cl_icd_dispatch own;
+static void *address(cl_platform_id platform, const char *name) { return &own; }
+cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size) {
+    if (name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+    if (value) *(cl_layer_api_version *)value = CL_LAYER_API_VERSION_100;
+    if (size) *size = sizeof(cl_layer_api_version);
+    return CL_SUCCESS;
+}
+cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *below, cl_uint *count, const cl_icd_dispatch **dispatch) {
+    own.clGetExtensionFunctionAddressForPlatform = address;
+    return *dispatch = &own, *count = entries, CL_SUCCESS;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "is_coarsened"),
+    [
+        ("-DS=1 any", {}, True),
+        ("-DS=256 any", {}, False),
+        ("-DS=256 local", {}, True),
+        ("-DS=1 refused", {}, False),
+        ("-DS=1 any", {"POCL_EXTRA_BUILD_FLAGS": "-cl-fast-relaxed-math"}, False),
+    ],
+)
+def test_the_original_runs_where_a_group_would_outgrow_its_stack_or_options_are_unseen(
+    project, arguments, env, is_coarsened
+):
+    project.env |= env
+    project.ok(project.clang, project.write("host.c", HOST), "-lOpenCL", "-o", "host")
+    printed, said = under_layer(project, "./host", *arguments.split())
+    assert printed == project.ok("./host", *arguments.split()) and ("runs coarsened" in said) == is_coarsened
+
+
+def test_the_original_runs_once_an_extension_could_set_its_arguments(project):
+    project.ok(project.clang, project.write("host.c", HOST), "-lOpenCL", "-o", "host")
+    project.ok(project.clang, "-shared", "-fPIC", project.write("below.c", EXTENSION), "-o", "below.so")
+    below_ours = f'OPENCL_LAYERS={project.folder}/below.so:$OPENCL_LAYERS ./host -DS=1 "$0"'
+    assert "runs coarsened" in under_layer(project, "sh", "-c", below_ours, "any")[1]
+    assert "runs coarsened" not in under_layer(project, "sh", "-c", below_ours, "extension")[1]

@@ -70,7 +70,9 @@ def test_rapl_counts_every_wrap_and_no_overlapping_zone(tmp_path):
             time.sleep(0.3)
 
     assert rapl(run)[1] == pytest.approx(2 * 1800e-6)
-    assert not Rapl(str(tmp_path / "none")).zones
+    assert not Rapl(str(tmp_path / "none")).zones and not rapl.unreadable
+    (tmp_path / "intel-rapl:0:1/energy_uj").unlink()
+    assert Rapl(str(tmp_path)).unreadable == [tmp_path / "intel-rapl:0:1"]
 
 
 def test_the_sampler_follows_forks_and_reads_what_counters_there_are(project):

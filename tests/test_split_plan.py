@@ -1,6 +1,7 @@
 """Costs, cuts, halves and policies, without a server."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,7 +12,7 @@ from project import CCWRAP
 
 from benchmarks.split import networks
 from ccwrap.measure.roofline import Profile
-from ccwrap.split import UserError, costs, placement
+from ccwrap.split import UserError, costs, placement, tensors
 from ccwrap.split.network import Network
 from ccwrap.split.placement import Option
 
@@ -169,6 +170,56 @@ def test_the_hash_covers_weights_in_another_file(tmp_path):
         onnx.save(changed, folder / "m.onnx", save_as_external_data=True, location="weights")
         hashes.add(Network(folder / "m.onnx").graph.hash)
     assert len(hashes) == 2
+
+
+def _saved(path, text, opset=19, **options):
+    graph = onnx.parser.parse_graph(text)
+    model = onnx.helper.make_model(graph, ir_version=9, opset_imports=[onnx.helper.make_opsetid("", opset)])
+    for node in graph.node if options else ():
+        for attribute in (a for each in model.graph.node if each.output == node.output for a in each.attribute):
+            for tensor in [attribute.t] if attribute.HasField("t") else attribute.g.initializer:
+                tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor), tensor.name))
+    path.parent.mkdir(exist_ok=True)
+    onnx.save(model, path, **options)
+    return path
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "w = Constant <value = float[2] {N, N}> ()\ny = Mul (x, w)",
+        """y = If (c) <then_branch = a () => (float[2] p) <float[2] w = {N, N}> { p = Mul (x, w) },
+                       else_branch = b () => (float[2] q) { q = Neg (x) }>""",
+    ],
+)
+def test_the_hash_covers_nested_weights_and_links_to_them_are_followed(tmp_path, body):
+    outside = {"save_as_external_data": True, "location": "weights", "size_threshold": 0, "convert_attribute": True}
+    text = f"g (float[2] x, bool c) => (float[2] y) {{ {body} }}"
+    one, two = (_saved(tmp_path / n / "m.onnx", text.replace("N, N", f"{n}, {n}"), **outside) for n in "12")
+    assert one.read_bytes() == two.read_bytes() and Network(one).graph.hash != (expected := Network(two).graph.hash)
+    for link in Path.symlink_to, Path.hardlink_to:
+        (weights := one.with_name("weights")).unlink()
+        link(weights, two.with_name("weights"))
+        assert Network(one).graph.hash == expected
+
+
+@pytest.mark.parametrize(
+    ("size", "layer"),
+    [
+        (5, "p = MaxPool <kernel_shape = [2, 2], strides = [2, 2], pads = [1, 1, 1, 1], ceil_mode = 1> (x)"),
+        (10, "s = Constant <value = float[4] {1, 1, 0.7, 0.7}> ()\np = Resize (x, , s)"),
+    ],
+)
+@pytest.mark.parametrize("batch", [1, "n"])
+def test_a_shape_that_onnxruntime_infers_but_does_not_keep_is_not_enforced(tmp_path, size, layer, batch):
+    text = f"g (float[{batch}, 1, {size}, {size}] x) => (float[] y) {{ {layer}\nq = Relu (p)\ny = Neg (q) }}"
+    path, feeds = _saved(tmp_path / "m.onnx", text), {"x": np.random.default_rng(0).random((1, 1, size, size), "f")}
+    network = Network(path, 1)
+    for cut in network.cuts[1:-1]:
+        crossing = network.run(network.half(cut, False), feeds)
+        tensors.check(crossing, network.types_of(network.graph.crossing(cut)), "tensor")
+        tensors.check(network.run(network.half(cut, True), crossing), network.types_of(["y"]), "output")
+    assert_every_cut_is_exact(path, feeds)
 
 
 def test_the_idle_budget_takes_the_last_cut_that_fits_and_a_small_one_on_a_poor_link():

@@ -46,7 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     start = action("run", "Run a program with its kernels coarsened, on the predicted device.", "run -- ./simulation")
     _add_coarsening(start, False)
-    start.add_argument("--no-steer", action="store_true", help="leave the program on the device that it chooses")
+    steering = start.add_mutually_exclusive_group()
+    steering.add_argument("--steer", action="store_true", help="also steer where results may differ, as rounding can")
+    steering.add_argument("--no-steer", action="store_true", help="leave the program on the device that it chooses")
     start.add_argument("--quiet", action="store_true", help="do not say what became of each kernel")
     start.add_argument("command", nargs="+", metavar="PROGRAM", help="after --, with its arguments")
     start.set_defaults(action=_run)
@@ -149,7 +151,7 @@ def _run(options: argparse.Namespace, settings: Settings) -> int:
 
     means = toolchain, Store(settings.dir, settings.maxsize), settings.models
     adviser = Adviser(*means, None if options.factor is None else _asked(options), say)
-    steering = None if options.no_steer else Steering(*means, options.command, say)
+    steering = None if options.no_steer else Steering(*means, options.command, options.steer, say)
     status = layer.run(toolchain, adviser, steering, options.command)
     if not adviser.record.launches:
         say("no kernel that was built from source was launched through an OpenCL loader that takes layers")

@@ -28,13 +28,14 @@ class Rapl:
     def __init__(self, root: str = POWERCAP, poll_seconds: float = 5) -> None:
         self.poll_seconds = poll_seconds
         self.zones: dict[Path, int] = {}  # each counter, and the value after which it wraps
+        self.unreadable: list[Path] = []  # without which the sum would be too small
         for zone in sorted(Path(root).glob("intel-rapl:*")):
             try:
                 if (zone / "name").read_text().startswith(("package", "dram")):
                     int((zone / "energy_uj").read_text())
                     self.zones[zone / "energy_uj"] = int((zone / "max_energy_range_uj").read_text())
             except (OSError, ValueError):
-                continue
+                self.unreadable.append(zone)
 
     def __call__(self, run: Callable[[], Execution]) -> tuple[Execution, float]:
         readings: list[list[int]] = []

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ccwrap.opencl.divergence import Divergence, top_level
@@ -11,8 +13,10 @@ from ccwrap.opencl.merging import Merger
 from ccwrap.opencl.rule import Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Function, Program
 from ccwrap.opencl.wording import LANE, Edit, Wording, spliced, without_restrict
+from ccwrap.program.module import Module
 
 MAX_GROWTH = 1 << 20  # bytes of text
+_MOST_PRIVATE = 256  # bytes of an item, so that the 4,096 of a group fit on a thread's stack
 _REQUIRED = re.compile(r"\breqd_work_group_size(?:__)?\s*\(")
 _INLINE = re.compile(r"\b(?:__)?inline(?:__)?\b")
 
@@ -58,6 +62,16 @@ def _with_smaller_groups(header: str, required: tuple[int, ...], coarsening: Coa
     return f"{header[: found.end()]}{', '.join(map(str, sizes))}{header[_closing(header, found.end() - 1) :]}"
 
 
+def _private_bytes(program: Program, names: Collection[str]) -> float:
+    """Of what these functions cannot keep in registers. A struct may be of any size."""
+    bodies = (function.text for name, function in Module(program.ir).functions.items() if name in names)
+    types = (each for body in bodies for each in re.findall(r"= alloca ([^,\n]+)", body))
+    return sum(
+        math.inf if "%" in each or "{" in each else 8 * math.prod(map(int, re.findall(r"(\d+) x ", each)))
+        for each in types
+    )
+
+
 def analysed(program: Program, name: str, dimension: int) -> Divergence:
     """Raises Refusal."""
     kernel = program.kernel(name)
@@ -90,7 +104,10 @@ def coarsen(program: Program, name: str, coarsening: Coarsening) -> Coarsened:
     additions.append((kernel.node.end, kernel.node.end, f"\n{header.strip()} {merger.body(kernel, copies)}\n"))
     if sum(len(text) for *_, text in additions) > MAX_GROWTH:
         raise Refusal(f"it would grow past {MAX_GROWTH >> 10} KiB of text")
-    return Coarsened(Rule(name + own, coarsening, effects.uses_groups or bool(required), required), tuple(additions))
+    # A group of as many items as before would take the factor times the private memory.
+    is_heavy = coarsening.factor * _private_bytes(program, effects.functions) > _MOST_PRIVATE
+    rule = Rule(name + own, coarsening, effects.uses_groups or bool(required) or is_heavy, required)
+    return Coarsened(rule, tuple(additions))
 
 
 def source(program: Program, coarsened: list[Coarsened], with_originals: bool = True) -> bytes:

@@ -16,14 +16,19 @@ import numpy as np
 from ccwrap import files
 from ccwrap.cache.store import Store
 from ccwrap.errors import UserError
-from ccwrap.opencl import devices, mapping, models, needs
+from ccwrap.opencl import coarsening, devices, mapping, models, needs
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.record import Habit, Record, Seen
+from ccwrap.opencl.rule import Refusal
+from ccwrap.opencl.syntax import Program
 from ccwrap.processes import STOPPING
 from ccwrap.toolchain import Toolchain
 
 _LEAST_GAIN = 1.1
 _MOVES_OF_A_LAUNCH = 3  # in the labels
+_ROUNDS = re.compile(
+    r"= (?:f(?:add|sub|mul|div|rem|cmp)|fp\w+|[su]itofp) |call [^\n]*(?:\b(?:half|float|double)\b|_half)"
+)
 _INTERRUPTED = [128 + each for each in (*STOPPING, signal.SIGPIPE)]
 
 
@@ -50,13 +55,37 @@ def _lack(record: Record, origin: Any, handle: Any) -> str:
     return next(filter(None, (needs.of_launch(handle, demand) for demand in demands)), "")
 
 
+def _variation(toolchain: Toolchain, seen: Seen) -> str:
+    """Why its results might be others on another device; empty if they cannot."""
+    program = Program(toolchain, expanded := seen.expanded(toolchain))
+    if _ROUNDS.search(program.ir):
+        return "computes in floating point"
+    if expanded.assumptions:
+        return "tests a macro of the device's"
+    try:
+        uses_groups = coarsening.analysed(program, seen.name, 0).effects.uses_groups
+    except Refusal:
+        return "may depend on the order of its work-items"
+    return "depends on a group size that the device chooses" if uses_groups and not seen.sizes[1] else ""
+
+
 class Steering:
-    """For one command in one folder. `origin` is the device that it takes by itself, and `target` the one it gets."""
+    """For one command in one folder. `origin` is the device that it takes by itself, and `target` the one it gets.
+
+    Only with `may_differ` does it go where its results might change.
+    """
 
     def __init__(
-        self, toolchain: Toolchain, store: Store, folder: str, argv: Sequence[str], say: Callable[[str], None]
+        self,
+        toolchain: Toolchain,
+        store: Store,
+        folder: str,
+        argv: Sequence[str],
+        may_differ: bool,
+        say: Callable[[str], None],
     ) -> None:
         self._toolchain, self._store, self._folder, self._say = toolchain, store, folder, say
+        self._may_differ = may_differ
         paths = [shutil.which(argv[0]) or "", *argv[1:]]
         signatures = (files.signature(path) for path in paths[:2] if os.path.isfile(path))  # the second may be a script
         self._key = files.digest("runs", *Seen.__dataclass_fields__, os.getcwd(), *argv, *signatures)
@@ -88,9 +117,15 @@ class Steering:
         for name, device in sorted(zip(handles, offered, strict=True), key=lambda pair: times[pair[0]]):
             if (gain := times[self.origin] / times[name]) < _LEAST_GAIN:
                 break
-            if not (lack := _lack(record, handles[self.origin], handles[name])):
-                return name, [*lines, f"steered to {name}: estimated {gain:.1f}x ({mapping.basis(model, device)})"]
-            lines.append(f"not steered to {name}: {lack}")
+            if lack := _lack(record, handles[self.origin], handles[name]):
+                lines.append(f"not steered to {name}: {lack}")
+                continue
+            promise = f"estimated {gain:.1f}x ({mapping.basis(model, device)})"
+            for seen in () if self._may_differ else record.launches:
+                if why := _variation(self._toolchain, seen):
+                    risk = f"{seen.name} {why}, so its results may differ there; --steer allows that"
+                    return "", [*lines, f"not steered to {name}, {promise}: {risk}"]
+            return name, [*lines, f"steered to {name}: {promise}"]
         return "", lines or [f"stays on {self.origin}: no device is predicted to be clearly faster"]
 
     def decide(self) -> None:
@@ -106,7 +141,7 @@ class Steering:
             facts = (files.signature(str(path)) if path.exists() else str(path) for path in paths)
             record = Record(**self._kept["record"])
             record.launches = [Seen(**each) for each in self._kept["record"]["launches"]]
-            key = files.digest("steered", model.card.checksum, self.origin, repr(record), *facts)
+            key = files.digest("steered", model.card.checksum, self.origin, repr((record, self._may_differ)), *facts)
             if not (answer := self._store.get(key)):
                 self._store.put(key, answer := json.dumps(self._choose(record, handles, model)).encode())
             self.target, lines = json.loads(answer)

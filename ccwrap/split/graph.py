@@ -8,9 +8,10 @@ import heapq
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
-from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto
 
 from ccwrap.errors import UserError
 
@@ -62,16 +63,41 @@ def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
     return found
 
 
+def _tensors(message: Any) -> Iterator[TensorProto]:
+    """All that it holds, however deep: in a body, an attribute, a function or a sparse tensor."""
+    if isinstance(message, TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for each in [value] if hasattr(value, "ListFields") else value:
+                yield from _tensors(each)
+
+
+def _take_in(tensor: TensorProto, folder: Path) -> None:
+    """ONNX's own reader refuses a link, which is how caches of models keep their files."""
+    place = {each.key: each.value for each in tensor.external_data}
+    if (name := Path(place["location"])).is_absolute() or ".." in name.parts:
+        raise ValueError(f"its weights in {name} lie outside its folder")
+    with open(folder / name, "rb") as file:
+        file.seek(int(place.get("offset", 0)))
+        tensor.raw_data = file.read(int(place.get("length", -1)))
+    if len(tensor.raw_data) < int(place.get("length", 0)):
+        raise ValueError(f"{name} is too short for the weights {tensor.name!r}")
+    tensor.ClearField("external_data")
+    tensor.ClearField("data_location")
+
+
 def _load(path: Path) -> tuple[ModelProto, str]:
     """And a hash of the file, with the weights that it keeps in other files."""
     content = path.read_bytes()
     model, state = onnx.load_model_from_string(content), hashlib.sha256(content)
     if not model.graph.output:
         raise ValueError("it has no graph")
-    outside = [each for each in model.graph.initializer if onnx.external_data_helper.uses_external_data(each)]
-    onnx.load_external_data_for_model(model, str(path.parent))
-    for tensor in outside:
-        state.update(tensor.raw_data)
+    for tensor in _tensors(model):
+        if tensor.data_location == TensorProto.EXTERNAL:
+            _take_in(tensor, path.parent)
+            state.update(tensor.raw_data)
     if model.ByteSize() >= 1 << 31:
         raise ValueError("with its weights it is over 2 GiB")
     return model, state.hexdigest()

@@ -21,6 +21,7 @@ from ccwrap.split.tensors import Array, Tensors, Type
 
 _INTEGERS = (f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 _ELEMENTS = {"float": "float32", "double": "float64"} | {name: name for name in ("float16", "bool", *_INTEGERS)}
+_FREE_SIZES = (1, 32)  # tried in turn for the dimensions that the inputs leave open
 _KEPT_HALVES = 6  # each holds a copy of its weights
 Given = Array | Mapping[str, Array]
 
@@ -58,8 +59,29 @@ class Network:
         self.inputs = self.types_of(self.graph.inputs)
         for name in (name for name, each in self.inputs.items() if not each.can_travel):
             raise UserError(f"{path}: the input {name!r} is a {self.types[name].element}, and not a tensor of numbers")
+        self._doubt_shapes()
         self.cuts = [cut for cut in range(self.last + 1) if not self.refusal(cut)]
         self._loading, self._loaded = threading.Lock(), functools.lru_cache(_KEPT_HALVES)(self._load)
+
+    def _doubt_shapes(self) -> None:
+        """onnxruntime does not always make the sizes that it infers. One run shows those, and they are left free."""
+        made = {name: each for name, each in self.types.items() if each.shape and name not in self.inputs}
+        names = [name for name, each in made.items() if each.can_travel and self.graph.born.get(name)]
+        for free in _FREE_SIZES:
+            feeds = {
+                name: np.ones([size if isinstance(size, int) else free for size in each.shape or ()], each.element)
+                for name, each in self.inputs.items()
+            }
+            try:
+                shapes = self.shapes(names, feeds)
+            except UserError:
+                continue
+            for name, real in shapes.items():
+                inferred = made[name].shape or ()
+                pairs = zip(inferred, real, strict=False)
+                sizes = tuple(None if isinstance(own, int) and own != size else own for own, size in pairs)
+                self.types[name] = Type(made[name].element, sizes if len(inferred) == len(real) else None)
+            return
 
     def types_of(self, names: Iterable[str]) -> dict[str, Type]:
         return {name: self.types[name] for name in names}

@@ -33,10 +33,11 @@ def gauge_for(workload: Workload, cwd: Path) -> energy.Gauge | None:
         return None
     if workload.meter:
         return energy.Meter(workload.meter, cwd)
-    if (rapl := energy.Rapl()).zones:
+    if (rapl := energy.Rapl()).zones and not rapl.unreadable:
         return rapl
+    lack = f"{rapl.unreadable[0]} cannot be read" if rapl.unreadable else f"{energy.POWERCAP} has no RAPL counter"
     raise UserError(
-        f"energy cannot be measured: no RAPL counter in {energy.POWERCAP} can be read, and [tune] has no meter; "
+        f"energy cannot be measured: {lack}, and [tune] has no meter; "
         "give one, or ask for an estimate with --estimate-energy"
     )
 

@@ -2,6 +2,7 @@
 // `ccwrap opencl run` loads it, and answers its questions. Whatever fails here, the original kernel runs.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl_layer.h>
 #include <errno.h>
 #include <pthread.h>
@@ -16,6 +17,7 @@
 
 #include "questions.h"
 #include "tally.h"
+#include "unseen.h"
 #include "steering.h"
 
 enum { BUCKETS = 1024, DEVICES = 32, SHAPES = 16 };  // with more shapes than this, launches that differ only in length share one
@@ -60,6 +62,7 @@ typedef struct {
     _Atomic unsigned kernels;
     char *folder, *options, *headers;  // as they were when it was built
     bool is_mixed;  // its devices were built with different options, so it is left alone
+    _Atomic bool is_outdated;  // it was built again while it had kernels, and its variants are of the build before
 } Program;
 
 typedef struct {
@@ -227,6 +230,7 @@ static void count_launch(Variant *v, const Kernel *kernel, const Launch *launch)
 
 // The answer is empty, or a line with the rule, a line with the build options, and the source.
 static void decide(Variant *v, const Kernel *kernel, const Launch *launch) {
+    if (option_variable) return report(v, FAILED, "a variable of the driver's adds build options");
     size_t *need = v->required;
     char *answer = ask_about("decide", v, kernel, launch), *source = answer;
     char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
@@ -300,9 +304,10 @@ static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimension
         pthread_mutex_lock(&kernel->entry.lock);
         for (Argument *each = kernel->arguments; each < kernel->arguments + kernel->count; each++)
             own.sizes.local_bytes += each->value ? 0 : each->size;
-        bool is_seen = !kernel->is_opaque && volume(new_whole), has_twin = is_seen && prepare(kernel, &own);
+        bool is_opaque = kernel->is_opaque || kernel->program->is_outdated || sets_arguments_unseen;
+        bool is_seen = !is_opaque && volume(new_whole), has_twin = is_seen && prepare(kernel, &own);
         if (is_seen && kernel->variant) count_launch(kernel->variant, kernel, &own);
-        if (kernel->is_opaque) tally[HABITS] |= UNSEEN;
+        if (is_opaque || option_variable) tally[HABITS] |= UNSEEN;
         if (has_twin) {
             bool fits = resize(kernel->variant, dimensions, new_whole, &new_local);
             is_done = fits && !below->clEnqueueNDRangeKernel(queue, kernel->twin, dimensions, offset, new_whole,
@@ -376,7 +381,9 @@ static void note_headers(Program *program) {
 static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices, const char *options,
                             void (*notify)(cl_program, void *), void *data) {
     Program *program = find(handle, 0, NULL);
-    if (program && !program->kernels) {
+    bool is_noted = program && !program->kernels;
+    look_at_variables();
+    if (is_noted) {
         const char *given = options ? options : "";
         program->is_mixed |= count && program->options && strcmp(program->options, given) && has_several_devices(handle);
         forget_build(program);
@@ -384,7 +391,13 @@ static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id
         program->options = program->is_mixed ? NULL : strdup(given);
         note_headers(program);
     }
-    return below->clBuildProgram(handle, count, devices, options, notify, data);
+    cl_int status = below->clBuildProgram(handle, count, devices, options, notify, data);
+    if (program && !is_noted && !status) program->is_outdated = true;
+    if (is_noted && status && !program->kernels) {  // the build before may still stand, and its options are forgotten
+        program->is_mixed |= has_several_devices(handle) && status != CL_BUILD_PROGRAM_FAILURE;
+        forget_build(program);
+    }
+    return status;
 }
 
 static cl_int retain_program(cl_program handle) { return find(handle, 1, NULL), below->clRetainProgram(handle); }
@@ -431,7 +444,7 @@ static cl_int start(cl_uint entries, const cl_icd_dispatch *driver, cl_uint *cou
     cl_uint needed = offsetof(cl_icd_dispatch, clSetKernelExecInfo) / sizeof(void *) + 1;
     if (below || !driver || !count || !dispatch || entries < needed) return CL_INVALID_VALUE;
     below = driver;
-    start_tally(&ours), start_steering(&ours);
+    start_tally(&ours), start_unseen(&ours), start_steering(&ours);
     ours.clCreateProgramWithSource = create_program, ours.clBuildProgram = build_program;
     ours.clRetainProgram = retain_program, ours.clReleaseProgram = release_program;
     ours.clCreateKernel = create_kernel, ours.clCreateKernelsInProgram = create_kernels;

@@ -57,7 +57,6 @@ NOTING(cl_mem, clCreateImage, (cl_context c, cl_mem_flags flags, const cl_image_
 NOTING(cl_program, clCreateProgramWithBinary,
        (cl_context c, cl_uint n, const cl_device_id *d, const size_t *sizes, const unsigned char **code, cl_int *each, cl_int *status),
        (c, n, d, sizes, code, each, status), tally[HABITS] |= UNSEEN)
-NOTING(void *, clGetExtensionFunctionAddressForPlatform, (cl_platform_id p, const char *name), (p, name), tally[HABITS] |= ONE_PLATFORM)
 
 static void start_tally(cl_icd_dispatch *ours) {
 #define NOTE(call) ours->call = noting_##call
@@ -65,5 +64,4 @@ static void start_tally(cl_icd_dispatch *ours) {
     NOTE(clCreateBuffer), NOTE(clEnqueueReadBuffer), NOTE(clEnqueueWriteBuffer), NOTE(clEnqueueMapBuffer);
     NOTE(clEnqueueReadBufferRect), NOTE(clEnqueueWriteBufferRect), NOTE(clCreateSubBuffer), NOTE(clCreateSubDevices);
     NOTE(clEnqueueTask), NOTE(clSVMAlloc), NOTE(clCreateImage), NOTE(clCreateProgramWithBinary);
-    NOTE(clGetExtensionFunctionAddressForPlatform);
 }
