@@ -28,7 +28,7 @@ class Source:
 
     def build_all(self, **plans):
         self.build(**plans)
-        assert not any(self.reasons.values()), self.reasons
+        assert not any(self.reasons.values()) and self.done.keys() == plans.keys(), self.reasons
         return self
 
     def assert_refused(self, plan, reasons):
@@ -51,6 +51,7 @@ class Source:
 
     def assert_same_output(self, *link):
         """Leaves the planned build as ./program."""
+        assert self.done, f"no plan was carried out: {self.reasons}"
         expected = self.output(*link, plain=True)
         assert expected and self.output(*link) == expected
         return expected

@@ -75,3 +75,11 @@ def test_zero_keeps_its_sign_when_rounding_down(each_clang):
     unsigned u[128]; double d[64];
     int main(int argc, char **argv) { fesetround(FE_DOWNWARD); sums(63 + argc, u, d); __builtin_printf("%a", d[1]); }"""
     assert Source(each_clang, text).build_all(sums=JAM | CLONE).assert_same_output() == "0x0p+0"
+
+
+def test_a_conversion_that_clang_vectorises_gives_its_values_in_any_rounding_mode(each_clang):
+    text = """#include <fenv.h>
+    __attribute__((noinline)) void each(int n, const unsigned *u, double *d) { for (int i = 0; i < n; i++) d[i] = u[i]; }
+    unsigned u[64]; double d[64];
+    int main(int argc, char **argv) { fesetround(FE_DOWNWARD); each(63 + argc, u, d); __builtin_printf("%a", d[1]); }"""
+    Source(each_clang, text).build_all(each=CLONE).assert_same_output()

@@ -174,7 +174,7 @@ def _in_vectors(loop):
 def test_a_condition_inside_a_loop_that_never_ends(each_clang):
     Source(each_clang, ENDLESS, "-DBODY=if (a[i] > 0) o[i] = a[i]").build_all(f=_in_vectors(1)).assert_same_output()
     never_read = Source(each_clang, ENDLESS, "-DBODY=if (a[i] > 99) o[i] = v->data[i]")
-    never_read.build(f=_in_vectors(1)).assert_same_output()
+    never_read.assert_refused(_in_vectors(1), {"f": "in every iteration"})
 
 
 @pytest.mark.parametrize("text", [DISJOINT_OR, MASKED_PHI], ids=["or", "phi"])
@@ -196,10 +196,11 @@ def test_the_programs_own_function_is_not_taken_for_the_c_librarys(each_clang):
 
 @pytest.mark.parametrize("text", [LAST_VALUE, NOT_SET_YET, END_OF_ARRAY], ids=["ragged", "unset", "end"])
 def test_values_that_only_look_the_same_in_every_iteration(each_clang, text):
-    source = Source(each_clang, text).build(f=_in_vectors(0))
-    refused = text is END_OF_ARRAY or (text is NOT_SET_YET and each_clang.major == 22)
-    assert (bool(source.done), bool(source.reasons["f"])) == (not refused, refused), source.reasons
-    source.assert_same_output()
+    source = Source(each_clang, text)
+    if text is END_OF_ARRAY or (text is NOT_SET_YET and each_clang.major == 22):
+        source.assert_refused(_in_vectors(0), {"f": "the previous iteration's result"})
+    else:
+        source.build_all(f=_in_vectors(0)).assert_same_output()
 
 
 def test_padding_under_a_remainder_of_64_bits(each_clang):
@@ -223,7 +224,7 @@ def test_a_counter_that_lanes_leave_apart_because_its_parent_is_ragged(each_clan
 )
 def test_shared_subexpressions_are_visited_once(project, body):
     source = Source(project, f"void f(int *o, const int *t, const int *a, unsigned h, int n) {{ {body} }}")
-    assert source.build(f=_in_vectors(0)).done or source.reasons["f"]  # and not a time-out
+    assert source.build(f=_in_vectors(0)).done == {"f": _in_vectors(0)}  # and not a time-out
 
 
 def test_a_nest_of_many_loops(project):

@@ -31,6 +31,12 @@ def test_a_sequence_does_not_undo_the_users_flags(project):
     assert "paddd" not in source.code["f"]
 
 
+def test_a_jam_does_not_undo_them_either(each_clang):
+    source = Source(each_clang, KERNEL, "-fno-vectorize")
+    source.assert_refused({"jams": [{"loop": 1, "factor": 8, "vector": True}]}, {"product": "vectorising off"})
+    source.build_all(product={"jams": [{"loop": 1, "factor": 4}]})
+
+
 def test_refusals(project):
     text = """void missing(void);
     void settled(int x) { if (__builtin_constant_p(x) && x < 0) missing(); }

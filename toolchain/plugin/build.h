@@ -2,6 +2,7 @@
 #pragma once
 
 #include "balance.h"
+#include "conversions.h"
 #include "hints.h"
 #include "llvm/IR/Verifier.h"
 #include "rounding.h"
@@ -50,6 +51,7 @@ private:
   }
 
   Refusal jamLoop(Function &F, int Name, Jam How) {
+    if (How.Vector && !Passes.vectorises()) return "your flags turn vectorising off";
     Loop *L = loop(F, Name);
     Refusal Why = L ? jam(L->getHeader(), How.Factor, How.Vector, FAM) : Gone;
     return !Why && verifyFunction(F) ? "the plugin made invalid code of it, which is a fault in ccwrap" : Why;
@@ -120,6 +122,7 @@ private:
       }
     }
     if (P.Reassociate) balance(F);
+    keepZerosPositive(F);
     reveal(F);
     FAM.clear(F, F.getName());
   }

@@ -6,6 +6,7 @@
 #include "llvm/IR/PassInstrumentation.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Vectorize/LoopVectorize.h"
 #include <mutex>
 #include <shared_mutex>
 
@@ -15,7 +16,7 @@ using namespace llvm;
 using FunctionStep = detail::PassConcept<Function, FunctionAnalysisManager>;
 
 // LLVM offers no way to look into a pipeline, and full LTO has no extension point between inlining and vectorising.
-// The plugin is built with -fno-access-control for these two.
+// The plugin is built with -fno-access-control for these two, and for `Late::vectorises`.
 template <class Manager> auto &stepsOf(Manager &Passes) { return Passes.Passes; }
 
 inline FunctionPassManager *passesOf(detail::PassConcept<Module, ModuleAnalysisManager> &Step) {
@@ -42,6 +43,11 @@ public:
     return Found == stepsOf(Passes).end() ? nullptr : Found->get();
   }
   FunctionStep *find(StringRef Name) { return find(Passes, Name); }
+
+  bool vectorises() {
+    using Model = detail::PassModel<Function, LoopVectorizePass, FunctionAnalysisManager>;
+    return !static_cast<Model *>(find(Vectoriser))->Pass.VectorizeOnlyWhenForced;
+  }
 
   static void run(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
     PassInstrumentation Watchers = FAM.getResult<PassInstrumentationAnalysis>(F);

@@ -1,5 +1,5 @@
-// A program may turn on floating-point traps, or change the rounding mode. Vector code would then show what it computes
-// in lanes that a condition leaves out. So a loop with such work runs in vectors only in the default mode.
+// A program may turn on floating-point traps. Vector code would then stop at what it computes in lanes that a condition
+// leaves out. So a loop with such work runs in vectors only in the default mode.
 #pragma once
 
 #include "llvm/IR/InlineAsm.h"
@@ -28,12 +28,8 @@ public:
     for (BasicBlock *Block : S.L.blocks()) {
       Loop *Around = S.LI.getLoopFor(Block);
       bool IsCertain = Around->getExitingBlock() && S.DT.dominates(Block, Around->getExitingBlock());
-      for (Instruction &I : *Block) {
-        // The code generator may move a select's arm behind a branch. Rounding down, vectors convert 0u to -0.0.
+      for (Instruction &I : *Block) // the code generator may move a select's arm behind a branch
         if (signals(I) && (!IsCertain || all_of(I.uses(), IsArm))) return canRead(S.F);
-        if (isa<UIToFPInst>(I) && !I.hasNonNeg() && I.getOperand(0)->getType()->getScalarSizeInBits() >= 32)
-          return canRead(S.F);
-      }
     }
     return false;
   }
@@ -51,7 +47,7 @@ public:
     Read->setOnlyReadsMemory();
     Read->setDoesNotThrow();
     Read->addFnAttr(Attribute::WillReturn);
-    return B.CreateICmpEQ(B.CreateAnd(Read, MasksAndRounding), B.getInt32(Masks));
+    return B.CreateICmpEQ(B.CreateAnd(Read, Masks), B.getInt32(Masks));
   }
 
   // Just before LLVM's vectoriser: gives each loop that needs one a scalar twin for the other modes.
@@ -60,7 +56,7 @@ public:
     {
       auto &LI = FAM.getResult<LoopAnalysis>(F);
       for (Loop *L : LI.getLoopsInPreorder())
-        if (L->isInnermost() && L->isSafeToClone() && keeps(*L) && !isVectorised(*L) && hasFloats(*L))
+        if (L->isInnermost() && L->isSafeToClone() && keeps(*L) && !isVectorised(*L) && has(*L, signals))
           Headers.push_back(L->getHeader());
     }
     for (BasicBlock *Header : Headers)
@@ -80,7 +76,7 @@ public:
   }
 
 private:
-  static constexpr unsigned Masks = 0x1F80, MasksAndRounding = 0x7F80; // in x86's MXCSR
+  static constexpr unsigned Masks = 0x1F80; // of the traps, in x86's MXCSR
   static constexpr StringRef Vectorised = "llvm.loop.isvectorized";
   SmallVector<std::pair<WeakVH, WeakVH>> Guarded;
 
@@ -93,10 +89,6 @@ private:
 
   static bool has(Loop &L, function_ref<bool(Instruction &)> Wanted) {
     return any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, Wanted); });
-  }
-
-  static bool hasFloats(Loop &L) {
-    return has(L, [](Instruction &I) { return signals(I) || isa<UIToFPInst>(I); });
   }
 
   static bool keeps(Loop &L) {

@@ -6,7 +6,6 @@
 
 #include "build.h"
 #include "conditions.h"
-#include "conversions.h"
 #include "costs.h"
 #include "pad.h"
 #include "remarks.h"
