@@ -202,7 +202,7 @@ def main() -> None:
         outcomes, applied = compare(clang, kind, options.count, options.first)
         rarest = min(applied.pop(f"pass {name}", 0) for name in passes.NAMES)
         printing.row(kind, clang, printing.counts(outcomes), printing.counts(applied), rarest)
-        differences += outcomes["different"]
+        differences += outcomes["different"] + outcomes["fallback"]
     sys.exit(bool(differences))
 
 

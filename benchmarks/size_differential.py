@@ -24,7 +24,7 @@ _CSMITH = "--max-funcs 6 --max-block-depth 3 --max-expr-complexity 5 --max-array
 _FLOATING = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.fmuladd")
 
 
-def _plan(steering: Steering, draw: random.Random, uses: Counter[str]) -> SizePlan:
+def random_plan(steering: Steering, draw: random.Random, uses: Counter[str]) -> SizePlan:
     portfolios, names = (
         card.read(installation.MODELS, card.NAME_OF_SEQUENCES).record["portfolios"],
         steps.names(steering.family),
@@ -61,7 +61,7 @@ def _outcome(box: Sandbox, machine: str, kind: str, seed: int, uses: Counter[str
         expected = cross.run(box.clang, machine, built, *others, timeout=1)
     except (RuntimeError, subprocess.TimeoutExpired):  # it needs more of a C library, or never ends
         return "skipped"
-    made = steering.compile(_plan(steering, draw, uses))
+    made = steering.compile(random_plan(steering, draw, uses))
     if expected[0] or not expected[1] or made.content == steering.plain.content or not steering.can_stand_in(made):
         return "skipped"
     built.write_bytes(made.content)
@@ -105,7 +105,7 @@ def main() -> None:
         printing.row(machine, clang, printing.counts(outcomes), rarest)
         total += outcomes
     print(f"\nIn all: {printing.counts(total)}")
-    sys.exit(bool(total["different"]))
+    sys.exit(bool(total["different"] or total["fallback"]))
 
 
 if __name__ == "__main__":
