@@ -103,6 +103,27 @@ def test_a_planned_object_needs_no_symbol_that_clangs_does_not(each_clang):
         assert set(source.build_all(f=CLONE | plan).inspect("nm", "-u").split()) <= set(needed.split())
 
 
+@pytest.mark.parametrize(
+    ("body", "flags", "plan"),
+    [
+        (
+            "if (a[j * n + i] >= 0) s += __builtin_sqrt(a[j * n + i]);",
+            [],
+            {"jams": [{"loop": 0, "factor": 8, "vector": True}]},
+        ),
+        ("s += __builtin_round(a[j * n + i]);", ["-ffast-math"], {}),
+        ("o[n + i] = 0;", [], {"passes": ["loop-deletion", "licm", "loop-distribute", "loop-idiom"]}),
+    ],
+)
+def test_nor_a_maths_function_or_one_that_a_pass_calls(project, body, flags, plan):
+    text = f"""void f(int n, double *restrict o, const double *a) {{
+        for (int i = 0; i < n; i++) {{ double s = 0; for (int j = 0; j < n; j++) {body} o[i] = s; }}
+    }}"""
+    source = Source(project, text, *flags)
+    needed = source.build().inspect("nm", "-u")
+    assert set(source.build_all(f=CLONE | plan).inspect("nm", "-u").split()) <= set(needed.split())
+
+
 def test_symbols_stay_and_a_shared_librarys_functions_can_still_be_replaced(each_clang):
     source = Source(each_clang, PROGRAM, "-fPIC")
     symbols = source.build().inspect("nm", "--extern-only", "-j")

@@ -60,6 +60,18 @@ def test_lanes_that_a_jam_masks_off_raise_no_flag(each_clang, clone):
     assert source.output() == "00" and "divps" in source.code["pull.avx2" if clone else "pull"]
 
 
+def test_a_guard_is_not_made_into_a_select(project):
+    """Clang 22 makes one of this by itself."""
+    text = """#define _GNU_SOURCE
+    #include <fenv.h>
+    __attribute__((noinline)) void f(int n, float *a, float *b) {
+        for (int i = 0; i < n; i++) { float s = 0; if (b[i] != 0) s += b[i] / b[i]; a[i + 1] = s + a[i] * b[i]; }
+    }
+    float a[9], b[9] = {1};
+    int main(int argc, char **argv) { feenableexcept(FE_INVALID); f(7 + argc, a, b); __builtin_printf("%a", a[1]); }"""
+    Source(project, text).build_all(f=CLONE | {"conditions": "select"}).assert_same_output()
+
+
 def test_a_loop_that_stays_scalar_or_has_no_condition_does_not_read_the_mode(each_clang):
     text = """void always(int n, const float *restrict x, float *f) { for (int i = 0; i < n; i++) f[i] /= x[i]; }
     void carried(int n, float *x) { for (int i = 1; i < n; i++) if (x[i] != 0) x[i] = x[i - 1] / x[i]; }"""

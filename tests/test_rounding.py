@@ -213,3 +213,13 @@ def test_under_fast_math_one_binary_gives_one_result_on_every_processor(each_cla
         *(each_clang.ok("qemu-x86_64", "-cpu", cpu, "./program") for cpu in ("Nehalem", "Haswell")),
     }
     assert len(outputs) == 1
+
+
+def test_under_fast_math_a_plan_adds_no_estimate_that_depends_on_the_processor(each_clang):
+    text = """void f(int n, float *restrict o, const float *a) {
+        for (int i = 0; i < n; i++) { float s = 1; for (int j = 0; j < n; j++) s = a[j] / (s + a[i]); o[i] = s; }
+    }"""
+    code = (
+        Source(each_clang, text, "-ffast-math").build_all(f={"jams": [{"loop": 0, "factor": 8, "vector": True}]}).code
+    )
+    assert "divps" in code["f"] and "rcp" not in code["f"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -72,5 +73,6 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
 
 
 def write_lock(folder: Path, plans: Mapping[str, FunctionPlan]) -> None:
+    """It is new each time, since a hit in the cache would not say what was planned."""
     entries = [Entry(name, "", "", plan, 0) for name, plan in plans.items()]
-    (folder / "ccwrap.lock").write_text(locking.text_of(entries))
+    (folder / "ccwrap.lock").write_text(f"# {time.time_ns()}\n{locking.text_of(entries)}")

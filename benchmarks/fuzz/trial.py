@@ -44,7 +44,11 @@ class Setting:
         extras = [(), ("-g",), ("-fPIC",), ("-xc++",), ("-fno-math-errno",), ("-flto=thin",), ("-flto",), ()]
         extras += [("-march=x86-64-v3",) * has_avx2(), ("-ffast-math",), ("-fno-math-errno", "-xc++")]
         flags = (draw.choice(["-O2", "-O3"]), *extras[seed % 12])
-        return cls(flags, "", "-ffast-math" in flags or ("-march=x86-64-v3" not in flags and draw.random() < 0.3))
+        return cls(flags, "", "-march=x86-64-v3" not in flags and draw.random() < 0.3)
+
+    @property
+    def is_loose(self) -> bool:
+        return "-ffast-math" in self.flags
 
     @property
     def is_lto(self) -> bool:
@@ -61,6 +65,7 @@ class Outcome:
 class Trial:
     def __init__(self, box: Sandbox, setting: Setting, cases: Sequence[Case]) -> None:
         self.box, self.setting = box, setting
+        box.env["CCWRAP_LOGFILE"] = str(box.folder / "log")
         made = {case: kernels.kernels_of(case, bool(setting.machine), not setting.machine) for case in cases}
         self.case_of = {kernel.name: case for case, own in made.items() for kernel in own}
         self.text = kernels.source([kernel for own in made.values() for kernel in own])
@@ -83,11 +88,7 @@ class Trial:
 
     def _compile(self, compiler: str, *flags: str) -> None:
         self._source.write_text(self.text)
-        self.box.run(compiler, *self.setting.flags, *flags, "-w", "-c", self._source, "-o", self._object, **self._env)
-
-    @property
-    def _env(self) -> dict[str, str]:
-        return {"CCWRAP_LOGFILE": str(self.box.folder / "log")}
+        self.box.run(compiler, *self.setting.flags, *flags, "-w", "-c", self._source, "-o", self._object)
 
     def _by_kernel(self, printed: bytes) -> Printed:
         lines = printed.decode().splitlines()
@@ -102,17 +103,26 @@ class Trial:
             return self._by_kernel(cross.run(self.box.clang, self.setting.machine, self._object, self._driver)[1])
         flags = self.setting.flags if self.setting.is_lto else ()
         link = [linker if flags else self.box.clang, *flags, "-fuse-ld=lld", self._object, self._driver, "-lm"]
-        self.box.run(*map(str, link), "-o", "program", **self._env)
+        self.box.run(*map(str, link), "-o", "program")
         return self._by_kernel(processes.check([str(self.box.folder / "program")], 60))
 
     def _needs(self) -> set[str]:
         listed = "" if self.setting.is_lto else self.box.run(self.box.toolchain.tool("llvm-nm"), "-uj", self._object)
         return set(listed.split())
 
+    def _emulated(self) -> Printed:
+        """Of the program that was linked last, on a processor without AVX2."""
+        argv = ["qemu-x86_64", "-cpu", "Nehalem", str(self.box.folder / "program"), "default"]
+        return self._by_kernel(processes.check(argv, 300))
+
     @cached_property
     def _plain(self) -> tuple[Printed, set[str]]:
+        """Under fast math, without the kernels in which clang's own code depends on the processor."""
         self._compile(self.box.clang) if self.setting.is_lto else self._object.write_bytes(self.unit.plain)
-        return self._printed(self.box.clang), self._needs()
+        printed = self._printed(self.box.clang)
+        if self.setting.is_loose:
+            printed = {name: lines for name, lines in self._emulated().items() if lines[0] == printed[name][0]}
+        return printed, self._needs()
 
     @cached_property
     def _unoptimised(self) -> Printed:
@@ -134,8 +144,8 @@ class Trial:
         return dict.fromkeys(self.case_of, "for size") if is_smaller else {}
 
     def _compare(self, ours: Printed, expected: Printed, where: str, outcome: Outcome) -> None:
-        for name, lines in ours.items():
-            for mode, (own, theirs) in enumerate(zip(lines, expected[name], strict=False)):
+        for name, lines in expected.items():
+            for mode, (own, theirs) in enumerate(zip(ours[name], lines, strict=False)):
                 if own == theirs or (theirs == "signal" and mode == 1):
                     continue
                 if expected is self._plain[0] and own == self._unoptimised[name][mode] != "signal":
@@ -155,13 +165,13 @@ class Trial:
             outcome.planned |= dict(re.findall(r": planned (\w+): (.*)", (self.box.folder / "log").read_text()))
             if added and not self.setting.machine:
                 outcome.wrong[_WHOLE_FILE] = f"it needs {', '.join(sorted(added))}"
-            is_loose = "-ffast-math" in self.setting.flags  # then one binary must still give one result
+            if self.setting.is_loose:  # one binary must still give one result
+                steady = {name: ours[name] for name in expected}
+                self._compare(self._emulated(), steady, " without AVX2", outcome)
+                return outcome
             if self.setting.is_emulated:
-                argv = ["qemu-x86_64", "-cpu", "Nehalem", str(self.box.folder / "program"), "default"]
-                old = self._by_kernel(processes.check(argv, 300))
-                self._compare(old, ours if is_loose else expected, " without AVX2", outcome)
-            if not is_loose:
-                self._compare(ours, expected, "", outcome)
+                self._compare(self._emulated(), expected, " without AVX2", outcome)
+            self._compare(ours, expected, "", outcome)
         except (Fallback, RuntimeError, subprocess.TimeoutExpired) as error:
             outcome.wrong[_WHOLE_FILE] = str(error)[-400:]
         return outcome

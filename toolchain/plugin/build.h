@@ -34,7 +34,7 @@ struct Workshop {
     while (Needed || Wide || P.rewrites()) {
       Copy Code = Source.Code.again();
       size_t Before = Left.size();
-      if (Wide) widen(*Code);
+      if (Wide) widen(*Code, P.Reassociate || isLoose(*Code));
       Code.optimise([&](Function &F) {
         transform(F, P, Left);
         if (Left.size() == Before) finish(F, P);
@@ -58,13 +58,18 @@ private:
   }
 
   // Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again, and a jam's needs it too.
-  // It may add no call of a function that clang's code does without.
   void simplify(Function &F) {
+    withoutNewCalls(F,
+                    [&] { Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None).run(F, FAM); });
+  }
+
+  // Passes may add no call of a function that clang's code does without.
+  void withoutNewCalls(Function &F, function_ref<void()> Run) {
     AttributeList Own = F.getAttributes();
     for (StringRef Name : {"memset", "memcpy", "memmove", "strlen", "wcslen"})
       F.addFnAttr(("no-builtin-" + Name).str());
     FAM.clear(F, F.getName());
-    Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None).run(F, FAM);
+    Run();
     F.setAttributes(Own);
     FAM.clear(F, F.getName());
   }
@@ -115,13 +120,14 @@ private:
       FunctionPassManager Parsed;
       if (Own.empty()) {
         if (Error Failure = Builder.parsePassPipeline(Parsed, Name)) giveUp(toString(std::move(Failure)));
-        Parsed.run(F, FAM);
+        withoutNewCalls(F, [&] { Parsed.run(F, FAM); });
       } else if (FunctionStep *Step = Passes.find(Own); Step && Before(Own)) {
         Late::run(*Step, F, FAM);
         Twins.release();
       }
     }
     if (P.Reassociate) balance(F);
+    if (isLoose(F)) F.addFnAttr("reciprocal-estimates", "none"); // each maker's processors estimate differently
     keepZerosPositive(F);
     reveal(F);
     FAM.clear(F, F.getName());

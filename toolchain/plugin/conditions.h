@@ -11,6 +11,7 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "modes.h"
 
 namespace ccwrap {
 using namespace llvm;
@@ -62,10 +63,24 @@ inline void preferBranches(Function &F) {
   for (Instruction *I : Choices) toBranch(*I);
 }
 
+// A condition that guards floating-point arithmetic stays as it is, since it may keep that from trapping.
 inline void preferSelects(Function &F, const TargetTransformInfo &TTI) {
+  auto Guards = [](BasicBlock *Block) {
+    return any_of(successors(Block),
+                  [](BasicBlock *Arm) { return Arm->getSinglePredecessor() && any_of(*Arm, signals); });
+  };
+  auto FollowsGuard = [&](BasicBlock *Block) {
+    return any_of(predecessors(Block), [&](BasicBlock *From) {
+      return Guards(From) || (From->getSinglePredecessor() && Guards(From->getSinglePredecessor()));
+    });
+  };
+  auto IsGuarded = [](Value *Arm) {
+    return isa<Instruction>(Arm) && Arm->hasOneUse() && signals(*cast<Instruction>(Arm));
+  };
   auto Mark = [&] {
     for (Instruction &I : instructions(F))
-      if (isa<SelectInst>(I) || (isa<BranchInst>(I) && I.getNumSuccessors() == 2))
+      if (isa<SelectInst>(I) ? none_of(drop_begin(I.operands()), IsGuarded)
+                             : isa<BranchInst>(I) && I.getNumSuccessors() == 2 && !Guards(I.getParent()))
         I.setMetadata(LLVMContext::MD_unpredictable, MDNode::get(F.getContext(), {}));
   };
   Mark();
@@ -74,7 +89,8 @@ inline void preferSelects(Function &F, const TargetTransformInfo &TTI) {
   removeUnreachableBlocks(F);
   auto Options = SimplifyCFGOptions().speculateUnpredictables(true);
   for (WeakVH &Block : Blocks)
-    if (Block && simplifyCFG(cast<BasicBlock>(Block), TTI, nullptr, Options)) removeUnreachableBlocks(F);
+    if (auto *Own = cast_or_null<BasicBlock>(Block); Own && !Guards(Own) && !FollowsGuard(Own))
+      if (simplifyCFG(Own, TTI, nullptr, Options)) removeUnreachableBlocks(F);
   Mark();
 }
 

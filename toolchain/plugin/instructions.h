@@ -241,7 +241,9 @@ protected:
     Value *Below = B.CreateFCmpOLT(Arguments, Constant::getNullValue(Arguments->getType()));
     B.CreateCondBr(B.CreateOrReduce(Below), Negative, After, MDBuilder(B.getContext()).createUnlikelyBranchWeights());
     B.SetInsertPoint(Negative);
-    clone(Call, 0)->setOperand(0, ConstantFP::get(Call.getType(), -1.0));
+    auto *Failing = cast<CallBase>(clone(Call, 0));
+    Failing->setOperand(0, ConstantFP::get(Call.getType(), -1.0));
+    Failing->addFnAttr(Attribute::NoBuiltin); // or LLVM would call sqrtf, which the program may not have
     B.CreateBr(After);
     B.SetInsertPoint(After);
     return B.CreateUnaryIntrinsic(Intrinsic::sqrt, Arguments);

@@ -76,9 +76,10 @@ inline void roundExactly(IntrinsicInst &Call) {
   replace(Call, B.CreateCopySign(B.CreateFAdd(B.CreateUnaryIntrinsic(Intrinsic::trunc, Size), Carry), X));
 }
 
-inline void widen(Function &F) {
+// With `IsShared` the base copy is made from this one too, and there each of those steps would be a call.
+inline void widen(Function &F, bool IsShared) {
   for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (auto *Call = dyn_cast<IntrinsicInst>(&I); Call && Call->getIntrinsicID() == Intrinsic::round)
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I); Call && Call->getIntrinsicID() == Intrinsic::round && !IsShared)
       if (Type *T = I.getType()->getScalarType(); (T->isFloatTy() || T->isDoubleTy()) && !hasFeature(F, "sse4.1"))
         roundExactly(*Call);
   StringRef Features = F.getFnAttribute("target-features").getValueAsString();
