@@ -15,12 +15,14 @@ from ccwrap import processes
 _LISTING = ["-d", "--no-leading-addr", "--no-show-raw-insn", "--symbolize-operands"]
 # What depends on where a function lies: the padding after it, and the addresses in comments.
 _PLACE = re.compile(r"\s*#.*|^\s*(?:nop|int3).*\n", re.M)
+# A last jump that is yet to be relocated is shown as going to whatever comes next.
+_LAST_JUMP = re.compile(r"(?<=jmp)\s+<(?:[^L].*|(L\d+)>\n<\1>:)\s*\Z")
 
 
 def _functions(build: Build, path: Path) -> dict[str, str]:
     listing = processes.check([build.compilers.toolchain.tool("llvm-objdump"), *_LISTING, str(path)], 300).decode()
     blocks = (block.partition(">:\n") for block in listing.split("\n\n") if block.startswith("<"))
-    return {name[1:]: _PLACE.sub("", body.rstrip() + "\n") for name, _, body in blocks}
+    return {name[1:]: _LAST_JUMP.sub("", _PLACE.sub("", body.rstrip() + "\n")) for name, _, body in blocks}
 
 
 def _compare(plain: Build, ours: Build) -> list[bool]:
@@ -29,7 +31,9 @@ def _compare(plain: Build, ours: Build) -> list[bool]:
         after = _functions(ours, path)
         if planned.isdisjoint(after):
             continue
-        for name, code in _functions(plain, plain.tree / path.relative_to(ours.tree)).items():
+        # A build may name a folder by a hash of its compiler.
+        (own,) = plain.tree.glob(re.sub(r"[0-9a-f]{32}", "*", str(path.relative_to(ours.tree))))
+        for name, code in _functions(plain, own).items():
             if name not in planned:
                 same.append(after.get(name) == code)
                 if not same[-1]:
