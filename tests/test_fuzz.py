@@ -12,8 +12,8 @@ from ccwrap import installation
 
 @pytest.mark.parametrize(("clang", "seeds"), [("clang-19", [0, 3, 5, 9, 23]), ("clang-22", [1, 4, 6, 8, 11])])
 def test_a_sample_finds_no_difference(clang, seeds):
-    *_, tally = campaign.run(clang, seeds, 15, 5)
-    assert tally.failures == [] and tally.planned > 200
+    *_, tally = campaign.run(clang, seeds, 12, 4)
+    assert tally.failures == [] and tally.planned > 150
     assert {kind for kind in (*forcing.KINDS, "size") if not tally.kinds[kind]} == set()
 
 

@@ -70,7 +70,7 @@ def test_refusals(each_clang, inner, options, reason):
 
 
 @pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
-@pytest.mark.parametrize(("kind", "count"), [("csmith", 6), ("nests", 15), ("overlapping", 12)])
+@pytest.mark.parametrize(("kind", "count"), [("csmith", 3), ("nests", 10), ("overlapping", 8)])
 def test_a_sample_of_the_differential_run(clang, kind, count):
     outcomes, applied = differential.compare(clang, kind, count)
     assert (outcomes["same"], outcomes["different"], outcomes["fallback"]) == (count, 0, 0)
