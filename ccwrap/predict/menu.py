@@ -69,7 +69,9 @@ class Menu:
         usable = (o for o in offers if OPTIONS[o.option] == tiling or not isinstance(OPTIONS[o.option], Tiling))
         by_loop = {o.loop: o for o in sorted(usable, key=lambda o: o.worth) if o.cloned == cloned and o.loop >= 0}
         picked = self._best(-1, by_loop)
-        return [self.clone, *picked] if cloned and _worth(picked) > self.least else [] if cloned else picked
+        if not cloned:
+            return picked
+        return [self.clone, *picked] if _worth(picked) > self.least else []
 
     def choose(self, refused: Collection[Kind] = (), can_tile: bool = True) -> tuple[FunctionPlan, float]:
         """The plan, which is empty to abstain, and the function's predicted speed-up."""

@@ -46,12 +46,14 @@ inline void keepConversions(Function &Copy, Function &Own) {
   std::set<std::pair<Type *, Type *>> InScalars;
   Loops All(Own);
   for (Instruction &I : instructions(Own)) {
+    if (!Through(I)) continue;
+    auto IsInVectors = [&](Instruction &Other) {
+      return Other.getOpcode() == I.getOpcode() && Other.getType()->isVectorTy();
+    };
     Loop *Around = All.getLoopFor(I.getParent());
-    bool IsLeftOver = Around && findOptionMDForLoop(Around, "llvm.loop.isvectorized") &&
-                      any_of(instructions(Own), [&](Instruction &Other) {
-                        return Through(I) && Other.getOpcode() == I.getOpcode() && Other.getType()->isVectorTy();
-                      });
-    if (Through(I) && !IsLeftOver) InScalars.insert(Kind(I));
+    bool IsLeftOver =
+        Around && findOptionMDForLoop(Around, "llvm.loop.isvectorized") && any_of(instructions(Own), IsInVectors);
+    if (!IsLeftOver) InScalars.insert(Kind(I));
   }
   for (Instruction &I : make_early_inc_range(instructions(Copy))) {
     if (!Through(I) || !InScalars.count(Kind(I))) continue;
