@@ -49,6 +49,13 @@ def test_a_tiled_nest_keeps_a_bound_that_is_narrowed_or_wraps(each_clang):
     assert source.assert_same_output().split() == [str(30 * size) for size in (43, 200, 43, 43, 63, 32)]
 
 
+def test_a_nest_that_computes_a_narrowed_bound_is_not_tiled(each_clang):
+    text = """unsigned a[1024][1024], b[1024][1024];
+    void f(int n) { for (int i = 0; i < n; i++) for (int j = 0; j < (BOUND); j++) b[j][i] += a[j][i]; }"""
+    Source(each_clang, text, "-DBOUND=i + 1").build_all(f={"tile": [16]})
+    Source(each_clang, text, "-DBOUND=(short)(i + n)").assert_refused({"tile": [16]}, {"f": "Polly cannot model"})
+
+
 @pytest.mark.parametrize("test", ["i == secret", "i + 1 != secret"])
 def test_a_masked_scan_does_as_much_work_whatever_the_secret(project, test):
     text = f"""__attribute__((noinline)) void scan(long *out, const long *table, int n, int w, long secret) {{
