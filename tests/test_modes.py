@@ -95,3 +95,48 @@ def test_a_conversion_that_clang_vectorises_gives_its_values_in_any_rounding_mod
     unsigned u[64]; double d[64];
     int main(int argc, char **argv) { fesetround(FE_DOWNWARD); each(63 + argc, u, d); __builtin_printf("%a", d[1]); }"""
     Source(each_clang, text).build_all(each=CLONE).assert_same_output()
+
+
+ON_CONSTANTS = """#include <fenv.h>
+#define F __attribute__((noinline))
+F void chosen(int n, float *x, float *y) {
+    for (int i = 0; i < n; i++) x[i] = ((i & 1 ? .1f : .3f) * .7f + .9f) * y[i];
+    for (int i = 0; i < n; i++) y[i] += x[i];
+}
+F void ramp(int n, float *restrict x, float *restrict y) {
+    for (int i = 0; i < 40; i++) x[i] += i * .1f;
+    for (int i = 0; i < n; i++) y[i] *= x[i];
+}
+F void longer(int n, float *restrict x, float *restrict y) { for (int i = 0; i < 120; i++) x[i] += (i + 1) / 7.f; }
+float x[200], y[200];
+int main(int argc, char **argv) {
+    for (int mode = 0; mode < 3; mode++) {
+        for (int i = 0; i < 200; i++) x[i] = 0, y[i] = 1;
+        fesetround(mode ? FE_UPWARD : FE_DOWNWARD);
+        (mode == 2 ? chosen : mode ? ramp : longer)(196 + argc, x, y);
+        fesetround(FE_TONEAREST);
+        for (int i = 0; i < 200; i++) __builtin_printf("%a %a\\n", x[i], y[i]);
+    }
+}"""
+
+
+@pytest.mark.parametrize("plan", [CLONE, JAM | CLONE, {"loops": [{"loop": 0, "unroll": 8, "width": 16}]}])
+def test_arithmetic_on_constants_is_rounded_as_in_clangs_code(each_clang, plan):
+    source = Source(each_clang, ON_CONSTANTS)
+    source.build(**dict.fromkeys(["chosen", "ramp", "longer"], plan | {"align": 64})).assert_same_output()
+    assert any(done.keys() == {*plan, "align"} for done in source.done.values())
+
+
+def test_lanes_of_a_division_that_hold_nothing_do_not_trap(each_clang):
+    text = """#define _GNU_SOURCE
+    #include <fenv.h>
+    __attribute__((noinline)) void f(int n, const float *restrict x, float *restrict y) {
+        for (int i = 0; i < n; i++) { float s = 1; for (int j = 0; j < n; j++) s = s / x[i + j] + 1; y[i] = s; }
+    }
+    float x[40], y[20];
+    int main(int argc, char **argv) {
+        for (int i = 0; i < 40; i++) x[i] = i + 1;
+        feenableexcept(FE_INVALID | FE_DIVBYZERO), f(10 + argc, x, y), __builtin_printf("%a", y[9]);
+    }"""
+    source = Source(each_clang, text).build_all(f=JAM)
+    assert source.assert_same_output() and "divps" in source.code["f"]

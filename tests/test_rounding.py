@@ -1,5 +1,7 @@
 """What clang folds is observed, each multiply-add's rounding is fixed, and only a loop that folds is kept."""
 
+import re
+
 import pytest
 from planned import Source
 
@@ -55,8 +57,8 @@ def test_a_loop_that_clang_does_not_fold_is_planned_and_keeps_its_rounding(each_
     source = Source(each_clang, "".join(functions) + _program(calls), errno, *target)
     source.build(**dict.fromkeys(names, UNROLL | CLONE))
     unrolled = [name for name in names if "loops" in source.done[name]]
-    assert all("folding" in source.reasons[name] for name in names if name not in unrolled)
-    assert len(unrolled) >= len(names) - 2 and all(source.done[name]["clone"] for name in names)
+    assert all(re.search("folding|clang rounds", source.reasons[name]) for name in names if name not in unrolled)
+    assert len(unrolled) >= len(names) - 3 and all(source.done[name]["clone"] for name in names)
     source.assert_same_output()
 
 

@@ -10,18 +10,22 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import printing
-from benchmarks.fuzz import campaign, forcing
+from benchmarks.fuzz import campaign, forcing, reduction
 from benchmarks.fuzz.campaign import Tally
 
 
 def _until_done(clang: str, options: argparse.Namespace) -> Tally:
+    ledger = reduction.FOLDER / f"{clang}-from-{options.first}.json"
+    tally = Tally.load(ledger) if options.resume else Tally()
     deadline, said = time.monotonic() + options.seconds, 0
-    for tally in campaign.run(clang, itertools.count(options.first), options.kernels, options.rounds):
+    seeds = itertools.count(options.first + tally.files)
+    reduction.FOLDER.mkdir(parents=True, exist_ok=True)
+    steps = campaign.run(clang, seeds, options.kernels, options.rounds, tally=tally)
+    while tally.planned * len(options.clang) < options.planned and time.monotonic() < deadline:
+        next(steps).save(ledger)
         for failure in tally.failures[said:]:
             print(failure, file=sys.stderr, flush=True)
         said = len(tally.failures)
-        if tally.planned * len(options.clang) >= options.planned or time.monotonic() > deadline:
-            break
     return tally
 
 
@@ -33,6 +37,7 @@ def main() -> None:
     parser.add_argument("--kernels", type=int, default=100, help="in a file")
     parser.add_argument("--rounds", type=int, default=8, help="forced plans for each kernel; 0 for all that are legal")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--resume", action="store_true", help="go on where the last run from that seed stopped")
     options = parser.parse_args()
     with ProcessPoolExecutor(len(options.clang)) as pool:
         tallies = list(pool.map(_until_done, options.clang, itertools.repeat(options)))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import itertools
+import json
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from benchmarks.fuzz import forcing, reduction
 from benchmarks.fuzz.kernels import Case
 from benchmarks.fuzz.trial import Plans, Setting, Trial
 from benchmarks.sandbox import sandbox
+from ccwrap import files
 from ccwrap.plan import FunctionPlan
 
 
@@ -22,6 +25,14 @@ class Tally:
     kinds: Counter[str] = field(default_factory=Counter)
     clang_wrong: int = 0
     failures: list[str] = field(default_factory=list)
+
+    def save(self, path: Path) -> None:
+        files.publish(str(path), json.dumps(vars(self)).encode())
+
+    @classmethod
+    def load(cls, path: Path) -> Tally:
+        saved = json.loads(path.read_text()) if path.exists() else {}
+        return cls(**saved | {"kinds": Counter(saved.get("kinds"))})
 
 
 def _plans(trial: Trial, draw: random.Random, rounds: int) -> Iterator[Plans]:
@@ -36,9 +47,11 @@ def _plans(trial: Trial, draw: random.Random, rounds: int) -> Iterator[Plans]:
         yield dict(zip(trial.case_of, plans, strict=True))
 
 
-def run(clang: str, seeds: Iterable[int], kernels: int, rounds: int, reduces: bool = True) -> Iterator[Tally]:
+def run(
+    clang: str, seeds: Iterable[int], kernels: int, rounds: int, reduces: bool = True, tally: Tally | None = None
+) -> Iterator[Tally]:
     """Yields the one tally after each file."""
-    tally = Tally()
+    tally = tally or Tally()
     with sandbox(clang) as box:
         for seed in seeds:
             draw, setting = random.Random(seed), Setting.drawn(seed)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.differential import random_plan, random_sequence
 from ccwrap.lock import Entry
-from ccwrap.plan import FunctionPlan, Jam
+from ccwrap.plan import FunctionPlan, Jam, Tiling
 from ccwrap.predict import choices
 from ccwrap.program.module import Function
 from ccwrap.transform import legality
@@ -45,9 +45,9 @@ def _dressed(plan: FunctionPlan, draw: random.Random) -> FunctionPlan:
     """The keys that name no loop go along with the others, and so need no compile of their own."""
     return replace(
         plan,
-        clone=draw.choice(["", "", "avx2-alone", "avx2-alone", "avx2-alone", "avx2"]),
+        clone=draw.choice([*[""] * 5, *["avx2-alone"] * 6, "avx2"]),
         align_loops=draw.choice([0, 0, 0, 64]),
-        pad=draw.choice([0, 8]),
+        pad=draw.choice([0, 8, 8, 8]),
         conditions=draw.choice(["", "", "", "select", "branch"]),
     )
 
@@ -65,8 +65,8 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
     groups["wide"] = [FunctionPlan(clone="avx2", passes=draw.choice([(), random_sequence(draw)]))]
     groups["any"] = [random_plan(function, draw, random_sequence(draw))]
     ranked = [
-        (rank + draw.random(), plan)
-        for group in groups.values()
+        ((rank + draw.random()) / (2 if kind is Tiling else 1), plan)  # since Polly turns many down
+        for kind, group in groups.items()
         for rank, plan in enumerate(draw.sample(group, len(group)))
     ]
     return [legality.admitted(function, plan)[0] for _, plan in sorted(ranked, key=lambda pair: pair[0])]

@@ -126,7 +126,13 @@ class _Maker:
         if not self.is_real:
             forms += [f"{target} = (T)(({u} >> 3) ^ (W){v} << (i & 7));", f"count += __builtin_popcount({u});"]
             forms += [f"{{ W w = (W){u} + (W){v}; {target} = (T)(w > 200 ? 200 : w); }}"]
-        elif self._has_library:
+        else:
+            forms += [
+                f"{target} = (((i & 1) ? (T).1 : (T).3) * (T).7 + (T).9) * {u};",
+                f"sum += (T){'ij'[self.depth > 1]} * (T).1 * {u};",
+            ]
+            forms += [f"sum = (sum + {u}) / ({v} * {v} + 1);"]
+        if self.is_real and self._has_library:
             suffix = "f" * (self.element == "float")
             forms += [f"{target} = __builtin_{name}{suffix}({u} * 5);" for name in ("round", "floor", "rint")]
             forms += [f"if ({u} >= 0) sum += __builtin_sqrt{suffix}({u});"]
@@ -167,13 +173,37 @@ class _Maker:
     c[i] = ({narrow})(sum * 90);
   }}"""
 
+    def widening(self) -> str:
+        """An unsigned sum that is often 0, converted to floating point."""
+        return """  for (int i = 0; i < n; i++) {
+    unsigned sum = 0;
+    for (int j = 0; j < m; j++) sum = sum * 3 + (a[i + j] > 40);
+    c[i] = sum;
+  }"""
+
+    def plain_nest(self) -> str:
+        """One that Polly can follow, which few of the others are."""
+        wide = "T" if self.is_real else "unsigned long long" if _SIZES[self.element] == 8 else "unsigned"
+        self.depth, self.is_affine = self.pick([2, 2, 2, 3]), True
+        self.counter = self.pick(["int", "long", "int", "long", "unsigned"])
+        heads = [self.loop("i", "n", "x"), self.loop("j", "m", "y", "i"), self.loop("k", "n", "x")][: self.depth]
+        indices = ["i", "j", "j + 1", "i + 1", *"kk" * (self.depth > 2)]
+        target = self.pick(["ROWS(c)[i][j]", "ROWS(c)[j][i]", "c[i]", "c[j]", "ROWS(c)[i + 1][j + 1]"])
+        u, v = (f"ROWS({self.pick(each)})[{self.pick(indices)}][{self.pick(indices)}]" for each in ("a", "bbac"))
+        value = self.pick([f"(W){target} + (W){u} * (W){v}", f"(W){u} - (W){v}", f"(W){target} / 2 + (W){u}"])
+        lines = [f"typedef {wide} W; typedef {self.counter} I;", *heads, f"{target} = (T)({value});", "}" * self.depth]
+        return "\n".join(f"  {line}" for line in lines)
+
 
 def kernels_of(case: Case, for_size: bool, has_library: bool) -> list[Kernel]:
     maker = _Maker(case, has_library)
     kind, is_apart = maker.pick(range(16)), maker.pick([False, False, True])
     if kind == 15 and maker.is_real and not for_size:
         return [Kernel(case.name, maker.element, maker.narrowing(), True)]
-    name, twin, body = case.name, f"{case.name}_twin", maker.nest()
+    if kind == 14 and maker.is_real and not for_size:
+        return [Kernel(case.name, maker.element, maker.widening(), True)]
+    name, twin = case.name, f"{case.name}_twin"
+    body = maker.plain_nest() if 10 <= kind < 14 and not for_size else maker.nest()
     qualifier = "__restrict " * is_apart
     if not for_size or kind < 8:
         return [Kernel(name, maker.element, body, is_apart, qualifier)]

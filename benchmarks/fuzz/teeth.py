@@ -14,7 +14,7 @@ from benchmarks import printing
 from ccwrap import processes
 
 _ROOT = Path(__file__).resolve().parents[2]
-_FILES = 8
+_FILES = 12
 # The plugin's header, a piece of it, what takes its place, and the kinds of file to try, as seeds modulo 12.
 FAULTS = {
     "Polly reads a narrowed bound": ("tile.h", "    settleExits();\n", "", 0),
@@ -24,13 +24,15 @@ FAULTS = {
     "round follows the rounding mode": ("wide.h", "roundExactly(*Call);", ";", 4),
     "Narrow conversions saturate": ("conversions.h", "!InScalars.count(Kind(I))", "true", 0),
     "An unsigned 0 becomes -0.0": ("build.h", "    keepZerosPositive(F);\n", "", 0),
+    "Idle lanes of a division trap": ("build.h", "fillIdleLanes(F);", ";", 0),
+    "Constants are rounded early": ("folds.h", "!Known->contains(Each)", "false", 0),
     "A plan calls memset": ("build.h", '{"memset", "memcpy", "memmove", ', "{", 0),
     "Each copy orders fast math itself": ("subjects.h", " || isLoose(*S.Source.Code)", "", 9),
 }
 _SEARCH = """
 import sys
 from benchmarks.fuzz import campaign
-for tally in campaign.run("clang-19", range(int(sys.argv[1]), 12 * int(sys.argv[2]), 12), 100, 6, False):
+for tally in campaign.run("clang-19", range(int(sys.argv[1]), 12 * int(sys.argv[2]), 12), 50, 6, False):
     if tally.failures:
         break
 print(tally.planned, *tally.failures)

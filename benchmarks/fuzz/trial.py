@@ -65,7 +65,7 @@ class Outcome:
 class Trial:
     def __init__(self, box: Sandbox, setting: Setting, cases: Sequence[Case]) -> None:
         self.box, self.setting = box, setting
-        box.env["CCWRAP_LOGFILE"] = str(box.folder / "log")
+        box.env |= {"CCWRAP_LOGFILE": str(box.folder / "log"), "CCWRAP_TIMEOUT": "280"}
         made = {case: kernels.kernels_of(case, bool(setting.machine), not setting.machine) for case in cases}
         self.case_of = {kernel.name: case for case, own in made.items() for kernel in own}
         self.text = kernels.source([kernel for own in made.values() for kernel in own])

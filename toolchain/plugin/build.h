@@ -4,6 +4,7 @@
 #include "balance.h"
 #include "conversions.h"
 #include "hints.h"
+#include "idle.h"
 #include "llvm/IR/Verifier.h"
 #include "rounding.h"
 #include "separate.h"
@@ -16,7 +17,6 @@ namespace ccwrap {
 
 struct Workshop {
   PassBuilder &Builder;
-  OptimizationLevel Level;
   Late &Passes;
   FunctionAnalysisManager &FAM;
 
@@ -31,20 +31,47 @@ struct Workshop {
   // What is declined leaves `P`, and the rest is carried out anew, so that no failed attempt leaves a trace.
   // The copy is empty if nothing is left that `Needed` or the plan asks one for.
   Copy build(const Settled &Source, Plan &P, bool Wide, bool Needed, Declined &Left) {
+    bool Hides = false;
     while (Needed || Wide || P.rewrites()) {
       Copy Code = Source.Code.again();
       size_t Before = Left.size();
+      if (Hides) hideNumbers(*Code);
       if (Wide) widen(*Code, P.Reassociate || isLoose(*Code));
       Code.optimise([&](Function &F) {
         transform(F, P, Left);
         if (Left.size() == Before) finish(F, P);
       });
-      if (Left.size() == Before) return Code;
+      if (Left.size() > Before) continue;
+      if (!(Wide || P.rewrites()) || P.Reassociate || isLoose(*Code) || !Numbers(*Source.Code).areRoundedIn(*Code))
+        return Code;
+      if (std::exchange(Hides, true) && !dropOnePart(P, Left)) break;
     }
     return {};
   }
 
 private:
+  static bool dropOnePart(Plan &P, Declined &Left) {
+    auto Drop = [&](StringRef Key, auto &ByLoop) {
+      Left.add(Key, Rounds, ByLoop.begin()->first);
+      ByLoop.erase(ByLoop.begin());
+      return true;
+    };
+    if (!P.Passes.empty()) return Left.add("passes", Rounds), P.Passes.clear(), true;
+    if (!P.Hints.empty()) return Drop("loops", P.Hints);
+    if (!P.Jams.empty()) return Drop("jams", P.Jams);
+    if (!P.Nests.empty()) return Left.add("tile", Rounds), P.Nests.clear(), true;
+    return false;
+  }
+
+  // The code generator may turn a choice into a branch, and would judge our loops otherwise than clang's.
+  static void keepChoicesData(Function &F, const Plan &P) {
+    Loops All(F);
+    for (Instruction &I : instructions(F))
+      if (Loop *L = isa<SelectInst>(I) && I.getType()->isIntOrPtrTy() ? All.getLoopFor(I.getParent()) : nullptr)
+        if (nameOf(*L) < 0 || P.Hints.count(nameOf(*L)) || !P.Passes.empty())
+          I.setMetadata(LLVMContext::MD_unpredictable, MDNode::get(F.getContext(), {}));
+  }
+
   Loop *loop(Function &F, int Name) {
     FAM.invalidate(F, PreservedAnalyses::none());
     return named(FAM.getResult<LoopAnalysis>(F), Name);
@@ -58,9 +85,11 @@ private:
   }
 
   // Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again, and a jam's needs it too.
+  // At -O3 it would make a branch of each select whose condition our checks have shown not to change.
   void simplify(Function &F) {
-    withoutNewCalls(F,
-                    [&] { Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None).run(F, FAM); });
+    withoutNewCalls(F, [&] {
+      Builder.buildFunctionSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None).run(F, FAM);
+    });
   }
 
   // Passes may add no call of a function that clang's code does without.
@@ -129,6 +158,8 @@ private:
     if (P.Reassociate) balance(F);
     if (isLoose(F)) F.addFnAttr("reciprocal-estimates", "none"); // each maker's processors estimate differently
     keepZerosPositive(F);
+    if (!isLoose(F) && Mode::canRead(F)) fillIdleLanes(F);
+    if (P.rewrites()) keepChoicesData(F, P);
     reveal(F);
     FAM.clear(F, F.getName());
   }

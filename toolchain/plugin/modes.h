@@ -23,6 +23,11 @@ inline bool signals(const Instruction &I) {
 
 class Mode {
 public:
+  static bool canRead(Function &F) {
+    return Triple(F.getParent()->getTargetTriple()).getArch() == Triple::x86_64 &&
+           !F.hasFnAttribute(Attribute::NoImplicitFloat);
+  }
+
   static bool mattersTo(const Site &S) {
     auto IsArm = [](const Use &U) { return isa<SelectInst>(U.getUser()) && U.getOperandNo(); };
     for (BasicBlock *Block : S.L.blocks()) {
@@ -79,11 +84,6 @@ private:
   static constexpr unsigned Masks = 0x1F80; // of the traps, in x86's MXCSR
   static constexpr StringRef Vectorised = "llvm.loop.isvectorized";
   SmallVector<std::pair<WeakVH, WeakVH>> Guarded;
-
-  static bool canRead(Function &F) {
-    return Triple(F.getParent()->getTargetTriple()).getArch() == Triple::x86_64 &&
-           !F.hasFnAttribute(Attribute::NoImplicitFloat);
-  }
 
   static bool isVectorised(Loop &L) { return findOptionMDForLoop(&L, Vectorised); }
 

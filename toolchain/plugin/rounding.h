@@ -8,6 +8,7 @@
 
 #include "copies.h"
 #include "delicate.h"
+#include "folds.h"
 #include "late.h"
 #include "likeness.h"
 #include "loops.h"
@@ -36,10 +37,16 @@ public:
     nameLoops(*Before);
     keepByKind(Calls);
     if (Folds) keepFolding();
-    if (Folds || !Result.Kept.empty() || NeedsPacker)
+    bool Rounded = !isLoose(Real) && Numbers(*Before).areRoundedIn(Real);
+    if (Rounded) keepRounded(false);
+    if (Folds || Rounded || !Result.Kept.empty() || NeedsPacker)
       finishKept(Folds);
     else
       Result.Code = std::move(Before);
+    auto Misses = [&] { return Rounded && Result.Code && Numbers(*Result.Code).areRoundedIn(Real); };
+    if (Misses()) NeedsPacker = true, keepRounded(true), finishKept(Folds);
+    if (Misses())
+      Result.Code = {}, Result.Refusal = "what clang rounds in it at compile time cannot be kept apart";
     if (Result.Code) fix(*Result.Code);
     return std::move(Result);
   }
@@ -148,6 +155,23 @@ private:
       if (Name != NoLoop)
         keep(named(All, Name),
              "clang's own result for it comes from folding or rewriting a multiply-add or a maths function");
+  }
+
+  // A loop that clang unrolls away leaves its numbers outside of it. So may the first or last trips of any other.
+  void keepRounded(bool WithPeeled) {
+    Copy Whole = finished(Before.again(), false);
+    Numbers Known(*Before);
+    Loops All(*Before), Left(*Whole);
+    Names Holders;
+    for (BasicBlock &Block : *Whole)
+      if (Loop *Around = Left.getLoopFor(&Block); Known.areRoundedIn(Block))
+        Holders.insert(Around ? nameOf(*Around) : NoLoop);
+    for (Loop *L : All.getLoopsInPreorder()) {
+      Loop *Holder = WithPeeled ? L->getParentLoop() : L;
+      while (Holder && !named(Left, nameOf(*Holder))) Holder = Holder->getParentLoop();
+      if (Holders.count(Holder ? nameOf(*Holder) : NoLoop))
+        keep(L, "clang rounds arithmetic on constants in it at compile time");
+    }
   }
 
   // These are known to hold a loop that folds.

@@ -89,12 +89,10 @@ struct StartPass : PassInfoMixin<StartPass> {
 struct InlinedPass : PassInfoMixin<InlinedPass> {
   std::shared_ptr<Session> Talk;
   Late Passes;
-  OptimizationLevel Level;
-  InlinedPass(std::shared_ptr<Session> Talk, Late Passes, OptimizationLevel Level)
-      : Talk(Talk), Passes(std::move(Passes)), Level(Level) {}
+  InlinedPass(std::shared_ptr<Session> Talk, Late Passes) : Talk(Talk), Passes(std::move(Passes)) {}
   static bool isRequired() { return true; }
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
-    Talk->inlined(M, {Talk->Builder, Level, Passes, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()});
+    Talk->inlined(M, {Talk->Builder, Passes, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()});
     return PreservedAnalyses::none();
   }
 };
@@ -105,12 +103,12 @@ inline void join(PassBuilder &Builder) {
   auto Talk = std::make_shared<Session>(Builder);
   bool Resumes = getenv("CCWRAP_RESUME");
   auto Whole = std::make_shared<ModulePassManager *>(); // to which the last part is still to be added
-  auto TakeOver = [=](ModulePassManager &Pipeline, OptimizationLevel Level, auto...) {
+  auto TakeOver = [=](ModulePassManager &Pipeline, auto...) {
     auto &Steps = stepsOf(Pipeline);
     auto Own = find_if(Steps, [](auto &Step) { return passesOf(*Step) && Late::find(*passesOf(*Step), Vectoriser); });
     if (Own == Steps.end()) return;
     ModulePassManager Ours;
-    Ours.addPass(InlinedPass(Talk, Late(std::move(*passesOf(**Own))), Level));
+    Ours.addPass(InlinedPass(Talk, Late(std::move(*passesOf(**Own)))));
     *Own = std::move(stepsOf(Ours).front());
     if (!Resumes) return;
     stepsOf(**Whole).clear();

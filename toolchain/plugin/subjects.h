@@ -66,7 +66,7 @@ public:
     Plan None;
     Declined Left;
     S.Wide = Shop.build(S.Source, None, true, true, Left);
-    return Costs::of(*S.Wide, FAM);
+    return S.Wide ? Costs::of(*S.Wide, FAM) : json::Object{{"refusal", Rounds}};
   }
 
   // Answers with what was declined of each plan.
@@ -176,6 +176,10 @@ private:
     Plan &P = S.P, None;
     if (P.Clone.empty() || P.rewrites() || S.IsPadded) S.Wide = {};
     if (!P.Clone.empty() && !S.Wide) S.Wide = Shop.build(S.Source, P, true, true, S.Left);
+    if (!P.Clone.empty() && !S.Wide) {
+      S.Left.add("clone", Rounds);
+      if (std::exchange(P.Clone, "") == "avx2-alone") P = {};
+    }
     if (S.Wide && (P.Reassociate || isLoose(*S.Source.Code))) {
       tighten(*S.Wide);
       S.Narrow = S.Wide.again();
