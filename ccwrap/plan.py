@@ -166,9 +166,9 @@ class FunctionPlan:
         _check("align_loops", self.align_loops, (0, *ALIGNMENTS))
 
     def __bool__(self) -> bool:
-        return bool(self.tiling or self.loops or self.jams or self.passes or self._whole_function())
+        return bool(self.tiling or self.loops or self.jams or self.passes or self.whole_function())
 
-    def _whole_function(self) -> dict[str, Any]:
+    def whole_function(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in _WHOLE_FUNCTION if getattr(self, key)}
 
     def __str__(self) -> str:
@@ -176,7 +176,7 @@ class FunctionPlan:
         parts = [f"{self.tiling}{where}"] if self.tiling else []
         for choices in self.jams, self.loops:
             parts += [f"loop {number}: {choices[number]}" for number in sorted(choices)]
-        parts += [key if value is True else f"{key} {value}" for key, value in self._whole_function().items()]
+        parts += [key if value is True else f"{key} {value}" for key, value in self.whole_function().items()]
         parts += [f"passes {' '.join(self.passes)}"] if self.passes else []
         return "; ".join(parts) or "no plan"
 
@@ -196,7 +196,7 @@ class FunctionPlan:
             "nests": list(self.nests),
             "jams": [{"loop": n, **asdict(jam)} for n, jam in sorted(self.jams.items())],
             "loops": [{"loop": n, **hint.to_data()} for n, hint in sorted(self.loops.items())],
-            **self._whole_function(),
+            **self.whole_function(),
             "passes": list(self.passes),
         }
         return {key: value for key, value in data.items() if value}

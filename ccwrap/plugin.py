@@ -12,13 +12,18 @@ _SOURCES = os.path.join(installation.TOOLCHAIN, "plugin")
 _digest: list[str] = []  # of the sources, once they are read
 
 
+def _sources() -> list[str]:
+    found = (os.path.join(folder, name) for folder, _, names in os.walk(_SOURCES) for name in names)
+    return sorted(path for path in found if path.endswith((".h", ".cpp")))
+
+
 class Plugin:
     def __init__(self, toolchain: Toolchain) -> None:
         self.toolchain = toolchain
         opt = os.path.realpath(toolchain.opt)
         self.headers = os.path.join(os.path.dirname(os.path.dirname(opt)), "include")
         if not _digest:
-            _digest.append(files.digest(*(files.read(f"{_SOURCES}/{name}") for name in sorted(os.listdir(_SOURCES)))))
+            _digest.append(files.digest(*map(files.read, _sources())))
         self.identity = files.digest(toolchain.banner, *_digest)
         data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         folders = [installation.PLUGINS, os.path.join(data, "ccwrap", "plugins")]
@@ -79,9 +84,13 @@ class Plugin:
         flags = ["--driver-mode=g++", "-std=c++17", "-fno-rtti", "-fno-exceptions", "-fno-access-control"]
         flags += ["-fPIC", "-shared", "-s", "-fvisibility-inlines-hidden", "-Wl,-Bsymbolic-functions"]
         with files.Scratch() as scratch:
-            source, output = os.path.join(_SOURCES, "plugin.cpp"), scratch / "plugin.so"
+            # As one unit, since nearly all of the time goes into reading LLVM's headers.
+            source, output = scratch / "plugin.cpp", scratch / "plugin.so"
+            names = (os.path.relpath(path, _SOURCES) for path in _sources() if path.endswith(".cpp"))
+            files.write(source, "".join(f'#include "{name}"\n' for name in names).encode())
+            flags += [f"-I{_SOURCES}", f"-I{self.headers}"]
             try:
-                done = processes.run([self.toolchain.clang, *flags, f"-I{self.headers}", source, "-o", output], 900)
+                done = processes.run([self.toolchain.clang, *flags, source, "-o", output], 900)
             except TimeoutExpired:
                 raise Fallback("timeout", "building the pass plugin") from None
             if done.returncode == 0:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ccwrap.passes import PREPARING, SPELLINGS
-from ccwrap.plan import FunctionPlan, Plan
+from ccwrap.plan import FunctionPlan, Jam, Plan
 from ccwrap.program.module import Function, Module
 from ccwrap.transform import legality, padding, pipelining
 
 Order = dict[str, Any]
 Kind = tuple[int, bool]  # a loop, and whether its jam is in vectors
-Costs = Mapping[str, float]  # see toolchain/plugin/costs.h
+Costs = Mapping[str, float]  # see toolchain/plugin/Analysis/Costs.h
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,32 @@ class Outcome(NamedTuple):
     remarks: list[dict[str, Any]]
 
 
-def _order_for(function: Function, plan: FunctionPlan) -> Order:
-    """Loops go by their headers, which the plugin can find whatever it takes for a loop."""
-    order, loops = plan.to_data(), function.flow.loops
-    order["nests"] = [nest.header for nest in function.flow.nests(plan.nests)] if plan.tiling else []
-    for key in "jams", "loops":
-        order[key] = [each | {"loop": loops[each["loop"]].header} for each in order.get(key, [])]
-    return order | {"passes": [*PREPARING, *map(SPELLINGS.__getitem__, plan.passes)] if plan.passes else []}
+def _parts(function: Function, plan: FunctionPlan) -> list[Order]:
+    """As toolchain/plugin/Core/Plan.h reads them. Loops go by their headers, and so in the order of those."""
+
+    def part(key: str, numbers: Iterable[int], **values: object) -> Order:
+        return {"key": key, "loops": [function.flow.loops[number].header for number in numbers], **values}
+
+    hints = sorted(plan.loops.items())
+    parts = [part("loops", [number], **hint.to_data()) for number, hint in hints]
+    if plan.tiling:
+        nests = (nest.number for nest in function.flow.nests(plan.nests))
+        parts.append(part("nests", nests, sizes=plan.tiling.sizes, strip=plan.tiling.strip))
+    parts += [part("jams", [number], **asdict(jam)) for number, jam in sorted(plan.jams.items())]
+    parts += [part("separate", [number]) for number, hint in hints if hint.separate]
+    parts += [part(key, [], value=value) for key, value in plan.whole_function().items()]
+    if plan.passes:
+        parts.append(part("passes", [], value=[*PREPARING, *(SPELLINGS[name] for name in plan.passes)]))
+    return parts
 
 
 def _without(function: Function, plan: FunctionPlan, key: str, header: int, why: str) -> tuple[FunctionPlan, str]:
-    """What is left once the plugin has declined this part, and the reason in full."""
+    """What is left once the plugin has declined this part, and the reason in full, unless an earlier one covers it."""
     number = next((loop.number for loop in function.flow.loops if loop.header == header), -1)
-    if key == "tile":
+    if key == "nests" and number < 0:
         return replace(plan, tiling=None, nests=()), f"{plan.tiling}: {why}"
     if key == "separate":
-        return plan.with_hints([number], separate=False), f"loop {number}: separate: {why}"
+        return plan.with_hints([number], separate=False), f"loop {number}: separate: {why}" * (number in plan.loops)
     if number < 0:
         return legality.without(plan, key), f"{key}: {why}"
     asked = plan.tiling if key == "nests" else getattr(plan, key)[number]
@@ -82,14 +92,14 @@ class Workshop(ABC):
         loops = {name: self.module.functions[name].flow.loops for name in asked}
         kinds = {name: sorted(each) for name, each in asked.items()}
         orders = {
-            name: {"jams": [{"loop": loops[name][number].header, "vector": vector} for number, vector in each]}
+            name: {"parts": [{"key": "jams", "loops": [loops[name][n].header], **asdict(Jam(2, v))} for n, v in each]}
             for name, each in kinds.items()
         }
         found = {}
         for name, answer in self._each("survey", orders).items():
             reasons = dict(answer["kept"])
             kept = {loop.number: why for loop in loops[name] if (why := answer["refusal"] or reasons.get(loop.header))}
-            found[name] = Survey(dict(zip(kinds[name], answer["jams"], strict=True)), kept, answer["clone"])
+            found[name] = Survey(dict(zip(kinds[name], answer["parts"], strict=True)), kept, answer["clone"])
         return found
 
     def prices(self, names: Collection[str]) -> dict[str, Costs]:
@@ -107,7 +117,7 @@ class Workshop(ABC):
         is_switched = any(map(pipelining.is_asked, plans.values())) and pipelining.switch(self.module.architecture)
         order = {
             "order": "apply",
-            "plans": [{"function": self.numbers[n], **_order_for(functions[n], each)} for n, each in plans.items()],
+            "plans": [{"function": self.numbers[n], "parts": _parts(functions[n], each)} for n, each in plans.items()],
             "sharers": [
                 {"function": self.numbers[name], "refusal": legality.sharing_refusal(functions[name]) or ""}
                 for name in sharers
@@ -118,7 +128,7 @@ class Workshop(ABC):
         for name in plans:
             for part in answer["declined"].get(str(self.numbers[name]), []):
                 plans[name], reason = _without(functions[name], plans[name], part["key"], part["loop"], part["why"])
-                declined.setdefault(name, []).append(reason)
+                declined.setdefault(name, []).extend(filter(None, [reason]))
         return Outcome(Plan({name: plans[name] for name in sorted(plans) if plans[name]}), declined, answer["remarks"])
 
 

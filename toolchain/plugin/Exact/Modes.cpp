@@ -1,0 +1,111 @@
+#include "Exact/Modes.h"
+#include "Core/Loops.h"
+#include "Reshape/LoopCopy.h"
+#include "Target.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+namespace ccwrap {
+
+bool signals(const Instruction &I) {
+  auto IsFloat = [](const Value *V) { return V->getType()->isFPOrFPVectorTy(); };
+  if (auto *Call = dyn_cast<IntrinsicInst>(&I))
+    return any_of(Call->args(), IsFloat) &&
+           !is_contained({Intrinsic::fabs, Intrinsic::copysign, Intrinsic::arithmetic_fence, Intrinsic::masked_load,
+                          Intrinsic::masked_store},
+                         Call->getIntrinsicID());
+  return isa<BinaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst>(I) && IsFloat(I.getOperand(0));
+}
+
+bool Mode::canRead(Function &F) {
+  return Target::of(F).HasModeRegister && !F.hasFnAttribute(Attribute::NoImplicitFloat);
+}
+
+bool Mode::mattersTo(const Site &S) {
+  auto IsArm = [](const Use &U) { return isa<SelectInst>(U.getUser()) && U.getOperandNo(); };
+  for (BasicBlock *Block : S.L.blocks()) {
+    Loop *Around = S.LI.getLoopFor(Block);
+    bool IsCertain = Around->getExitingBlock() && S.DT.dominates(Block, Around->getExitingBlock());
+    for (Instruction &I : *Block) // the code generator may move a select's arm behind a branch
+      if (signals(I) && (!IsCertain || all_of(I.uses(), IsArm))) return canRead(S.F);
+  }
+  return false;
+}
+
+Value *Mode::isDefault(const Site &S) {
+  Loop *Outer = &S.L;
+  while (Outer->getParentLoop() && Outer->getParentLoop()->getLoopPreheader() && keeps(*Outer->getParentLoop()))
+    Outer = Outer->getParentLoop();
+  IRBuilder<> B(Outer->getLoopPreheader()->getTerminator());
+  // The code generator gives the operand a slot on the stack. An `alloca` would also get a stack protector.
+  auto *Signature = FunctionType::get(B.getInt32Ty(), {B.getInt32Ty()}, false);
+  CallInst *Read = B.CreateCall(InlineAsm::get(Signature, "stmxcsr $1\n\tmovl $1, $0", "=r,m", false),
+                                PoisonValue::get(B.getInt32Ty()));
+  Read->setOnlyReadsMemory();
+  Read->setDoesNotThrow();
+  Read->addFnAttr(Attribute::WillReturn);
+  return B.CreateICmpEQ(B.CreateAnd(Read, Masks), B.getInt32(Masks));
+}
+
+void Mode::guard(Function &F, FunctionAnalysisManager &FAM) {
+  SmallVector<BasicBlock *> Headers;
+  {
+    auto &LI = FAM.getResult<LoopAnalysis>(F);
+    for (Loop *L : LI.getLoopsInPreorder())
+      if (L->isInnermost() && L->isSafeToClone() && keeps(*L) && !isVectorised(*L) && has(*L, signals))
+        Headers.push_back(L->getHeader());
+  }
+  for (BasicBlock *Header : Headers)
+    if (Site S = canonicalise(Header, FAM); S.L.isLoopSimplifyForm() && mattersTo(S))
+      Guarded.emplace_back(addTwin(S), S.L.getLoopLatch());
+  if (!Headers.empty()) FAM.invalidate(F, PreservedAnalyses::none());
+}
+
+void Mode::release() {
+  for (auto &[Gate, Latch] : std::exchange(Guarded, {})) {
+    if (!Gate || !Latch) continue;
+    MDNode *ID = cast<BasicBlock>(Latch)->getTerminator()->getMetadata(LLVMContext::MD_loop);
+    if (!hasProperty(ID, [](StringRef Name) { return Name == Vectorised; }))
+      cast<BranchInst>(Gate)->setCondition(ConstantInt::getTrue(Gate->getContext()));
+  }
+}
+
+bool Mode::has(Loop &L, function_ref<bool(Instruction &)> Wanted) {
+  return any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, Wanted); });
+}
+
+bool Mode::keeps(Loop &L) {
+  return !has(L, [](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || Call->onlyReadsMemory() || Call->hasFnAttr("ccwrap.math")) return false;
+    return !isa<IntrinsicInst>(Call) || Call->getCalledFunction()->isTargetIntrinsic();
+  });
+}
+
+BranchInst *Mode::addTwin(const Site &S) {
+  Value *Usual = isDefault(S);
+  BasicBlock *Preheader = S.L.getLoopPreheader();
+  ValueToValueMapTy Map;
+  BasicBlock *Twin = copyLoop(S, Map).front();
+  SmallVector<BasicBlock *> Exits;
+  S.L.getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (unsigned Index = 0, Count = Phi.getNumIncomingValues(); Index < Count; ++Index)
+        Phi.addIncoming(copyOf(Phi.getIncomingValue(Index), Map), cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
+  LLVMContext &Context = S.F.getContext();
+  MDNode *Plain[] = {property(Context, Vectorised, 1), property(Context, "llvm.loop.unroll.disable")};
+  cast<BasicBlock>(Map[S.L.getLoopLatch()])
+      ->getTerminator()
+      ->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(Context, nullptr, {}, Plain));
+  auto *Gate = BranchInst::Create(S.L.getHeader(), Twin, Usual);
+  Gate->setMetadata(LLVMContext::MD_prof, MDBuilder(Context).createLikelyBranchWeights());
+  ReplaceInstWithInst(Preheader->getTerminator(), Gate);
+  return Gate;
+}
+
+} // namespace ccwrap

@@ -1,0 +1,42 @@
+// A program may turn on floating-point traps. Vector code would then stop at what it computes in lanes that a condition
+// leaves out. So a loop with such work runs in vectors only in the default mode.
+#pragma once
+
+#include "Analysis/Site.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+#include "llvm/IR/ValueHandle.h"
+
+namespace ccwrap {
+
+// Whether it can raise a floating-point exception.
+bool signals(const Instruction &I);
+
+class Mode {
+public:
+  static bool canRead(Function &F);
+  static bool mattersTo(const Site &S);
+
+  // The register is read ahead of as many loops as cannot change it.
+  static Value *isDefault(const Site &S);
+
+  // Just before LLVM's vectoriser: gives each loop that needs one a scalar twin for the other modes.
+  void guard(Function &F, FunctionAnalysisManager &FAM);
+
+  // Just after it: a loop that stayed scalar needs no twin.
+  void release();
+
+private:
+  static constexpr unsigned Masks = 0x1F80; // of the traps, in x86's MXCSR
+  static constexpr StringRef Vectorised = "llvm.loop.isvectorized";
+  SmallVector<std::pair<WeakVH, WeakVH>> Guarded;
+
+  static bool isVectorised(Loop &L) { return findOptionMDForLoop(&L, Vectorised); }
+
+  static bool has(Loop &L, function_ref<bool(Instruction &)> Wanted);
+  static bool keeps(Loop &L);
+  static BranchInst *addTwin(const Site &S);
+};
+
+} // namespace ccwrap

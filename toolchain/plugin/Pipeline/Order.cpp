@@ -1,0 +1,39 @@
+#include "Pipeline/Order.h"
+#include "Align/Align.h"
+#include "Conditions/Conditions.h"
+#include "Core/Failure.h"
+#include "Hints/Hints.h"
+#include "Hints/Separate.h"
+#include "Jam/Jam.h"
+#include "Reassociate/Balance.h"
+#include "Reassociate/Sums.h"
+#include "Tile/Tile.h"
+#include "Wide/Wide.h"
+
+namespace ccwrap {
+
+static const Transformation InOrder[] = {
+    {Stage::Widening, "clone", analyseWidening},       {Stage::Hinting, "loops", analyseHints},
+    {Stage::Reshaping, "nests", analyseTiling},        {Stage::Reshaping, "jams", analyseJam},
+    {Stage::Reshaping, "separate", analyseSeparation}, {Stage::Loosening, "reassociate", analyseSums},
+    {Stage::Finishing, "reassociate", analyseBalance}, {Stage::Placing, "conditions", analyseConditions},
+    {Stage::Placing, "align", analyseEntryAlignment},  {Stage::Placing, "align_loops", analyseLoopAlignment},
+};
+
+ArrayRef<Transformation> transformations() { return InOrder; }
+
+const Transformation *transformationFor(StringRef Key) {
+  const Transformation *Found = find_if(InOrder, [&](const Transformation &Each) { return Each.Key == Key; });
+  if (Found != std::end(InOrder)) return Found;
+  if (Key != "pad" && Key != "passes") giveUp("there is no transformation " + Key);
+  return nullptr;
+}
+
+bool isPlacing(const Part &Asked) {
+  const Transformation *Own = transformationFor(Asked.Key);
+  return Own && Own->When == Stage::Placing;
+}
+
+bool rewrites(const Part &Asked) { return !isPlacing(Asked) && Asked.Key != "pad" && Asked.Key != "clone"; }
+
+} // namespace ccwrap

@@ -1,0 +1,180 @@
+#include "Pipeline/Subjects.h"
+#include "Core/Failure.h"
+#include "Core/Outcome.h"
+#include "Exact/Conversions.h"
+#include "Exact/FastMath.h"
+#include "Exact/Numbers.h"
+#include "Hints/Hints.h"
+#include "Pad/Pad.h"
+#include "Pipeline/Order.h"
+#include "Wide/Wide.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+
+namespace ccwrap {
+
+void Subjects::hold(const json::Array &Numbers, bool WithRemarks) {
+  if (std::exchange(IsFinished, true)) return;
+  Ears.TakesNotes = WithRemarks;
+  SmallVector<Function *> Real;
+  for (Function &F : M)
+    if (!F.isDeclaration()) Real.push_back(&F);
+  for (auto &Number : Numbers) {
+    Subject &S = All[*Number.getAsInteger()];
+    S.Real = Real[*Number.getAsInteger()];
+    if (S.Real->hasAvailableExternallyLinkage())
+      S.Source.Refusal = "its real definition is in another file";
+    else if (!LabelTables(*S.Real).ArePrivate)
+      S.Source.Refusal = "other code uses the addresses of its labels";
+    else
+      S.Before = Copy(*S.Real, FAM);
+  }
+  std::optional<Listener::Turn> Listening;
+  if (WithRemarks) Listening.emplace(Ears, M.getContext());
+  for (Function *F : Real) Shop.Passes.run(*F, FAM);
+}
+
+json::Object Subjects::survey(const json::Object &Order) {
+  Listener::Turn Quiet(Ears, M.getContext());
+  Subject &S = settled(subject(Order));
+  json::Array Answers, Kept;
+  for (const Part &Asked : Plan(list(Order, "parts"))) {
+    StringRef Why = obstacle(S, Asked.Loops.front());
+    if (Refusal Own = Why.empty() ? Shop.survey(*S.Source.Code, Asked) : nullptr) Why = Own;
+    Answers.push_back(Why);
+  }
+  for (auto [Name, Why] : S.Source.Kept) Kept.push_back(json::Array{Name, Why});
+  json::Object Found{{"parts", std::move(Answers)}, {"kept", std::move(Kept)}, {"refusal", S.Source.Refusal}};
+  Found["clone"] = wideObstacle(S);
+  return Found;
+}
+
+json::Object Subjects::widen(const json::Object &Order) {
+  Listener::Turn Quiet(Ears, M.getContext());
+  Subject &S = settled(subject(Order));
+  if (StringRef Why = wideObstacle(S); !Why.empty()) return json::Object{{"refusal", Why}};
+  Plan Alone(json::Array{json::Object{{"key", "clone"}}});
+  Declined Left;
+  S.Wide = Shop.build(S.Source.Code, Alone, true, true, Left);
+  return S.Wide ? costsOf(*S.Wide, FAM) : json::Object{{"refusal", WouldRound}};
+}
+
+json::Object Subjects::apply(const json::Object &Order) {
+  {
+    Listener::Turn Quiet(Ears, M.getContext());
+    for (auto &Each : list(Order, "plans"))
+      admit(subject(*Each.getAsObject()), Plan(list(*Each.getAsObject(), "parts")));
+    padArrays(list(Order, "sharers"));
+    for (auto &[Number, S] : All) build(S);
+  }
+  json::Object Found;
+  SmallVector<Pair> Pairs;
+  for (auto &[Number, S] : All) S.Before = {}, S.Source.Code = {};
+  for (auto &[Number, S] : All) {
+    install(S, Pairs);
+    if (!S.Left.empty()) Found[utostr(Number)] = json::Array(std::move(S.Left));
+  }
+  linkCopies(Pairs);
+  if (flag(Order, "pipeline_only_where_asked"))
+    for (Function &F : M)
+      if (!F.isDeclaration()) pipelineOnlyWhereAsked(F);
+  return json::Object{{"declined", std::move(Found)}, {"remarks", Ears.notes()}};
+}
+
+Subjects::Subject &Subjects::subject(const json::Object &Order) {
+  auto Found = All.find(number(Order, "function"));
+  if (Found == All.end()) giveUp("an order is for a function that is not held");
+  return Found->second;
+}
+
+Subjects::Subject &Subjects::settled(Subject &S) {
+  if (!S.Before) return S;
+  S.Source = settle(*S.Real, std::move(S.Before), Shop.Passes, FAM);
+  if (S.Source.Code) keepConversions(*S.Source.Code, *S.Real);
+  return S;
+}
+
+StringRef Subjects::obstacle(const Subject &S, int Loop) {
+  auto Found = S.Source.Kept.find(Loop);
+  return Found == S.Source.Kept.end() ? S.Source.Refusal : Found->second;
+}
+
+StringRef Subjects::wideObstacle(Subject &S) {
+  return S.Source.Code ? wideRefusal(*S.Real, FAM.getResult<TargetLibraryAnalysis>(*S.Real)) : S.Source.Refusal;
+}
+
+void Subjects::admit(Subject &S, Plan P) {
+  if (!all_of(P, isPlacing)) settled(S);
+  auto Declines = [&](const Part &Asked, StringRef Why, int Loop = -1) {
+    if (!Why.empty()) S.Left.add(Asked.Key, Why, Loop);
+    return !Why.empty();
+  };
+  for (Part &Asked : P) {
+    if (!Asked.Loops.empty()) {
+      erase_if(Asked.Loops, [&](int Name) { return Declines(Asked, obstacle(S, Name), Name); });
+      if (Asked.Loops.empty()) continue;
+    } else if (!isPlacing(Asked) && Declines(Asked, Asked.Key == "clone" ? wideObstacle(S) : S.Source.Refusal)) {
+      continue;
+    }
+    S.P.push_back(std::move(Asked));
+  }
+}
+
+bool Subjects::isWideAlone(const Plan &P) {
+  return P.find("clone") && text(P.find("clone")->Values, "value") == "avx2-alone";
+}
+
+void Subjects::padArrays(const json::Array &Named) {
+  Sharers Users;
+  for (auto &Each : Named) {
+    Subject &S = subject(*Each.getAsObject());
+    StringRef Why = *Each.getAsObject()->getString("refusal");
+    if (Why.empty()) Why = settled(S).Source.Refusal;
+    Users[S.Real] = {S.Real->getName(), Why, Why.empty()};
+    if (Why.empty()) Users[&*S.Source.Code] = {S.Real->getName(), Why};
+  }
+  SmallVector<Subject *> Asking;
+  for (auto &[Number, S] : All)
+    if (paddingOf(S)) Asking.push_back(&S);
+  stable_sort(Asking, [](Subject *A, Subject *B) { return paddingOf(*A) > paddingOf(*B); }); // the largest padding wins
+  DenseMap<Value *, unsigned> Padded;
+  for (Subject *S : Asking)
+    if (std::string Why = pad(*S->Source.Code, paddingOf(*S), Users, Padded, FAM); !Why.empty())
+      S->Left.add("pad", Why);
+  for (auto &[Number, S] : All) S.IsPadded = S.Source.Code && Users.lookup(&*S.Source.Code).IsRewritten;
+}
+
+void Subjects::build(Subject &S) {
+  Plan &P = S.P, None;
+  if (!P.find("clone") || any_of(P, rewrites) || S.IsPadded) S.Wide = {};
+  if (P.find("clone") && !S.Wide && !(S.Wide = Shop.build(S.Source.Code, P, true, true, S.Left))) {
+    S.Left.add("clone", WouldRound);
+    P.remove("clone");
+  }
+  if (S.Wide && needsOneOrder(*S.Source.Code, P)) {
+    tighten(*S.Wide);
+    S.Narrow = S.Wide.again();
+    S.Narrow->addFnAttr("target-features", S.Real->getFnAttribute("target-features").getValueAsString());
+  } else if (S.Source.Code) {
+    S.Narrow = Shop.build(S.Source.Code, isWideAlone(P) ? None : P, false, S.IsPadded, S.Left);
+  }
+}
+
+void Subjects::install(Subject &S, SmallVectorImpl<Pair> &Pairs) {
+  // The size of a frame is for clang's own compile to warn about.
+  bool IsChanged = S.Narrow || S.Wide;
+  if (S.Narrow) S.Real = &S.Narrow.replace(*S.Real);
+  if (IsChanged) S.Real->removeFnAttr("warn-stack-size");
+  if (!isWideAlone(S.P)) Shop.place(*S.Real, S.P, S.Left);
+  if (!S.Wide) return;
+  Function &Wide = S.Wide.again(true).release();
+  Ears.inherit(*S.Wide, Wide);
+  S.Wide = {};
+  Wide.removeFnAttr("warn-stack-size");
+  Shop.place(Wide, S.P, S.Left);
+  if (!CPU) CPU.emplace(*S.Real);
+  Function &Entry = *Pairs.emplace_back(*S.Real, Wide, *CPU).Entry;
+  if (S.P.find("align")) Entry.setAlignment(Wide.getAlign());
+}
+
+} // namespace ccwrap

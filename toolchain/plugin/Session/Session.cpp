@@ -1,0 +1,132 @@
+#include "Session/Session.h"
+#include "Core/Failure.h"
+#include "Core/LatePasses.h"
+#include "Core/Plan.h"
+#include "Pipeline/Subjects.h"
+#include "Pipeline/Workshop.h"
+#include "Session/Channel.h"
+#include "Session/FrontEnd.h"
+#include "Session/Outline.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Analysis/ProfileSummaryInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/raw_ostream.h"
+#include <unistd.h>
+
+namespace ccwrap {
+
+namespace {
+
+class Session {
+public:
+  explicit Session(PassBuilder &Builder) : Builder(Builder) {}
+
+  void start(Module &M) {
+    if (Line.isLive()) errs() << StringRef("\0ccwrap\0", 8); // parts the front end's messages from the back end's
+    Line.send(formatv("start {0} {1} {2:d} {3:d}", getpid(), digestOf(M), !dependsOnMore(M), mayWarn(M)).str());
+    for (std::string Verb; (Verb = text(Line.receive(), "order")) != "go";) {
+      if ((IsSkipped = Verb == "skip")) return empty(M);
+      Line.send(printed(M));
+    }
+  }
+
+  void inlined(Module &M, Workshop Shop) {
+    if (IsSkipped) return;
+    Subjects Held(M, Shop);
+    unsigned Functions = count_if(M, [](Function &F) { return !F.isDeclaration(); });
+    Line.send(formatv("inlined {0} {1} {2:d}", getpid(), Functions, any_of(M, isBusy)).str() + '\0' +
+              M.getSourceFileName() + '\0' + M.getModuleIdentifier());
+    for (json::Object Order; text(Order = Line.receive(), "order") != "go";) Line.send(answer(Order, M, Held));
+    Held.hold();
+  }
+
+  PassBuilder &Builder;
+
+private:
+  Channel Line;
+  bool IsSkipped = false;
+
+  // A module of a few straight lines, as a build's probes are, is not worth starting the planner for.
+  static bool isBusy(Function &F) {
+    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+    if (!F.isDeclaration()) FindFunctionBackedges(F, BackEdges);
+    return !BackEdges.empty() || F.getInstructionCount() >= 16;
+  }
+
+  static std::string printed(const Module &M) { return formatv("{0}", M).str(); }
+
+  static std::string answer(const json::Object &Order, Module &M, Subjects &Held) {
+    std::string Verb = text(Order, "order");
+    if (Verb == "outline") return outlineOf(M);
+    if (Verb == "text") return printed(M);
+    if (Verb == "bitcode") return bitcodeOf(M, true);
+    if (Verb == "hold") return Held.hold(list(Order, "functions"), flag(Order, "remarks")), "";
+    if (Verb == "apply") return formatv("{0}", json::Value(Held.apply(Order))).str();
+    if (Verb != "survey" && Verb != "price" && Verb != "widen") giveUp("there is no order " + Verb);
+    json::Array Answers;
+    for (auto &Each : list(Order, "functions"))
+      Answers.push_back((Held.*(Verb == "survey"  ? &Subjects::survey
+                                : Verb == "price" ? &Subjects::price
+                                                  : &Subjects::widen))(*Each.getAsObject()));
+    return formatv("{0}", json::Value(std::move(Answers))).str();
+  }
+};
+
+struct StartPass : PassInfoMixin<StartPass> {
+  std::shared_ptr<Session> Talk;
+  explicit StartPass(std::shared_ptr<Session> Talk) : Talk(Talk) {}
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    size_t Before = M.size() + M.global_size();
+    Talk->start(M);
+    return M.size() + M.global_size() == Before ? PreservedAnalyses::all() : PreservedAnalyses::none();
+  }
+};
+
+// Stands in the place of clang's last function passes, and runs them.
+struct InlinedPass : PassInfoMixin<InlinedPass> {
+  std::shared_ptr<Session> Talk;
+  Late Passes;
+  InlinedPass(std::shared_ptr<Session> Talk, Late Passes) : Talk(Talk), Passes(std::move(Passes)) {}
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    Talk->inlined(M, {Talk->Builder, Passes, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager()});
+    return PreservedAnalyses::none();
+  }
+};
+
+} // namespace
+
+void joinPipeline(PassBuilder &Builder) {
+  if (!Channel::address()) return;
+  auto Talk = std::make_shared<Session>(Builder);
+  bool Resumes = getenv("CCWRAP_RESUME");
+  auto Whole = std::make_shared<ModulePassManager *>(); // to which the last part is still to be added
+  auto TakeOver = [=](ModulePassManager &Pipeline, auto...) {
+    auto &Steps = stepsOf(Pipeline);
+    auto Own = find_if(Steps, [](auto &Step) { return passesOf(*Step) && Late::find(*passesOf(*Step), Vectoriser); });
+    if (Own == Steps.end()) return;
+    ModulePassManager Ours;
+    Ours.addPass(InlinedPass(Talk, Late(std::move(*passesOf(**Own)))));
+    *Own = std::move(stepsOf(Ours).front());
+    if (!Resumes) return;
+    stepsOf(**Whole).clear();
+    ModulePassManager Analyses;
+    Analyses.addPass(RequireAnalysisPass<ProfileSummaryAnalysis, Module>());
+    Analyses.addPass(RequireAnalysisPass<GlobalsAA, Module>());
+    for (auto &Step : make_range(Own, Steps.end())) stepsOf(Analyses).push_back(std::move(Step));
+    Steps = std::move(stepsOf(Analyses));
+  };
+  Builder.registerOptimizerLastEPCallback(TakeOver);
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(TakeOver);
+  Builder.registerPipelineStartEPCallback([=](ModulePassManager &Pipeline, auto...) {
+    *Whole = &Pipeline;
+    if (!Resumes) Pipeline.addPass(StartPass(Talk));
+  });
+}
+
+} // namespace ccwrap

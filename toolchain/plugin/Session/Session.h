@@ -1,0 +1,22 @@
+// One module's conversation with Python. The plugin speaks at two points of the pipeline, and at each carries out
+// orders until it is told to go on. Each other order gets one message as its answer.
+//
+//   start PID DIGEST CACHEABLE MAY-WARN    before any pass; not in a linker
+//     text                the module as LLVM prints it
+//     skip                make no code, since the cache has it; there is no second point
+//   inlined PID FUNCTIONS BUSY \0 SOURCE \0 MODULE
+//     text, bitcode, outline
+//     hold                the functions that may be planned; clang's own passes then finish the module
+//     survey, price, widen  one answer for each of `functions`
+//     apply
+#pragma once
+
+#include "llvm/Passes/PassBuilder.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+// With CCWRAP_RESUME the input is IR from the second point, and the passes before that point are left out.
+void joinPipeline(PassBuilder &Builder);
+
+} // namespace ccwrap

@@ -1,0 +1,29 @@
+// LLVM's merging of identical functions, with what its comparison overlooks.
+#pragma once
+
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+class CarefulMerge : public PassInfoMixin<CarefulMerge> {
+public:
+  explicit CarefulMerge(std::function<bool(Function &)> IsPinned) : IsPinned(std::move(IsPinned)) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
+
+private:
+  std::function<bool(Function &)> IsPinned;
+
+  // To LLVM, each function's own address is the same value.
+  static bool usesOwnAddress(Function &F);
+
+  // What belongs to the function itself, and is not compared unless it is spelled out in an attribute.
+  static std::string extras(Function &F, DenseMap<const void *, unsigned> &Numbers);
+
+  // What may alias and what a value can be held for one of the functions that now share this body.
+  static void forgetFacts(Function &F);
+};
+
+} // namespace ccwrap

@@ -1,0 +1,28 @@
+// All that differs between targets.
+#pragma once
+
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+enum class Fusion { Never, Always, Unknown };
+
+struct Target {
+  Triple::ArchType Architecture;
+  Fusion (*Fuses)(const Function &, Type *);
+  StringRef WideFeatures = "";     // what a wide copy may use; empty if there can be none
+  bool HasModeRegister = false;    // MXCSR, in which a program may turn traps on
+  bool ConvertsInTwoWays = false;  // scalars and vectors convert differently between floats and integers
+  bool GivesTiesToLiteral = false; // in fmin and fmax
+
+  static const Target &of(const Function &F);
+};
+
+bool hasFeature(const Function &F, StringRef Name);
+
+// What the code generator makes of a multiply-add that is left.
+Fusion fusion(const Function &F, Type *T);
+
+} // namespace ccwrap

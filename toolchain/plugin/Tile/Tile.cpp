@@ -1,0 +1,128 @@
+#include "Tile/Tile.h"
+#include "Analysis/Effects.h"
+#include "Analysis/Site.h"
+#include "Compat.h"
+#include "Core/Copy.h"
+#include "Core/Failure.h"
+#include "Core/Loops.h"
+#include "Core/Plan.h"
+#include "Reshape/Counters.h"
+#include "Reshape/Draft.h"
+#include "Reshape/Fields.h"
+#include "Reshape/LoopCopy.h"
+#include "Tile/EvenRows.h"
+#include "Tile/Exits.h"
+#include "Tile/Fence.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+#include "llvm/Support/CommandLine.h"
+#include <mutex>
+
+namespace ccwrap {
+
+namespace {
+
+struct Tiled {
+  Copy Code;
+  Copy emit() { return std::move(Code); }
+};
+
+} // namespace
+
+// Left alone Polly takes the largest region that it can, and gives up on all of it for one flaw, such as the copy
+// of a nest that -O3 makes for a zero trip count and turns into a memset.
+static void confine(Function &F, ArrayRef<int> Nests) {
+  Loops All(F);
+  for (BasicBlock &Block : F) {
+    Loop *Around = All.getLoopFor(&Block);
+    while (Around && !is_contained(Nests, nameOf(*Around))) Around = Around->getParentLoop();
+    if (!Around && isa<BranchInst>(Block.getTerminator())) fence(Block.getTerminator());
+  }
+}
+
+// Polly copes with the tests around inner loops, unless they hide how far a pointer moves.
+static bool hidesAddresses(const Site &S) {
+  Effects E;
+  E.collect(S);
+  auto IsHidden = [&](PHINode &Phi) { return Phi.getType()->isPointerTy() && !S.step(Phi); };
+  return any_of(E.Accesses, [&](Instruction *I) { return S.rowOf(I); }) ||
+         any_of(S.L.getLoopsInPreorder(), [&](Loop *Each) { return any_of(Each->getHeader()->phis(), IsHidden); });
+}
+
+// Gives the nest a version whose sizes and rows Polly can follow.
+static void showAddresses(Draft &Work) {
+  if (Site S = Work.site(); checkMovable(S) || !(hidesAddresses(S) || hasFields(S))) return;
+  std::optional<FieldsAhead> Read = readFieldsAhead(Work);
+  if (!Read) return;
+  Site Fast = Work.site();
+  for (Loop *Each : Fast.LI.getLoopFor(Read->SlowHeader)->getLoopsInPreorder())
+    fence(Each->getHeader()->getTerminator());
+  fence(Fast.L.getLoopPreheader()->getTerminator());
+  if (std::optional<EvenRows> Rows = EvenRows::find(Fast, *Read)) Rows->emit(Fast);
+  closeInnerCounters(Work.site());
+}
+
+static void settleExitsOf(Function &F, ArrayRef<int> Nests, FunctionAnalysisManager &FAM) {
+  auto IsChosen = [&](Loop *L) { return L && is_contained(Nests, nameOf(*L)); };
+  SmallVector<BasicBlock *> Headers;
+  Loops All(F);
+  for (Loop *L : All.getLoopsInPreorder())
+    if (IsChosen(L) && !IsChosen(L->getParentLoop())) Headers.push_back(L->getHeader());
+  for (BasicBlock *Header : Headers)
+    if (Loop &Nest = canonicalise(Header, FAM).L; Nest.getLoopPreheader()) settleExits(Nest);
+}
+
+static void setOption(StringRef Name, ArrayRef<std::string> Values) {
+  cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+  if (!Option) giveUp("Polly has no option " + Name);
+  Option->reset();
+  for (const std::string &Value : Values) Option->addOccurrence(0, Name, Value);
+}
+
+static void configurePolly(const Part &Asked) {
+  SmallVector<std::string> Sizes;
+  for (auto &Each : list(Asked.Values, "sizes")) Sizes.push_back(utostr(*Each.getAsInteger()));
+  unsigned Strip = number(Asked.Values, "strip");
+  assert(!Sizes.empty() && "a tiling has a size");
+  // Matching matrix products can take minutes on a plain triple loop with `int` indices.
+  setOption("polly-pattern-matching-based-opts", {"false"});
+  // Otherwise an unroll hint makes Polly skip its own scheduling.
+  setOption("polly-pragma-based-opts", {"false"});
+  setOption("polly-tile-sizes", Sizes);
+  setOption("polly-default-tile-size", {Sizes.back()});
+  setOption("polly-vectorizer", {Strip > 1 ? "stripmine" : "none"});
+  setOption("polly-prevect-width", {utostr(Strip)});
+}
+
+// Returns whether it has made any loop.
+static bool runPolly(Function &F, const Task &T) {
+  static std::mutex Alone; // Polly's options are global, and a linker has threads
+  std::lock_guard Held(Alone);
+  configurePolly(T.Asked);
+  FunctionPassManager Polly;
+  if (Error Failure = T.Builder.parsePassPipeline(Polly, PollyPasses)) giveUp(toString(std::move(Failure)));
+  LLVMContext &Context = F.getContext();
+  bool Discards = Context.shouldDiscardValueNames();
+  Context.setDiscardValueNames(false); // only their names tell Polly's loops
+  T.FAM.invalidate(F, PreservedAnalyses::none());
+  Polly.run(F, T.FAM);
+  Context.setDiscardValueNames(Discards);
+  T.FAM.clear(F, F.getName());
+  return any_of(F, [](BasicBlock &Block) { return Block.getName().starts_with("polly.loop_header"); });
+}
+
+Verdict analyseTiling(const Task &T) {
+  if (!cl::getRegisteredOptions().count("polly-tile-sizes")) return "this LLVM has no Polly";
+  Draft Work{Copy(T.F, T.FAM), nullptr, &T.FAM};
+  confine(*Work.Code, T.Asked.Loops);
+  for (int Name : T.Asked.Loops)
+    if ((Work.Header = headerNamed(*Work.Code, Name))) showAddresses(Work);
+  settleExitsOf(*Work.Code, T.Asked.Loops, T.FAM);
+  if (!runPolly(*Work.Code, T)) return "Polly cannot model the nest, or sees no gain";
+  return Tiled{std::move(Work.Code)};
+}
+
+} // namespace ccwrap
