@@ -14,9 +14,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import cpu_time, debian, printing
-from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
+from benchmarks import cpu_time, debian
 from ccwrap.train.generator import FAMILIES, generate
+from tests.support import printing
+from tests.support.sandbox import CCWRAP, Sandbox, sandbox
 
 
 @dataclass(frozen=True)

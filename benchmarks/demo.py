@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from benchmarks.sandbox import CCWRAP, sandbox
-from ccwrap.measure.paired import INCLUDE, Estimate, Timer
+from ccwrap.measure.estimate import Estimate
+from ccwrap.measure.timer import INCLUDE, Timer
+from tests.support.sandbox import CCWRAP, sandbox
 
 EXAMPLE = Path(__file__).parent / "loops" / "products" / "dense_layers.c"
 

@@ -18,7 +18,7 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from benchmarks.page import Block, argv_of, blocks
-from ccwrap import files, processes
+from ccwrap.core import files, processes
 from ccwrap.measure import machine
 
 ROOT = Path(__file__).resolve().parent.parent

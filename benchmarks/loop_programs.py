@@ -7,14 +7,15 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from benchmarks import printing
-from benchmarks.sandbox import CCWRAP, Sandbox, product_digest, sandbox
+from benchmarks.digests import product_digest
+from ccwrap.core.plan import Hint, Jam, Plan
+from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
-from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
-from ccwrap.plan import Hint, Jam, Plan
-from ccwrap.predict import choices
-from ccwrap.transform import legality
-from ccwrap.transform.apply import apply
+from ccwrap.measure.estimate import Estimate
+from ccwrap.measure.timer import INCLUDE, OutputDiffers, Timer
+from ccwrap.speed import choices, legality
+from tests.support import printing
+from tests.support.sandbox import CCWRAP, Sandbox, sandbox
 
 PROGRAMS = sorted((Path(__file__).parent / "loops").glob("*/*.c"))
 FLAGS = ["-O3", "-fPIC", INCLUDE]

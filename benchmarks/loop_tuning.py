@@ -8,8 +8,8 @@ import shutil
 from pathlib import Path
 
 from benchmarks.loop_programs import FLAGS, PROGRAMS, TUNED
-from benchmarks.sandbox import CCWRAP, sandbox
-from ccwrap.measure.paired import Timer
+from ccwrap.measure.timer import Timer
+from tests.support.sandbox import CCWRAP, sandbox
 
 RUN_SECONDS = 0.03
 
@@ -30,7 +30,7 @@ def main() -> None:
             shutil.copy(source, project)
             box.run(CCWRAP, *FLAGS, "-c", source.name, "-o", box.folder / "present.o", cwd=project)
             present = timer.link([box.folder / "present.o"])
-            rounds = math.ceil(RUN_SECONDS / timer.time(present, present, pairs=1).baseline_seconds)
+            rounds = math.ceil(RUN_SECONDS / timer.time(present, present, pairs=1).nanoseconds * 1e9)
             build = f"$CC {' '.join(FLAGS)} {source.name} {driver} -lm -o app"
             asked = ["--build", build, "--run", f"./app {rounds}", "--budget", str(options.budget)]
             report = box.run(CCWRAP, "tune", *asked, cwd=project, timeout=3 * options.budget + 300)

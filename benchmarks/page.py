@@ -1,10 +1,10 @@
 """The blocks of the figures page: what each says to run, and how a benchmark's output is written into it.
 
 A block starts with `<!-- run: COMMAND -->` and ends with `<!-- measured: HASH -->`. With `count` for `run`, it reports
-no time, and may run beside others. A command is a module of this package with its arguments. Variables, or a program to
-run it under, come first and end with `--`. `&&` joins commands that run in turn, and `&` those that run at once, each
-on a core of its own. The last one's output is kept, and `| rows WORD ...` keeps only the rows of a table that start
-with one of the words. The hash is of the product and the command.
+no time, and may run beside others. A command is a module of this package or of tests/fuzz, with its arguments.
+Variables, or a program to run it under, come first and end with `--`. `&&` joins commands that run in turn, and `&`
+those that run at once, each on a core of its own. The last one's output is kept, and `| rows WORD ...` keeps only the
+rows of a table that start with one of the words. The hash is of the product and the command.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from benchmarks.sandbox import product_digest
-from ccwrap import files
+from benchmarks.digests import product_digest
+from ccwrap.core import files
 
 _BLOCK = re.compile(r"^<!-- (run|count): (.+?) -->\n(?:(?!<!-- ).*\n)*<!-- measured: *(\w*) *-->$", re.MULTILINE)
 
@@ -55,7 +55,8 @@ def argv_of(step: str) -> list[str]:
     words = shlex.split(step)
     before = words[: words.index("--") + 1] if "--" in words else []
     module, *arguments = words[len(before) :]
-    return ["env", *before[:-1], sys.executable, "-m", f"benchmarks.{module}", *arguments]
+    package = "tests" if module.partition(".")[0] == "fuzz" else "benchmarks"
+    return ["env", *before[:-1], sys.executable, "-m", f"{package}.{module}", *arguments]
 
 
 def markdown(printed: str, rows: Sequence[str] = ()) -> str:

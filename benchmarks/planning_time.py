@@ -8,18 +8,18 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import printing
 from benchmarks.libraries import programs
 from benchmarks.libraries.recipes import RECIPES
 from benchmarks.loop_programs import FLAGS, PROGRAMS
-from benchmarks.sandbox import Sandbox, sandbox
-from ccwrap import installation
+from ccwrap.core import installation
 from ccwrap.driver.unit import Unit
-from ccwrap.predict import card, screen
-from ccwrap.predict.model import Model
-from ccwrap.predict.trees import Trees
+from ccwrap.predict import card
 from ccwrap.program import reader
-from ccwrap.transform import legality
+from ccwrap.program.trees import Trees
+from ccwrap.speed import legality, screen
+from ccwrap.speed.model import Model
+from tests.support import printing
+from tests.support.sandbox import Sandbox, sandbox
 
 
 def _sources(box: Sandbox) -> Iterator[tuple[Path, list[str]]]:

@@ -10,8 +10,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from benchmarks import debian, printing
-from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
+from benchmarks import debian
+from tests.support import printing
+from tests.support.sandbox import CCWRAP, Sandbox, sandbox
 
 _CMAKE = "cmake -B out -DCMAKE_BUILD_TYPE=Release {} && cmake --build out -j$JOBS"
 _CONFIGURE = "./configure --disable-shared CFLAGS=-O2 {} && make -j$JOBS"
@@ -55,7 +56,7 @@ def _compilers(box: Sandbox, seed: int | None) -> dict[str, str]:
         return {"CC": CCWRAP, "CXX": f"{CCWRAP}++", "JOBS": "2"}
     found = {"JOBS": "1"}
     for variable, name in ("CC", "c"), ("CXX", "c++"):
-        run = shlex.join([sys.executable, "-m", "benchmarks.fuzz.forced_cc", str(seed), name])
+        run = shlex.join([sys.executable, "-m", "tests.fuzz.forced_cc", str(seed), name])
         (script := box.folder / f"forced-{name}").write_text(f'#!/bin/sh\nexec {run} "$@"\n')
         script.chmod(0o755)
         found[variable] = str(script)

@@ -13,23 +13,23 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import printing
 from benchmarks.libraries import programs
 from benchmarks.libraries.recipes import RECIPES
-from ccwrap import installation, toolchain
-from ccwrap.driver.shrinking import Ranking, by_ranking
+from ccwrap.core import installation, toolchain
+from ccwrap.core.plan import SizePlan
+from ccwrap.core.steps import Recipe
 from ccwrap.driver.unit import Unit
-from ccwrap.plan import SizePlan
 from ccwrap.predict.sequences import SequenceModel
 from ccwrap.predict.sketch import best_fixed
-from ccwrap.program.objects import Object
-from ccwrap.steps import Recipe
+from ccwrap.size.objects import Object
+from ccwrap.size.recompiler import Recompiler
+from ccwrap.size.shrinking import Ranking, by_ranking
 from ccwrap.train.sizes.machines import MACHINES
-from ccwrap.transform.steering import Steering
+from tests.support import printing
 
 
-class Remembering(Steering):
-    def __init__(self, own: Steering) -> None:
+class Remembering(Recompiler):
+    def __init__(self, own: Recompiler) -> None:
         super().__init__(own.tools, own.front, own.inlined, own.plain)
         self.made: list[tuple[SizePlan, Object]] = []
 
@@ -44,7 +44,7 @@ def library_files(machine: str) -> Iterator[Remembering]:
     for name in programs.PROGRAMS:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(programs.prepare(name, Path(folder))):
             flags = ["-Oz", "-w", *RECIPES[name].flags.split(), *MACHINES[machine]]
-            found = [Unit(clang, source, flags).steering() for source in programs.sources(name)]
+            found = [Unit(clang, source, flags).recompiler() for source in programs.sources(name)]
         yield from (Remembering(each) for each in found if each.units)
 
 

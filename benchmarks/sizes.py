@@ -9,10 +9,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks import printing
 from benchmarks.libraries import programs
-from benchmarks.sandbox import CCWRAP, Sandbox, sandbox
 from ccwrap.train.sizes.machines import MACHINES
+from tests.support import printing
+from tests.support.sandbox import CCWRAP, Sandbox, sandbox
 
 
 def _sections(box: Sandbox, project: Path) -> Counter[str]:

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import statistics
 
-from benchmarks import printing
-from ccwrap import installation
-from ccwrap.measure.paired import Estimate
-from ccwrap.predict.planner import Planner
+from ccwrap.core import installation
+from ccwrap.core.store import Store
+from ccwrap.measure.estimate import Estimate
 from ccwrap.predict.request import Request
+from ccwrap.speed import choice
+from ccwrap.speed.models import Models
+from ccwrap.speed.proposal import Proposer
 from ccwrap.train.speed import labelling, labels
+from tests.support import printing
 
 _READINGS = 5  # each from a new link, with the code at four offsets
 
 
 def main() -> None:
-    planner, portfolio = Planner("", installation.MODELS), labels.portfolio()
+    models, portfolio = Models(installation.MODELS), labels.portfolio()
     held_out, speedups = [label for label in labels.read() if label.held_out], []
     printing.head("Function", "Flags", "Sequence", "Speed-up (95% interval)", "Control")
     for label in held_out:
         function = label.ir()
-        alone = function.module.edited({name: "" for name in function.module.functions if name != function.name}, [])
-        plan = planner.decide(Request(label.llvm, True, 0, "", "", clones=False), alone)[function.name].plan
+        proposer = Proposer(Request(label.llvm, True, 0, "", "", clones=False), models, Store("", 0), "", None)
+        plan = choice.choose({"": proposer.propose(function)}, {}, None, models.wide.gains)[""].plan
         if plan.passes:
             number = portfolio.index(plan.passes)
             ours, control = zip(*labelling.retime(label, number, _READINGS), strict=True)

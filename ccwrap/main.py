@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 
 SUBCOMMANDS = (
     "bisect",
@@ -27,7 +27,7 @@ SUBCOMMANDS = (
 )
 
 
-def main(prefix: str, program: str, arguments: list[str]) -> None:
+def main(prefix: str, program: str, route: str, arguments: list[str]) -> None:
     """`prefix` is the folder that ccwrap was installed into, and `program` the name that started it."""
     try:
         if arguments and arguments[0] in SUBCOMMANDS and os.path.basename(program).startswith("ccwrap"):
@@ -36,7 +36,7 @@ def main(prefix: str, program: str, arguments: list[str]) -> None:
             sys.exit(dispatch.run(SUBCOMMANDS, prefix, program, arguments))
         from ccwrap.driver import wrapper
 
-        wrapper.compile_with(program, arguments)
+        wrapper.compile_with(program, route, arguments)
     except UserError as error:
         os.write(2, os.fsencode(f"ccwrap: {error}\n"))
         sys.exit(1)

@@ -4,7 +4,9 @@ import shutil
 import signal
 
 import pytest
-from project import KERNEL, MAIN, PLAIN, Project
+
+from ccwrap.core import memo
+from tests.support.project import KERNEL, MAIN, PLAIN, Project
 
 
 @contextlib.contextmanager
@@ -31,7 +33,7 @@ def _for_test(request, major):
     with _project(request.getfixturevalue("tmp_path"), major) as project:
         if not request.node.get_closest_marker("cold"):
             warm = request.getfixturevalue("warm_cache")
-            shutil.copytree(warm / "toolchains", project.cache / "toolchains")
+            shutil.copytree(memo.folder(warm), memo.folder(project.cache))
             for socket in filter(lambda path: path.is_socket(), warm.glob("server-*/*")):
                 (folder := project.cache / socket.parent.name).mkdir(0o700)
                 (folder / socket.name).symlink_to(socket)

@@ -2,7 +2,7 @@
 
 import re
 
-from planned import Source, assert_debug_information_is_harmless
+from tests.support.planned import Source, assert_debug_information_is_harmless
 
 LOOPS = """
 void g(int);

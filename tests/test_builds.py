@@ -7,10 +7,10 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from project import CCWRAP, KERNEL
 
-from ccwrap import installation, toolchain
-from ccwrap.plugin import Plugin
+from ccwrap.core import installation, toolchain
+from ccwrap.core.plugin import Plugin
+from tests.support.project import CCWRAP, KERNEL
 
 CMAKE = """cmake_minimum_required(VERSION 3.21)
 project(p C CXX)
@@ -142,7 +142,10 @@ def test_behind_ccache_whose_key_follows_the_lock_file_and_the_models(project):
     assert build() == project.plain("-O2", source)
     (models / "loops.onnx").touch()
     build()
-    assert ccache_counts(project) == (1, 3)
+    assert ccache_counts(project) == (2, 2)
+    (card := models / "loops.json").write_text(card.read_text() + " ")
+    build()
+    assert ccache_counts(project) == (2, 3)
 
 
 @pytest.mark.parametrize("form", ["launcher", "setting", "links"])
@@ -160,7 +163,7 @@ def test_in_front_of_ccache_plans_are_ours_and_bypasses_are_its(project, form):
 
 
 def test_a_wheel_installed_elsewhere_carries_its_models_and_toolchain_files(project):
-    checkout, prefix = Path(__file__).parent.parent, project.root / "a prefix"
+    checkout, prefix = Path(__file__).parents[2], project.root / "a prefix"
     project.ok(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", project.root, cwd=checkout)
     (sdist,) = project.root.glob("*.tar.gz")
     project.ok(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-index", "--no-build-isolation", sdist)
@@ -178,7 +181,14 @@ def test_a_wheel_installed_elsewhere_carries_its_models_and_toolchain_files(proj
         wheel,
     )
     packages = next(prefix.glob("lib/*/site-packages"))
-    for pattern in "numpy*", "llvmlite*", "onnxruntime*", "filelock", "tqdm":  # the dependencies, and not torch
+    for pattern in (
+        "numpy*",
+        "llvmlite*",
+        "onnxruntime*",
+        "filelock",
+        "tomlkit",
+        "tqdm",
+    ):  # the dependencies, and not torch
         for path in Path(sysconfig.get_path("purelib")).glob(pattern):
             (packages / path.name).symlink_to(path)
     installed = prefix / "bin" / "ccwrap"
@@ -192,12 +202,17 @@ def test_a_wheel_installed_elsewhere_carries_its_models_and_toolchain_files(proj
     (prefix / "pipx_metadata.json").touch()
     (linked := project.root / "ccwrap").symlink_to(installed)
     assert b"pipx runpip 'a prefix' install 'ccwrap[report]'" in project.run(linked, "report").stderr
-    # Its first use builds the pass plugin.
-    assert (
-        project.compile("-O2", "kernel.c", compiler=installed)
-        == project.compile("-O2", "kernel.c")
-        != project.plain("-O2", "kernel.c")
-    )
+    assert b"a clone of ccwrap's repository" in project.run(installed, "train").stderr
+    assert not (packages / "ccwrap/data/models/labels").exists()
+    # The scripts work, the first use builds the pass plugin, and another copy's objects are hits.
+    project.stats()
+    assert project.compile("-O2", "kernel.c", compiler=installed) != project.plain("-O2", "kernel.c")
+    assert project.compile("-O2", "kernel.c", compiler=installed) == project.compile("-O2", "kernel.c")
+    assert project.stats()["hits"] == 2 and project.ok(installed, "identity") == project.ok(CCWRAP, "identity")
+    shim = project.ok(installed, "path", "shims").strip() + "/c++"
+    assert "clang version" in project.ok(shim, "--version", CCWRAP_ENABLE=1)
+    assert "starts Python until" in project.ok(installed, "doctor")
+    assert "launcher native" in project.ok(linked, "doctor", "--fix") and installed.read_bytes()[:4] == b"\x7fELF"
     assert project.ok(installed, "doctor").count(str(packages)) == 2
     assert "clang version" in project.ok(f"{installed}++", "--version")
     for what in "cmake", "meson":

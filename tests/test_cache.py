@@ -4,11 +4,11 @@ import os
 import shutil
 
 import pytest
-from project import CCWRAP, KERNEL, PLAIN
 
-from ccwrap import installation
-from ccwrap.cache import counters
-from ccwrap.cache.store import Store
+from ccwrap.core import installation
+from ccwrap.core.store import Store
+from ccwrap.driver import counters
+from tests.support.project import CCWRAP, KERNEL, PLAIN
 
 pytestmark = pytest.mark.cold
 
@@ -64,8 +64,46 @@ def test_a_compiler_upgraded_in_place_misses(project):
 
 def test_the_toolchains_libraries_are_part_of_its_identity(project):
     project.compile("-O2", "plain.c")
-    (memo,) = (project.cache / "toolchains").iterdir()
-    assert b"libLLVM" in memo.read_bytes() and b"libclang-cpp" in memo.read_bytes()
+    (facts,) = project.cache.glob("memos-*/toolchain-*")
+    assert b"libLLVM" in facts.read_bytes() and b"libclang-cpp" in facts.read_bytes()
+
+
+def test_a_compiler_and_models_that_are_installed_anew_still_hit(project):
+    identities = set()
+    for _ in range(2):
+        shutil.rmtree(project.root / "models", ignore_errors=True)
+        models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
+        env = {"CCWRAP_CC": project.script("clang", f'exec {project.clang} "$@"'), "CCWRAP_MODELS": models}
+        project.compile("-O2", "kernel.c", **env)
+        identities.add(project.ok(CCWRAP, "identity", **env))
+    assert project.stats()["hits"] == len(identities) == 1
+
+
+def test_a_new_source_date_that_leaves_the_code_alone_is_a_hit(each_clang):
+    assert len({each_clang.compile("-O2", "kernel.c", SOURCE_DATE_EPOCH=epoch) for epoch in (1, 99999)}) == 1
+    assert each_clang.stats()["hits"] == 1
+
+
+def test_barriers_and_comments_in_assembly_are_cached_wherever_they_stand(each_clang):
+    text = 'float f(float x) { __asm__("#begin"); __asm__("" : "+x,m"(x)); return x * 3; }'
+    for before in "", "int unused(void);\n":
+        each_clang.write("a.c", before + text)
+        assert each_clang.compile("-O2", "a.c") == each_clang.plain("-O2", "a.c")
+    assert each_clang.stats()["hits"] == 1
+
+
+@pytest.mark.parametrize(
+    ("reason", "source"),
+    [
+        ("assembly", 'void f(void) { __asm__("# then\\nnop"); }'),
+        ("loop-pragma", 'void f(int n, int *a) { _Pragma("unroll 2") while (n--) a[n] = n; }'),
+        ("may-warn", '__attribute__((warning("no"))) void g(void); void (*f)(void) = g;'),
+    ],
+)
+def test_stats_says_why_a_file_is_not_cached(project, reason, source):
+    project.write("a.c", source)
+    assert project.compile("-O2", "a.c") == project.compile("-O2", "a.c")
+    assert reason in project.ok(CCWRAP, "stats") and project.stats()["uncached"] == {reason: 2}
 
 
 def test_a_new_model_or_lock_file_misses(project):

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from planned import Source, assert_debug_information_is_harmless
-from project import CCWRAP
+from tests.support.planned import Source, assert_debug_information_is_harmless
+from tests.support.project import CCWRAP
 
 CLONE = {"clone": "avx2"}
 PROGRAM = """

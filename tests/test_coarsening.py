@@ -6,16 +6,16 @@ import sys
 
 import pyopencl as cl
 import pytest
-from project import CCWRAP
 
-from benchmarks.opencl import differential
-from benchmarks.opencl.kernel import queue
-from ccwrap import toolchain
+from ccwrap.core import toolchain
 from ccwrap.opencl import coarsening
 from ccwrap.opencl.host import Host, Launch, built
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Program
+from tests.fuzz import coarsening_differential
+from tests.support.opencl import queue
+from tests.support.project import CCWRAP
 
 PRODUCT = """
 #define AT(m, r, c) m[(r) * n + (c)]
@@ -78,13 +78,23 @@ def test_work_that_the_items_share_is_done_once():
 
 
 def test_random_kernels_keep_every_byte():
-    assert differential.compare(range(8))["same"] == 8
+    assert coarsening_differential.compare(range(8))["same"] == 8
 
 
 def test_oclgrind_finds_no_fault(project):
-    script = "from benchmarks.opencl import __main__ as m; print([m.row(p, False)[:2] for p in m.SOURCES if 'reduc' in p.stem][:1])"
+    text = """kernel void k(global float *in, global float *out) {
+        local float part[64];
+        size_t own = get_local_id(0);
+        part[own] = in[get_global_id(0)];
+        for (size_t step = get_local_size(0) / 2; step; step /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (own < step) part[own] += part[own + step];
+        }
+        if (!own) out[get_group_id(0)] = part[0];
+    }"""
+    script = f"from {__name__} import *; assert_same({text!r}, Launch((256,), (64,), 256, 1), map(Coarsening, (2, 8)))"
     done = project.run("oclgrind", "--data-races", sys.executable, "-c", script, PYTHONPATH=os.getcwd())
-    assert (done.stderr, done.stdout.strip().endswith(b", 0)]"), b"(0, " in done.stdout) == (b"", True, False)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import os
 import sys
 
 import pytest
-from project import CCWRAP
+from tests.support.project import CCWRAP
 
 PRODUCT = """
 __kernel void product(__global const float *a, __global const float *b, __global float *c, int n) {

@@ -6,10 +6,10 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from project import CCWRAP, KERNEL, PRODUCT
+from tests.support.project import CCWRAP, KERNEL, PRODUCT
 
-from ccwrap import exclusion
-from ccwrap.config import Settings
+from ccwrap.core import exclusion
+from ccwrap.core.config import Settings
 from ccwrap.main import SUBCOMMANDS
 from ccwrap.tune.history import History
 from ccwrap.tune.targets import Target

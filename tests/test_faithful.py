@@ -5,7 +5,8 @@ import shlex
 import sys
 
 import pytest
-from project import CCWRAP, KERNEL, PLAIN
+
+from tests.support.project import CCWRAP, KERNEL, PLAIN
 
 WARNING = "int unused(void) { int x; return 0; }\n"
 
@@ -233,8 +234,9 @@ def test_a_compile_imports_nothing_slow(project):
         "numpy",
         "filelock",
     }
+    project.write("ccwrap.toml", "timeout = 60")
     project.compile("-O2", "kernel.c")
     for arguments in ["-c", "plain.c"], ["-O2", "-c", "main.c"], ["-O2", "-c", "kernel.c"], ["-O3", "-c", "kernel.c"]:
-        report = project.run(sys.executable, "-I", "-S", "-Ximporttime", main, CCWRAP, *arguments).stderr.decode()
+        report = project.run(sys.executable, "-I", "-S", "-Ximporttime", main, CCWRAP, "", *arguments).stderr.decode()
         imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
         assert "ccwrap.driver.wrapper" in imported and not imported & slow

@@ -8,9 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
+from tests.support.project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
-from ccwrap import installation
+from ccwrap.core import installation
 
 pytestmark = pytest.mark.cold
 

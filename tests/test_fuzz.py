@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.fuzz import campaign, forcing, reduction, teeth
-from benchmarks.fuzz.kernels import Case
-from ccwrap import installation
+from ccwrap.core import installation
+from tests.fuzz import campaign, forcing, reduction, teeth
+from tests.fuzz.kernels import Case
 
 
 @pytest.mark.parametrize(("clang", "seeds"), [("clang-19", [0, 3, 5, 9, 23]), ("clang-22", [1, 4, 6, 8, 11])])

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from ccwrap import processes
-from ccwrap.measure.paired import INCLUDE, Timer
+from ccwrap.core import processes
+from ccwrap.measure.timer import INCLUDE, Timer
 from ccwrap.train.generator import FAMILIES, generate
 
 ORIGINAL, ADDED = FAMILIES[:30], FAMILIES[30:]

@@ -6,20 +6,22 @@ import shutil
 from pathlib import Path
 
 import pytest
-from planned import Source
-from project import CCWRAP
 
-from benchmarks.dsp.kernel import FLAGS, SOURCES, Kernel
-from ccwrap import installation
+from ccwrap.core import installation
+from ccwrap.hexagon import trials
+from ccwrap.hexagon.code import latencies
+from ccwrap.hexagon.code.estimate import Estimate
+from ccwrap.hexagon.code.walk import Cost
+from ccwrap.hexagon.schedules import ScheduleModel
 from ccwrap.predict import card
-from ccwrap.predict.schedules import ScheduleModel
-from ccwrap.program.hexagon import latencies
-from ccwrap.program.hexagon.estimate import Estimate
-from ccwrap.program.hexagon.walk import Cost
 from ccwrap.train.schedules import labels, training
-from ccwrap.transform import trials
+from tests.support import cross
+from tests.support.planned import Source
+from tests.support.project import CCWRAP
+from tests.support.tracing import trace
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "hexagon"
+FLAGS = ("-O3", *cross.HEXAGON)
+EXAMPLE = Path(__file__).parents[2] / "examples" / "hexagon"
 BLEND = """
 void blend(short *y, const short *a, const short *b, int n, short g) {
     for (int i = 0; i < n; i++) y[i] = (a[i] * (32767 - g) + b[i] * g) >> 15;
@@ -61,12 +63,23 @@ def test_every_copy_in_a_trial_gets_its_own_estimate(each_clang):
     assert first.estimate == second.estimate == real and all(real.costs)
 
 
-@pytest.mark.parametrize("name", ["biquad_cascade_f32", "lms_q15"])
-def test_a_planned_kernel_prints_the_same_in_fewer_packets(each_clang, name):
-    kernel = Kernel(next(each for each in SOURCES if each.stem == name), each_clang.clang, each_clang.folder)
-    cost = kernel.traced(each_clang.compile(*FLAGS, kernel.source)).cost
-    assert each_clang.stats()["planned_functions"] == 1
-    assert cost.packets < kernel.plain.cost.packets and cost.cycles < kernel.plain.cost.cycles
+def test_a_planned_kernel_prints_the_same_in_fewer_packets(each_clang):
+    main = """int printf(const char *, ...); void blend(short *, const short *, const short *, int, short);
+    static short y[256], a[256], b[256];
+    int main(void) {
+        for (int i = 0; i < 256; i++) a[i] = i * 97, b[i] = -i * 31;
+        blend(y, a, b, 250, 9000);
+        for (int i = 0; i < 256; i++) printf("%d ", y[i]);
+    }"""
+    driver = each_clang.write("main.o", each_clang.plain(*FLAGS, "-O1", each_clang.write("main.c", main)))
+    each_clang.write("blend.c", BLEND)
+    runs = []
+    for build in each_clang.plain, each_clang.compile:
+        printed = cross.run(each_clang.clang, "hexagon", each_clang.write("blend.o", build(*FLAGS, "blend.c")), driver)
+        runs.append((printed, trace(each_clang.folder / "program", "blend").cost))
+    (expected, plain), (printed, cost) = runs
+    assert printed == expected and len(expected[1]) > 500 and each_clang.stats()["planned_functions"] == 1
+    assert cost.packets < plain.packets and cost.cycles < plain.cycles
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks import differential
+from tests.fuzz import differential
 
 DRIVER = """
 #include <stdio.h>

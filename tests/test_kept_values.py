@@ -1,7 +1,7 @@
 """What a program may rely on although LLVM need not keep it: wrapped conversions, narrowed bounds and constant time."""
 
 import pytest
-from planned import Source
+from tests.support.planned import Source
 
 JAM = {"jams": [{"loop": 0, "factor": 8, "vector": True}]}
 

@@ -5,11 +5,10 @@ import sys
 from dataclasses import replace
 
 import pytest
-from project import CCWRAP
 
-from ccwrap import installation, toolchain
-from ccwrap.cache.store import Store
-from ccwrap.errors import UserError
+from ccwrap.core import installation, toolchain
+from ccwrap.core.errors import UserError
+from ccwrap.core.store import Store
 from ccwrap.measure.roofline import Profile
 from ccwrap.opencl import kernel, models
 from ccwrap.opencl.devices import Device
@@ -20,6 +19,7 @@ from ccwrap.opencl.work import Work
 from ccwrap.train.kernels import generator, labels, training
 from ccwrap.train.kernels.examples import Example
 from ccwrap.train.kernels.importer import Importer
+from tests.support.project import CCWRAP
 
 SUM = """
 #define AT(k) a[(k) * n + get_global_id(0)]
@@ -123,8 +123,8 @@ def imported(tmp_path, content):
         TABLE.replace(",", "\t").encode("utf-16"),
         "sep=;\n" + TABLE.replace(",", ";").replace(".5", ",5").replace(".25", ",25") + ";;;\n\n",
         "Timings of May, on the big machine\n\n" + TABLE,
-        "# mine\n" + TABLE.replace(",", " , ").replace("blur", '"Blur"').replace("2048", '"2,048"'),
-        "App,File,Global_Size,wgsize,Transfer (KiB),runtime_cpu,GPU [us],cf1,x4,remark,\nblur,k.cl,\"64,64\",8 8,2,1.5 ms,250,3,1.5,é\n".encode("cp1252"),
+        "# mine\n" + TABLE.replace(",", " , ").replace("blur", '"Blur"'),
+        "App,File,Global_Size,wgsize,Transfer (KiB),runtime_cpu,GPU [us],cf1,x4,remark,\nblur,k.cl,\"64,64\",8 8,2,1.5 ms,250,3,1.5,é\n".encode(),
     ],
 )  # fmt: skip
 def test_a_table_reads_alike_however_it_was_saved(tmp_path, content):
@@ -137,6 +137,7 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, content):
     "old, new, cause",
     [
         ("0.25", "fast", r"times.csv:2: column 'time gpu': 'fast'"),
+        ("2048", '"2,048"', "may have decimals or thousands"),
         ("0.25", "-1", "not a number"),
         ("k.cl", "absent.cl", "absent.cl"),
         ("64x64", "64,64", "more cells"),

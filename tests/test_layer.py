@@ -3,9 +3,9 @@
 import sys
 
 import pytest
-from project import CCWRAP
 
-from benchmarks.opencl.overhead import SOURCE
+from tests.support.opencl import LAUNCHES
+from tests.support.project import CCWRAP
 
 SCRIPT = '''
 import numpy as np, pyopencl as cl
@@ -128,7 +128,7 @@ def test_clpeak(project):
 
 
 def test_threads_that_share_a_program(project):
-    project.ok(project.clang, "-O1", SOURCE, "-lOpenCL", "-o", "launches")
+    project.ok(project.clang, "-O1", LAUNCHES, "-lOpenCL", "-o", "launches")
     assert "add: runs coarsened" in under_layer(project, "./launches", "6", "300")[1]
 
 

@@ -2,20 +2,19 @@
 
 import pytest
 
-from ccwrap import toolchain
+from ccwrap.core import toolchain
+from ccwrap.core.errors import UserError
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import UserError
-from ccwrap.measure.paired import INCLUDE, Estimate, OutputDiffers, Timer
-from ccwrap.measure.race import Race
+from ccwrap.measure.estimate import Estimate
 from ccwrap.measure.symbols import Symbols
-from ccwrap.predict import choices
-from ccwrap.train import dataset, isolation, labelling, labels
+from ccwrap.measure.timer import INCLUDE, OutputDiffers, Timer
+from ccwrap.speed import choices
+from ccwrap.train import isolation, labelling
 from ccwrap.train.generator import generate
+from ccwrap.train.loops import dataset, labels
+from ccwrap.train.race import Race
+from ccwrap.train.subject import Subject
 
-FIRST_FORMAT = (
-    '{"version":1,"family":"contraction_3","seed":0,"llvm":19,"flags":["-O3","-fPIC"],"hash":"c67771fce7a3b69b",'
-    '"trials":[["jam 2",[1,3],[1],[1.3,1.5,1.7]],["tile 32",[0],[],[]]]}\n'
-)
 CALLER = """#include "workload.h"
 void kernel(double *, int);
 void *workload_setup(struct arena *arena, int size) { double *a = ARENA_NEW(arena, double, size + 1); *a = size; return a; }
@@ -45,26 +44,27 @@ def test_an_estimate_brackets_its_mean():
 
 
 def test_a_label_is_measured_and_survives_a_torn_append(project):
-    label = labelling.measure(generate("matrix_vector", 1), project.root, Timer(project.clang, project.root))
+    subject, found = Subject.of(generate("matrix_vector", 1), project.root), toolchain.find(project.clang, False, "")
+    label = labelling.measure_subject(subject, found, ["-O3", "-fPIC"], Race(project.clang, project.root), project.root)
     assert any(len(trial.speedups) == len(choices.SIZES) for trial in label.trials)
     path = project.root / "labels.jsonl"
     labels.append(path, label)
-    path.write_text(path.read_text() + '{"version":1,"fam')
+    path.write_text(path.read_text() + '{"version":2,"fam')
     assert list(labels.read(path)) == [label]
     labels.append(path, label)
     assert list(labels.read(path)) == [label, label]
 
 
-def test_labels_of_the_first_format_open_whole(tmp_path):
-    (path := tmp_path / "labels.jsonl").write_text(FIRST_FORMAT)
-    (label,) = labels.read(path)
-    assert label.trials == [labels.Trial("jam 2", [1, 3], [1], [1.3, 1.5, 1.7]), labels.Trial("tile 32", [0], [], [])]
+def test_a_label_may_lack_its_later_fields_and_a_newer_one_is_refused(tmp_path):
+    line = (
+        '{"version":2,"family":"contraction_3","seed":0,"llvm":19,"flags":["-O3","-fPIC"],"hash":"c67771fce7a3b69b",'
+        '"trials":[["jam 2",[1,3],[1],[1.3,1.5,1.7]],["tile 32",[0],[],[]]]}\n'
+    )
+    (path := tmp_path / "labels.jsonl").write_text(line)
     (example,) = dataset.load(path, tmp_path)
     assert [build.speedups for build in example.builds] == [[1.3, 1.5, 1.7]]
-    labels.append(path, label)
-    assert list(labels.read(path)) == [label, label] and path.read_text().startswith(FIRST_FORMAT)
-    path.write_text(FIRST_FORMAT.replace('"version":1', '"version":9'))
-    with pytest.raises(UserError, match="labels.jsonl:1: not a label: .* upgrade"):
+    path.write_text(line.replace('"version":2', '"version":9'))
+    with pytest.raises(UserError, match="labels.jsonl:1: not a label: it has version 9"):
         list(labels.read(path))
 
 

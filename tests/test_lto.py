@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from project import CCWRAP, KERNEL
+from tests.support.project import CCWRAP, KERNEL
 
 KINDS = pytest.mark.parametrize("lto", ["-flto", "-flto=thin"])
 APART = KERNEL.replace("void product", "__attribute__((noinline)) void product")

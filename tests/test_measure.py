@@ -8,18 +8,18 @@ import time
 from unittest.mock import Mock
 
 import pytest
-from project import processes_with, wait_until
+from tests.support.project import processes_with, wait_until
 
-from ccwrap import lock, toolchain
+from ccwrap.core import lock, toolchain
+from ccwrap.core.errors import UserError
+from ccwrap.core.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import UserError
 from ccwrap.measure.energy import Rapl
+from ccwrap.measure.estimate import Estimate
 from ccwrap.measure.execution import execute
 from ccwrap.measure.outputs import Check
-from ccwrap.measure.paired import Estimate
 from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbols
-from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.tune import locking
 from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.history import History

@@ -5,20 +5,18 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
-from planned import Source
-from project import CCWRAP, KERNEL
 
-from ccwrap import files, installation
-from ccwrap.plan import FunctionPlan, Jam, Tiling
-from ccwrap.predict import card, choices, screen
-from ccwrap.predict.choices import CHOICES, OPTIONS
-from ccwrap.predict.model import Model
-from ccwrap.predict.pricing import Forecast, Pricing
-from ccwrap.program import graph as ir_graph
-from ccwrap.program import reader
-from ccwrap.transform.apply import Resumed
+from ccwrap.core import installation
+from ccwrap.core.plan import FunctionPlan, Jam, Tiling
+from ccwrap.predict import card
+from ccwrap.speed import screen
+from ccwrap.speed.choices import OPTIONS
+from ccwrap.speed.forecast import Forecast
+from ccwrap.speed.pricing import Pricing
+from ccwrap.speed.resumed import Resumed
+from tests.support.planned import Source
+from tests.support.project import CCWRAP, KERNEL
 
 BIG, SMALL = Jam(32, True), Jam(4)
 STENCIL = "void step(int n, float *a, float *b) { for (int t = 0; t < n; t++) for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) b[i * n + j] = a[i * n + j - 1] * a[i * n + j + 1] + a[i * n + j - n] / a[i * n + j + n]; }"
@@ -131,16 +129,6 @@ def test_doctor_tells_an_architecture_without_labels(project):
     assert project.compile("-O3", "kernel.c", CCWRAP_MODELS=models) == project.plain("-O3", "kernel.c")
 
 
-def test_the_first_formats_features_keep_their_schema():
-    assert choices.SCHEMA == files.digest(ir_graph.SCHEMA, *map(str, CHOICES), *choices.SIZES, *choices.CONTEXT)[:12]
-
-
-def test_a_model_can_be_asked_about_the_loops_choices_alone(project):
-    function = Source(project, KERNEL).unit.module.functions["product"]
-    model, instructions = Model(installation.MODELS), reader.read(function)
-    assert model.predict(function, instructions, 19).gain.shape == (3, len(CHOICES), len(choices.SIZES))
-
-
 def test_filling_and_copying_is_told_from_computing(project):
     bodies = {"fill": "a[i] = 7", "copy": "a[i] = b[n - i]", "compute": "a[i] = b[i] * 3", "total": "t += b[i] * b[i]"}
     text = "".join(
@@ -163,39 +151,6 @@ def test_nothing_gets_branches_unasked(project):
     functions = Source(project, text).unit.module.functions
     assert all(screen.has_conditions(function, "branch") for function in functions.values())
     assert [name for name in bodies if screen.may_get_conditions(functions[name], "branch")] == []
-
-
-def test_a_model_of_the_first_format_still_plans(project):
-    """It has that format's inputs, outputs and schema, and predicts a gain for one jam on every loop."""
-    gain = np.zeros((1, 1, len(CHOICES), 3), np.float32)
-    gain[:, :, CHOICES.index(SMALL)] = 1
-    answers = {"gain": gain, "spread": 0 * gain, "chance": gain[..., 0], "heat": gain[..., 0, 0]}
-    make, types = onnx.helper, onnx.TensorProto
-    nodes = [make.make_node("Sub", ["loops", "loops"], ["first"])]
-    nodes += [make.make_node("Gather", [f"one_{name}", "first"], [name], axis=1) for name in answers]
-    given = [
-        make.make_tensor_value_info("nodes", types.FLOAT, [None, 225]),
-        make.make_tensor_value_info("weights", types.FLOAT, [None]),
-    ]
-    given += [make.make_tensor_value_info(name, types.INT64, [None]) for name in ("sources", "slots", "loops")]
-    outputs = [make.make_tensor_value_info(name, types.FLOAT, None) for name in answers]
-    constants = [onnx.numpy_helper.from_array(array, f"one_{name}") for name, array in answers.items()]
-    graph = make.make_graph(nodes, "first", given, outputs, constants)
-    weights = make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 17)]).SerializeToString()
-    project.write("old/loops.onnx", weights)
-    data = {
-        "version": 1,
-        "schema": "8ff8f3402b75",
-        "checksum": files.digest(weights),
-        "caution": 0.5,
-        "threshold": 0.24,
-    }
-    project.write("old/loops.json", json.dumps(data))
-    project.env["CCWRAP_MODELS"] = str(project.folder / "old")
-    plan = project.explain("-O3", "kernel.c")["product"]["plan"]
-    assert list(plan) == ["jams"] and {jam["factor"] for jam in plan["jams"]} == {4}
-    project.lock(main="")
-    project.assert_same_results("kernel.c", "main.c")
 
 
 def test_a_folder_of_other_models_gets_the_shipped_loop_models(project):

@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from planned import Source
-from project import CCWRAP, KERNEL, PLAIN
+from tests.support.planned import Source
+from tests.support.project import CCWRAP, KERNEL, PLAIN
 
-from ccwrap import channel, installation
+from ccwrap.core import channel, installation
 from ccwrap.program.module import Module, decode
 
 MIXED = """#include <stdexcept>

@@ -1,9 +1,9 @@
 """Rows grow only where no program could notice."""
 
 import pytest
-from planned import Source, assert_debug_information_is_harmless
+from tests.support.planned import Source, assert_debug_information_is_harmless
 
-from ccwrap.transform import padding
+from ccwrap.speed import padding
 
 PLAN = {"pad": 8}
 PROGRAM = """

@@ -1,13 +1,13 @@
 """A plan's II reaches the machine pipeliner, and `separate` keeps results when arrays overlap."""
 
 import pytest
-from planned import Source
-from project import CCWRAP
 
-from benchmarks import cross
-from benchmarks.dsp import carried, generated
-from ccwrap.program.hexagon import packets
-from ccwrap.transform import vetting
+from ccwrap.hexagon import vetting
+from ccwrap.hexagon.code import packets
+from tests.fuzz import hexagon_carried, hexagon_generated
+from tests.support import cross
+from tests.support.planned import Source
+from tests.support.project import CCWRAP
 
 SCALE = """
 void NAME(int *restrict y, const int *restrict x, int n, int g) {
@@ -117,7 +117,7 @@ def test_a_loop_that_reloads_its_bound_is_not_separated(each_clang):
 
 
 def test_generated_loops_keep_their_results_and_run_the_packets_that_were_estimated(each_clang):
-    found = generated.compare(each_clang.clang, 10_000 + each_clang.major)
+    found = hexagon_generated.compare(each_clang.clang, 10_000 + each_clang.major)
     assert found["planned"] >= 10 and found["ii"] and found["separate"] and found["exact"] >= 8
     assert not found["different"] and not found["further off"]
 
@@ -144,5 +144,5 @@ def test_a_delay_line_gets_no_ii_where_it_cannot_be_rehearsed(project):
 
 
 def test_the_rehearsal_refuses_what_qemu_shows_to_be_wrong():
-    found = carried.compare("clang-19", 0)
+    found = hexagon_carried.compare("clang-19", 0)
     assert found["wrong and refused"] and not found["wrong and passed"] and found["right and passed"] >= 12

@@ -1,7 +1,7 @@
 """Plans reach the functions that they name, and no others."""
 
 import pytest
-from project import CCWRAP, KERNEL, PRODUCT
+from tests.support.project import CCWRAP, KERNEL, PRODUCT
 
 UPDATE = """
 void NAME(int n, const double *a, const double *b, double *c) {

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from ccwrap import processes, toolchain
-from ccwrap.errors import UserError
-from ccwrap.measure import paired
+from ccwrap.core import processes, toolchain
+from ccwrap.core.errors import UserError
+from ccwrap.measure.timer import INCLUDE, Timer
 from ccwrap.train.real import catalogue, workload
 from ccwrap.train.real.packages import PACKAGES, Package
 from ccwrap.train.real.recipe import Span, constant
@@ -81,11 +81,11 @@ def test_what_is_changed_in_place_is_restored(corpus):
 
 def test_every_driver_links_and_agrees_across_builds(corpus, tmp_path):
     tree, entries, _ = corpus
-    timer = paired.Timer("clang-19", tmp_path)
+    timer = Timer("clang-19", tmp_path)
     for number, entry in enumerate(entries.values()):
         subject = catalogue.subject_in(PACKAGE, tree, entry, tmp_path)
         driver = tmp_path / "driver.o"
-        argv = ["clang-19", "-std=c11", "-O1", "-Wall", "-Werror", "-fPIC", paired.INCLUDE, "-c", "-xc", "-"]
+        argv = ["clang-19", "-std=c11", "-O1", "-Wall", "-Werror", "-fPIC", INCLUDE, "-c", "-xc", "-"]
         processes.check([*argv, f"-Dkernel={subject.function}", "-o", str(driver)], 60, subject.driver.encode())
         libraries = []
         for level in "-O1", "-O3":

@@ -1,9 +1,9 @@
 """What a program may owe to clang's own object, and still gets from a smaller one."""
 
 import pytest
-from sized import forced, output, steering
+from tests.support.sized import forced, output, recompiler_of
 
-from ccwrap.plan import SizePlan
+from ccwrap.core.plan import SizePlan
 
 WORK = "for (int i = 0; i < n; i++) seen[i & 7] += seen[i & 3] * 31 / 7;"
 TWINS = "volatile int seen[8], n = 3;" + "".join(f"int {name}(void) {{ {WORK} return n; }}" for name in "fgh")
@@ -21,16 +21,16 @@ APART = [
 @pytest.mark.parametrize(("machine", "function"), APART)
 def test_a_function_that_a_stub_would_break_is_not_merged(each_clang, machine, function):
     text = TWINS + "int (*next)(int);" + "".join(function.replace("NAME", name) for name in ("one", "two"))
-    steered = steering(each_clang, text.replace("WORK", WORK), machine=machine)
-    merged, plain = forced(steered, file="merge"), steered.plain.functions
-    assert merged.size.beats(steered.plain.size)
+    recompiler = recompiler_of(each_clang, text.replace("WORK", WORK), machine=machine)
+    merged, plain = forced(recompiler, file="merge"), recompiler.plain.functions
+    assert merged.size.beats(recompiler.plain.size)
     assert [merged.functions[name] for name in ("one", "two")] == [plain["one"], plain["two"]]
 
 
 def test_replacing_one_merged_function_of_a_shared_library_leaves_the_others(each_clang):
-    project, steered = each_clang, steering(each_clang, TWINS, "-fPIC")
-    merged = forced(steered, file="merge")
-    assert merged.size.beats(steered.plain.size)
+    project, recompiler = each_clang, recompiler_of(each_clang, TWINS, "-fPIC")
+    merged = forced(recompiler, file="merge")
+    assert merged.size.beats(recompiler.plain.size)
     assert project.ok("nm", project.write("twins.o", merged.content)).count(" T ") == 3
     project.ok(project.clang, "-shared", "twins.o", "-o", "libtwins.so")
     for mine, expected in ("f", "9 3 3"), ("g", "3 9 3"), ("h", "3 3 9"):
@@ -61,25 +61,25 @@ CHAINS = {
 @pytest.mark.parametrize("chain", CHAINS.values(), ids=CHAINS)
 def test_inlining_that_costs_a_tail_call_is_not_kept(each_clang, chain):
     main = 'int main(int argc, char **argv) { printf("%ld", go(10000000L * argc, 0)); }'
-    steered = steering(each_clang, BORROWS + chain + main, "-Os")
-    assert output(each_clang, steered.plain.content)
-    deep = steered.compile(SizePlan(), ["-mllvm", "-inline-threshold=500"])
+    recompiler = recompiler_of(each_clang, BORROWS + chain + main, "-Os")
+    assert output(each_clang, recompiler.plain.content)
+    deep = recompiler.compile(SizePlan(), ["-mllvm", "-inline-threshold=500"])
     each_clang.ok(each_clang.clang, each_clang.write("deep.o", deep.content))
-    assert each_clang.run("./a.out").returncode and not steered.can_stand_in(deep)
-    assert steered.can_stand_in(forced(steered, "no-scheduler after-sink", "merge"))
+    assert each_clang.run("./a.out").returncode and not recompiler.can_stand_in(deep)
+    assert recompiler.can_stand_in(forced(recompiler, "no-scheduler after-sink", "merge"))
 
 
 def test_a_reference_that_clang_folds_away_stays_dead(each_clang):
     text = """void missing(int); volatile int seen;
     int report(int loud) { if (loud) missing(1); seen = 1; seen = 2; seen = 3; return seen; }
     int main(void) { return report(0) - 3; }"""
-    steered = steering(each_clang, text, "-Os", "-ffunction-sections")
-    less = steered.compile(SizePlan(), ["-mllvm", "-inline-threshold=-100"])
+    recompiler = recompiler_of(each_clang, text, "-Os", "-ffunction-sections")
+    less = recompiler.compile(SizePlan(), ["-mllvm", "-inline-threshold=-100"])
     links = [
         each_clang.run(each_clang.clang, "-Wl,--gc-sections", each_clang.write("made.o", each.content)).returncode
-        for each in (steered.plain, less)
+        for each in (recompiler.plain, less)
     ]
-    assert links == [0, 1] and less.needed == steered.plain.needed and not steered.can_stand_in(less)
+    assert links == [0, 1] and less.needed == recompiler.plain.needed and not recompiler.can_stand_in(less)
 
 
 def test_a_frame_over_the_users_limit_is_not_kept(each_clang):
@@ -87,6 +87,6 @@ def test_a_frame_over_the_users_limit_is_not_kept(each_clang):
     int leaf(void) { char room[200]; fill(room); fill(room + 1); fill(room + 2); fill(room + 3); return room[5]; }
     int outer(void) { char room[200]; fill(room); return leaf() + room[1]; }"""
     for limit, is_kept in (300, False), (3000, True):
-        steered = steering(each_clang, text, f"-Wframe-larger-than={limit}")
-        made = steered.compile(SizePlan(), ["-mllvm", "-inline-threshold=500"])
-        assert (made.content != steered.plain.content) == is_kept
+        recompiler = recompiler_of(each_clang, text, f"-Wframe-larger-than={limit}")
+        made = recompiler.compile(SizePlan(), ["-mllvm", "-inline-threshold=500"])
+        assert (made.content != recompiler.plain.content) == is_kept

@@ -3,14 +3,14 @@
 import json
 
 import pytest
-from networks import BOARD, narrowing
-from project import CCWRAP
 
-from benchmarks.split.servers import serving
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure import roofline
 from ccwrap.measure.quantities import COMPUTE, RATE, SIZE, TIME
 from ccwrap.measure.roofline import Link, Profile
+from tests.support.networks import BOARD, narrowing
+from tests.support.project import CCWRAP
+from tests.support.servers import serving
 
 
 def test_it_measures_saves_and_draws_this_machine_and_a_link(project):

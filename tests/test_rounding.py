@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from planned import Source
+from tests.support.planned import Source
 
 UNROLL = {"loops": [{"loop": 0, "unroll": 32}]}
 CLONE = {"clone": "avx2"}

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from sized import LIBRARY, steering
+from tests.support.sized import LIBRARY, recompiler_of
 
-from ccwrap import files, installation
+from ccwrap.core import files, installation
 from ccwrap.predict import card, sketch
-from ccwrap.predict.model import session
 from ccwrap.predict.sequences import confident
+from ccwrap.speed.model import session
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.export import exported
 from ccwrap.train.sequences import network, size_heads
@@ -56,7 +56,7 @@ def test_a_loop_that_tests_an_option_gets_a_sequence(project, objective):
 
 
 def test_the_graph_is_the_same_with_debug_information(each_clang):
-    first, second = (steering(each_clang, LIBRARY, *flags) for flags in ([], ["-g"]))
+    first, second = (recompiler_of(each_clang, LIBRARY, *flags) for flags in ([], ["-g"]))
     sketches = [sketch.sketch(each.inlined, each_clang.major, "z", each.measured) for each in (first, second)]
     assert len(sketches[0].sources) > 50 and all(map(np.array_equal, *sketches))
 
@@ -64,9 +64,9 @@ def test_the_graph_is_the_same_with_debug_information(each_clang):
 def test_training_learns_a_files_labels_and_onnx_agrees(project, monkeypatch):
     monkeypatch.setattr(labels, "WORK", project.root)
     header, _ = labels.read(labels.path(labels.FOLDER, "x86"))
-    steered = steering(project, LIBRARY)
-    label = labels.measure(Subject("test", "case.c", "x86-64", 19, "z"), steered, header)
-    label.sketch(steered)
+    recompiler = recompiler_of(project, LIBRARY)
+    label = labels.measure(Subject("test", "case.c", "x86-64", 19, "z"), recompiler, header)
+    label.sketch(recompiler)
     example = size_heads.Example.of(label)
     ensemble = Ensemble([size_heads.fit([example], 150, 0)])
     scores = size_heads.scores(lambda given: ensemble.outputs(given._asdict()), [example], [example])["x86 functions"]

@@ -1,11 +1,11 @@
 """A pass sequence replaces clang's own late passes in one function, and keeps its results."""
 
 import pytest
-from planned import Source, assert_debug_information_is_harmless
-from project import KERNEL
 
-from benchmarks import differential
-from ccwrap import passes
+from ccwrap.core import passes
+from tests.fuzz import differential
+from tests.support.planned import Source, assert_debug_information_is_harmless
+from tests.support.project import KERNEL
 
 ADD = "void NAME(int n, int *restrict a, int *restrict b) { for (int i = 0; i < n; i++) a[i] += b[i]; }\n"
 FIRST_SEED = 6  # any will do; this one draws every pass early

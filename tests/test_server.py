@@ -8,10 +8,10 @@ import subprocess
 import sys
 
 import pytest
-from project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
+from tests.support.project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
-from ccwrap import installation
-from ccwrap.predict import client
+from ccwrap.core import installation
+from ccwrap.driver import client
 
 pytestmark = pytest.mark.cold
 

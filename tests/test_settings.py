@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from project import CCWRAP, KERNEL
+
+from tests.support.project import CCWRAP, KERNEL
 
 
 def setting(project, key, **options):
@@ -24,6 +25,8 @@ def setting(project, key, **options):
         (b"enable = on", "enable", "true"),
         (b'enable = "True"', "enable", "true"),
         (b"enable = 1", "enable", "true"),
+        (b"exclude = it's a\\b*  # why\n", "exclude", """["it's", 'a\\\\b*']"""),
+        (b'exclude = [\n  "a", # why\n  "b",\n]\n[tune]\nbudget = 5', "exclude", "['a', 'b']"),
     ],
 )
 def test_files_as_people_save_them(project, content, key, value):
@@ -40,9 +43,9 @@ def test_files_as_people_save_them(project, content, key, value):
         ("maxsize = 5 gigs", "'5 gigs' is not a size"),
         ("maxsize = 5", "'5' is not a size"),
         ("timeout = -1", "not a number of seconds"),
-        ("server", "expected KEY = VALUE"),
-        ('objective = "speed', "no readable value"),
-        ("server = 1\nserver = 0", "already set"),
+        ("server", "ccwrap.toml:1: cannot read 'server': Expected '='"),
+        ('objective = "speed', "ccwrap.toml:1: cannot read 'objective = \"speed'"),
+        ("server = 1\nserver = 0", "ccwrap.toml:2: cannot read 'server = 0': Cannot overwrite"),
         ("version = 2", "upgrade ccwrap"),
         ("[tun]\n", "did you mean 'tune'?"),
         ("[tune]\nserver = 0", "move it above"),
@@ -57,6 +60,12 @@ def test_one_line_names_the_fault_everywhere(project, content, message):
     ((status, text),) = {(each.returncode, each.stderr.decode()) for each in done}
     assert status == 1 and message in text and text.count("\n") == 1
     assert not (project.folder / "plain.o").exists()
+
+
+def test_an_edited_file_is_read_again(project):
+    for seconds in 1, 2, 1:
+        project.write("ccwrap.toml", f"timeout = {seconds}")
+        assert setting(project, "timeout") == f"{seconds}.0"
 
 
 def test_precedence(project):

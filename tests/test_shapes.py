@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from project import Project
+from tests.support.project import Project
 
-from ccwrap import channel, toolchain
+from ccwrap.core import channel, toolchain
+from ccwrap.core.plan import FunctionPlan, Jam, Plan, Tiling
+from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
-from ccwrap.plan import FunctionPlan, Jam, Plan, Tiling
 from ccwrap.program.module import Module
-from ccwrap.transform.apply import apply
-from ccwrap.transform.orders import Live
+from ccwrap.speed.orders import Live
 
 SHAPES = Path(__file__).parent / "shapes"
 _CASE = re.compile(r"^(?:// )?(?:JAM\((\w+), (\d), (\d+), (\w+)\)|TILE\((\w+)\))", re.M)

@@ -5,11 +5,11 @@ import re
 import sys
 
 import pytest
-from project import CCWRAP, PLAIN
-from sized import LIBRARY, MAIN, output
 
-from benchmarks import cross
-from ccwrap.program.objects import Object
+from ccwrap.size.objects import Object
+from tests.support import cross
+from tests.support.project import CCWRAP, PLAIN
+from tests.support.sized import LIBRARY, MAIN, output
 
 
 def counted(project, content):

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from networks import BOARD, is_close, narrowing, typed, whole
 from onnx import numpy_helper
-from project import CCWRAP
 
-from benchmarks.split import networks
 from ccwrap.measure.roofline import Profile
 from ccwrap.split import UserError, costs, placement, tensors
 from ccwrap.split.network import Network
 from ccwrap.split.placement import Option
+from tests.support import architectures
+from tests.support.networks import BOARD, is_close, narrowing, typed, whole
+from tests.support.project import CCWRAP
 
 HERE = Profile("", 1e10, 1e10)
 AWKWARD = """
@@ -47,7 +47,7 @@ def assert_every_cut_is_exact(path, feeds):
 
 
 def test_lenet_has_the_operations_and_bytes_that_a_hand_count_gives(tmp_path):
-    found = costed(networks.lenet(tmp_path / "m.onnx"))
+    found = costed(architectures.lenet(tmp_path / "m.onnx"))
     first, second = 28 * 28 * 32, 14 * 14 * 64
     assert [layer.operations for layer in found.layers] == [
         *(first * (2 * 25 + 1), first, first),
@@ -63,17 +63,17 @@ def test_lenet_has_the_operations_and_bytes_that_a_hand_count_gives(tmp_path):
     ("build", "products", "others"),
     [
         (
-            networks.vgg_front,
+            architectures.vgg_front,
             9 * (224**2 * 64 * 67 + 112**2 * 128 * 192 + 56**2 * 256 * 896 + 28**2 * (512 * 1024 + 128 * 256)),
             5 * (224**2 * 64 + 112**2 * 128) + 9 * 56**2 * 256 + 2 * 28**2 * 1408,  # biases, Relu and pooling
         ),
         (
-            networks.resnet,
+            architectures.resnet,
             112**2 * 64 * 147 + 4 * 56**2 * 64 * 576 + 3 * 28**2 * 128 * (576 + 3 * 1152 + 64) + 512_000,
             3 * 112**2 * 64 + (9 + 14) * 56**2 * 64 + 16 * (28**2 * 128 + 14**2 * 256 + 49 * 512) + 49 * 512 + 1000,
         ),
         (
-            networks.transformer,
+            architectures.transformer,
             4 * (12 * 128 * 256**2 + 2 * 128**2 * 256) + 2560,
             128 * 256 * (1 + 4 * (14 + 9 + 2 + 20) + 7 + 1) + 4 * 6 * 4 * 128**2 + 10,
         ),
@@ -101,9 +101,9 @@ def test_groups_transposes_and_lookups_are_counted(tmp_path):
 @pytest.mark.parametrize(
     "build",
     [
-        networks.lenet,
-        lambda path: networks.vgg_front(path, 16),
-        lambda path: networks.transformer(path, 1, 16, 32),
+        architectures.lenet,
+        lambda path: architectures.vgg_front(path, 16),
+        lambda path: architectures.transformer(path, 1, 16, 32),
         narrowing,
     ],
 )

@@ -10,15 +10,15 @@ from collections import Counter
 import numpy as np
 import pytest
 import trustme
-from networks import BOARD, inputs, is_close, narrowing, typed, whole
-from project import CCWRAP, wait_until
 
-from benchmarks.split import networks
-from benchmarks.split.latency import Slowed
-from benchmarks.split.servers import serving
 from ccwrap.measure.roofline import Profile
 from ccwrap.split import Splitter, UserError, tensors
 from ccwrap.split.network import Network
+from tests.support import architectures
+from tests.support.networks import BOARD, inputs, is_close, narrowing, typed, whole
+from tests.support.project import CCWRAP, wait_until
+from tests.support.servers import serving
+from tests.support.slowed import Slowed
 
 DEVICE = Profile("", 1e9, 1e10)
 
@@ -27,7 +27,7 @@ DEVICE = Profile("", 1e9, 1e10)
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("split")
     narrowing(folder / "m.onnx")
-    networks.lenet(folder / "lenet.onnx")
+    architectures.lenet(folder / "lenet.onnx")
     text = "g (float[n, 2] x, int64[n] k) => (float y, float z) { y = Neg (x) a = Exp (y) z = Gather (a, k) }"
     typed(folder / "open.onnx", text)
     (folder / "slow.toml").write_text(BOARD)

@@ -3,34 +3,36 @@
 import re
 
 import pytest
-from sized import LIBRARY, forced, output, steering
 
-from benchmarks import cross, size_differential
-from ccwrap import installation, steps
-from ccwrap.driver.shrinking import Smallest
-from ccwrap.plan import SizePlan
+from ccwrap.core import installation, steps
+from ccwrap.core.plan import SizePlan
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import card
+from ccwrap.size.shrinking import Smallest
+from tests.fuzz import size_differential
+from tests.support import cross
+from tests.support.sized import LIBRARY, forced, output, recompiler_of
 
 EVERY_STEP = " ".join(steps.STEPS)
 PORTFOLIOS = card.read(installation.MODELS, card.NAME_OF_SEQUENCES).record["portfolios"]
 
 
 def test_no_steps_give_clangs_code_and_a_step_reaches_one_function(each_clang):
-    steered = steering(
+    recompiler = recompiler_of(
         each_clang,
         LIBRARY
         + LIBRARY[LIBRARY.index("int blur") :].replace("blur", "twin").replace("scan", "a").replace("spread", "b"),
         "-ffunction-sections",
     )
-    plain = each_clang.code(steered.plain.content)
-    assert each_clang.code(forced(steered).content) == plain
+    plain = each_clang.code(recompiler.plain.content)
+    assert each_clang.code(forced(recompiler).content) == plain
     for recipe in "no-scheduler no-machine-licm", "schedule-by-registers", "no-indvars no-gvn":
-        code = each_clang.code(steered.compile(SizePlan({"blur": tuple(recipe.split())})).content)
+        code = each_clang.code(recompiler.compile(SizePlan({"blur": tuple(recipe.split())})).content)
         assert {name for name in plain if code[name] != plain[name]} == {"blur"}, recipe
 
 
 def test_the_shipped_portfolios_name_only_known_steps():
-    for family in steps.FAMILIES:
+    for family in SIZE_FAMILIES:
         assert {name for recipe in PORTFOLIOS[family] for name in recipe.split()} <= set(steps.names(family))
         assert {name for recipe in PORTFOLIOS[f"{family} files"] for name in recipe.split()} <= set(steps.FILE_STEPS)
 
@@ -45,10 +47,10 @@ def test_merged_functions_keep_their_own_addresses(each_clang, machine):
         for (int i = 0; i < 16; i++) printf("%d %d ", all[i / 4] == all[i % 4], all[i % 4](argc + 1));
         return 0;
     }}"""
-    steered = steering(each_clang, text, machine=machine)
-    merged = forced(steered, file="merge")
-    assert merged.size.beats(steered.plain.size)
-    assert output(each_clang, merged.content, machine) == output(each_clang, steered.plain.content, machine)
+    recompiler = recompiler_of(each_clang, text, machine=machine)
+    merged = forced(recompiler, file="merge")
+    assert merged.size.beats(recompiler.plain.size)
+    assert output(each_clang, merged.content, machine) == output(each_clang, recompiler.plain.content, machine)
 
 
 def test_functions_that_store_their_own_addresses_are_not_merged(each_clang):
@@ -56,7 +58,7 @@ def test_functions_that_store_their_own_addresses_are_not_merged(each_clang):
     text = "int printf(const char *, ...);" + "".join(f"void {f}" + body.replace("NAME", f) for f in "fg")
     text += """void (*volatile all[])(void **, int) = {f, g};
     int main(int argc, char **argv) { void *p; for (int i = 0; i < 2; i++) all[i](&p, argc), printf("%d", p == all[i]); }"""
-    assert output(each_clang, forced(steering(each_clang, text), file="merge").content) == b"70-170-1"
+    assert output(each_clang, forced(recompiler_of(each_clang, text), file="merge").content) == b"70-170-1"
 
 
 @pytest.mark.parametrize("machine", ["cortex-m4", "riscv32"])
@@ -67,9 +69,9 @@ def test_a_merged_body_keeps_no_alias_fact_of_one_function(each_clang, machine):
     int apart(int *counts, long *done) {body} int same(int *counts, int *done) {body}
     int (*volatile chosen)(int *, int *) = same, counts[] = {{7, 9}};
     int main(int argc, char **argv) {{ printf("%d", chosen(counts, counts + 1)); return 0; }}"""
-    steered = steering(each_clang, text, machine=machine)
-    merged = forced(steered, file="merge")
-    assert merged.size.beats(steered.plain.size) and output(each_clang, merged.content, machine) == b"%" + b"0" * 16
+    recompiler = recompiler_of(each_clang, text, machine=machine)
+    merged = forced(recompiler, file="merge")
+    assert merged.size.beats(recompiler.plain.size) and output(each_clang, merged.content, machine) == b"%" + b"0" * 16
 
 
 def test_exceptions_unwind_and_inline_functions_stay_defined(each_clang):
@@ -78,10 +80,10 @@ def test_exceptions_unwind_and_inline_functions_stay_defined(each_clang):
     template <class T> T step(T x) { Guard g{int(x)}; if (x > 5) throw x; return x + 2; }
     int walk(int n) { Guard g{-n}; for (int i = 0; i < n; i++) n += step(i) - step(i + 1) + 1; return n; }
     int main(int argc, char **) { try { walk(argc + 20); } catch (int x) { std::printf("caught %d\\n", x); } }"""
-    steered = steering(each_clang, text, name="case.cpp")
-    made, printed = forced(steered, EVERY_STEP, "inline-75 merge"), []
-    assert made.content != steered.plain.content and made.exported >= steered.plain.exported
-    for each in steered.plain, made:
+    recompiler = recompiler_of(each_clang, text, name="case.cpp")
+    made, printed = forced(recompiler, EVERY_STEP, "inline-75 merge"), []
+    assert made.content != recompiler.plain.content and made.exported >= recompiler.plain.exported
+    for each in recompiler.plain, made:
         each_clang.ok(each_clang.clang, "--driver-mode=g++", each_clang.write("made.o", each.content))
         frames = each_clang.ok(f"llvm-dwarfdump-{each_clang.major}", "--eh-frame", "made.o").count(" FDE ")
         assert frames == len(each.functions)
@@ -94,10 +96,10 @@ def test_arm_keeps_its_frame_chain_and_outlines_only_what_never_unwinds(project)
         f"int f{n}(int *p) {{ return g(p[1] ^ p[7], p[2] * p[9], p[3] - p[5], p[4] | p[6]) + {n}; }}" for n in range(9)
     )
     for flags, outlines in ([], True), (["-funwind-tables"], False):
-        steered = steering(project, "int g(int, int, int, int);" + calls, *flags, machine="cortex-a7")
-        assert any("OUTLINED" in name for name in forced(steered, file="outline-5").functions) == outlines
-    steered = steering(project, LIBRARY, "-fno-omit-frame-pointer", "-ffunction-sections", machine="cortex-m4")
-    code = project.code(forced(steered, EVERY_STEP).content)
+        recompiler = recompiler_of(project, "int g(int, int, int, int);" + calls, *flags, machine="cortex-a7")
+        assert any("OUTLINED" in name for name in forced(recompiler, file="outline-5").functions) == outlines
+    recompiler = recompiler_of(project, LIBRARY, "-fno-omit-frame-pointer", "-ffunction-sections", machine="cortex-m4")
+    code = project.code(forced(recompiler, EVERY_STEP).content)
     assert all(re.search(r"(add|mov)\s+r7, sp", code[name]) for name in ("blur", "scan", "spread"))
 
 
@@ -107,24 +109,24 @@ def test_a_deep_chain_of_tail_calls_stays_flat(each_clang):
     __attribute__((noinline)) long even(long n, long s) { if (n == 0) return s; return odd(n - 1, s + n); }
     __attribute__((noinline)) long odd(long n, long s) { return n & 64 ? even(n - 1, s * 3 % 1001) : even(n - 1, s); }
     int main(int argc, char **argv) { printf("%ld", even(10000000L * argc, 0)); }"""
-    steered = steering(each_clang, text)
-    assert output(each_clang, forced(steered, EVERY_STEP).content) == output(each_clang, steered.plain.content)
+    recompiler = recompiler_of(each_clang, text)
+    assert output(each_clang, forced(recompiler, EVERY_STEP).content) == output(each_clang, recompiler.plain.content)
 
 
 def test_an_object_that_needs_another_symbol_is_not_kept(project):
     text = """int sink(int);
     inline int helper(int x) { return x * 3 + 1; }
     int f(int x) { return sink(helper(x)); }"""
-    smallest = Smallest(steered := steering(project, text, "-Os"))
-    other = steering(
+    smallest = Smallest(recompiler := recompiler_of(project, text, "-Os"))
+    other = recompiler_of(
         project,
         text.replace("inline int helper(int x) { return x * 3 + 1; }", "int helper(int);").replace(
             "sink(helper(x))", "helper(x)"
         ),
     )
-    assert other.plain.size.beats(steered.plain.size)
+    assert other.plain.size.beats(recompiler.plain.size)
     smallest.offer(SizePlan(), other.plain)
-    assert smallest.object is steered.plain
+    assert smallest.object is recompiler.plain
 
 
 def test_what_is_pinned(project):
@@ -138,18 +140,18 @@ def test_what_is_pinned(project):
     __attribute__((section(".ram"))) int placed(int x) { return x; }
     int assembled(int x) { __asm__("" : "+r"(x)); return x; }
     double exact(double x) { return __builtin_fabs(x) / table[1]; }"""
-    steered = steering(project, text)
-    assert steered.front.functions.keys() - steered.pins.pinned.keys() == {"exact"}
-    assert steered.pins.pinned["assembled"] == "assembled holds assembly"
-    assert steered.permitted("fused", ("no-gvn", "no-scheduler")) == ("no-scheduler",)
-    assert steered.permitted("assembled", ("frame-pointer",)) == ()
-    assert steered.permitted_for_file(("inline-75", "merge")) == ("merge",)
-    assert steering(project, LIBRARY, "-ffp-contract=fast").pins.frozen.keys() == {"spread"}
+    recompiler = recompiler_of(project, text)
+    assert recompiler.front.functions.keys() - recompiler.pins.pinned.keys() == {"exact"}
+    assert recompiler.pins.pinned["assembled"] == "assembled holds assembly"
+    assert recompiler.permitted("fused", ("no-gvn", "no-scheduler")) == ("no-scheduler",)
+    assert recompiler.permitted("assembled", ("frame-pointer",)) == ()
+    assert recompiler.permitted_for_file(("inline-75", "merge")) == ("merge",)
+    assert recompiler_of(project, LIBRARY, "-ffp-contract=fast").pins.frozen.keys() == {"spread"}
 
 
 def test_os_takes_no_work_into_a_loop(project):
-    steered, recipe = steering(project, LIBRARY, "-Os"), ("no-licm", "after-sink", "frame-pointer")
-    assert steered.permitted("blur", recipe) == ("after-sink",) and steered.permitted("note", recipe) == recipe
+    recompiler, recipe = recompiler_of(project, LIBRARY, "-Os"), ("no-licm", "after-sink", "frame-pointer")
+    assert recompiler.permitted("blur", recipe) == ("after-sink",) and recompiler.permitted("note", recipe) == recipe
 
 
 @pytest.mark.parametrize("machine", cross.FLAGS)

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from ccwrap import job, toolchain
-from ccwrap.capture import Capture
-from ccwrap.errors import Fallback
-from ccwrap.plugin import Plugin
+from ccwrap.core import job, toolchain
+from ccwrap.core.capture import Capture
+from ccwrap.core.errors import Fallback
+from ccwrap.core.plugin import Plugin
 from ccwrap.program.module import Module
 from ccwrap.program.syntax import EDGE_TYPES, MAX_NODES, RELATIONS, Source, describe_loops, located
 

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from project import CCWRAP
+from tests.support.project import CCWRAP
 
-from ccwrap import installation
+from ccwrap.core import installation
 from ccwrap.measure import machine
 from ccwrap.predict import arrays, card
-from ccwrap.predict.model import Model
-from ccwrap.train import calibration, dataset, labels, training
+from ccwrap.speed.model import Model
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES
+from ccwrap.train.loops import calibration, dataset, labels, training
 
-SHIPPED = dataset.usable(labels.read(Path(installation.MODELS, "labels", "loops.jsonl")))
+SHIPPED = dataset.usable(labels.read(Path(installation.LABELS, "loops.jsonl")))
 GENERATED = [label for label in SHIPPED if label.counts and not label.name and label.family != training.MIXED]
 
 
@@ -102,7 +102,7 @@ def test_labelling_names_a_file_that_holds_no_labels(project, module):
 )
 def test_too_few_labels_are_named(project, arguments, lines, message):
     (project.folder / "few").mkdir()
-    for path in Path(installation.MODELS, "labels").glob("*.jsonl"):
+    for path in Path(installation.LABELS).glob("*.jsonl"):
         project.write(f"few/{path.name}", "".join(path.read_text().splitlines(keepends=True)[:lines]))
     done = project.run(CCWRAP, "train", "--models", *arguments.split())
     assert done.returncode == 1 and message in done.stderr.decode() and b"Traceback" not in done.stderr

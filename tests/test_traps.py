@@ -1,7 +1,7 @@
 """Ways in which a legal-looking plan changes a result or a diagnostic."""
 
 import pytest
-from project import CCWRAP, KERNEL
+from tests.support.project import CCWRAP, KERNEL
 
 SUM = """__attribute__((noinline)) float NAME(int n, const float *a) {
     float s = 0; PRAGMA for (int i = 0; i < n; i++) s += a[i]; return s;

@@ -8,8 +8,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from project import CCWRAP, wait_until
-from tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune, without_the_model
+from tests.support.project import CCWRAP, wait_until
+from tests.support.tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune, without_the_model
 
 
 def test_a_tuned_lock_speeds_up_any_checkout_and_nothing_else_changes(each_clang):

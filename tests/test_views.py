@@ -3,11 +3,11 @@
 import math
 
 import pytest
-from project import KERNEL
+from tests.support.project import KERNEL
 
-from ccwrap import toolchain
+from ccwrap.core import toolchain
 from ccwrap.driver.unit import Unit
-from ccwrap.predict import target
+from ccwrap.predict import processor
 from ccwrap.program import graph, reader, scanner, views
 from ccwrap.program.features import Analysis
 from ccwrap.train.generator import FAMILIES, generate
@@ -85,7 +85,7 @@ def test_the_scanner_reads_what_llvmlite_does(each_clang):
 )
 def test_the_target_follows_from_the_flags(project, flags, bits, caches):
     function = functions_of(project, KERNEL, "-O2", *flags.split())["product"]
-    assert (target.vector_bits(function), target.caches(function, (1, 2, 3))) == (bits, caches)
+    assert (processor.vector_bits(function), processor.caches(function, (1, 2, 3))) == (bits, caches)
 
 
 def test_an_address_into_an_unnamed_struct_is_read(each_clang):

@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.ablation import networks, tabular
-from ccwrap import installation
-from ccwrap.measure.paired import Estimate
+from ccwrap.core import installation
+from ccwrap.measure.estimate import Estimate
 from ccwrap.predict import card
-from ccwrap.predict.model import Model
-from ccwrap.train import dataset, scoring, training
-from ccwrap.train.dataset import Example
-from ccwrap.train.network import Design
-from ccwrap.train.scoring import Picks, Setting
+from ccwrap.speed.model import Model
+from ccwrap.train.loops import dataset, scoring, training
+from ccwrap.train.loops.dataset import Example
+from ccwrap.train.loops.network import Design
+from ccwrap.train.loops.scoring import Picks, Setting
 
 _THRESHOLDS = (0, 0.02, 0.04, 0.08, 0.14, 0.2, 0.3, 0.45, 0.6, 0.8)
 

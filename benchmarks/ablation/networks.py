@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from ccwrap.predict.arrays import Vocabulary
-from ccwrap.predict.choices import OPTIONS
-from ccwrap.predict.model import Model
-from ccwrap.predict.pricing import Forecast
 from ccwrap.program import syntax
-from ccwrap.train import fitting, training
-from ccwrap.train.dataset import Example
+from ccwrap.speed.choices import OPTIONS
+from ccwrap.speed.forecast import Forecast
+from ccwrap.speed.model import Model
+from ccwrap.train import fitting
 from ccwrap.train.ensemble import Ensemble
-from ccwrap.train.network import DECISIONS, Design
+from ccwrap.train.loops import training
+from ccwrap.train.loops.dataset import Example
+from ccwrap.train.loops.network import DECISIONS, Design
 
 Predicted = list[tuple[Example, Forecast]]
 

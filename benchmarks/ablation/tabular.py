@@ -14,12 +14,12 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ccwrap.predict.choices import OPTIONS
-from ccwrap.predict.pricing import holds
 from ccwrap.program.views import LOOP_FEATURES
-from ccwrap.train import scoring
-from ccwrap.train.dataset import Build, Example
-from ccwrap.train.scoring import gain
+from ccwrap.speed.choices import OPTIONS
+from ccwrap.speed.forecast import holds
+from ccwrap.train.loops import scoring
+from ccwrap.train.loops.dataset import Build, Example
+from ccwrap.train.loops.scoring import gain
 
 Values = list[list[float]]  # example, build
 Kind = tuple[int, bool, int]  # option, clone, and the height of the loops that get it

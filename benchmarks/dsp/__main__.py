@@ -6,11 +6,11 @@ import argparse
 import contextlib
 import time
 
-from benchmarks import printing
 from benchmarks.dsp.kernel import FLAGS, kernels, speedups
-from benchmarks.sandbox import CCWRAP, sandbox
-from ccwrap.program.hexagon.machine import Lost
-from ccwrap.program.objects import Object
+from ccwrap.hexagon.code.machine import Lost
+from ccwrap.size.objects import Object
+from tests.support import printing
+from tests.support.sandbox import CCWRAP, sandbox
 
 
 def main() -> None:

@@ -12,22 +12,23 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import printing
 from benchmarks.dsp.kernel import NAME, Kernel, kernels, share, speedups
-from ccwrap import installation
-from ccwrap.plan import FunctionPlan, Hint
-from ccwrap.predict import arrays, schedules, scheduling
-from ccwrap.predict.prediction import Array
-from ccwrap.predict.schedules import ScheduleModel
-from ccwrap.predict.shapes import SHAPES
-from ccwrap.predict.trees import Trees
+from ccwrap.core import installation
+from ccwrap.core.plan import FunctionPlan, Hint
+from ccwrap.hexagon import schedules, scheduling
+from ccwrap.hexagon.schedules import ScheduleModel
+from ccwrap.hexagon.shapes import SHAPES
+from ccwrap.predict import arrays
+from ccwrap.predict.arrays import Array
 from ccwrap.program import reader, views
 from ccwrap.program.syntax import SyntaxGraph
+from ccwrap.program.trees import Trees
 from ccwrap.train import embeddings
 from ccwrap.train.ensemble import Ensemble
-from ccwrap.train.network import Design
+from ccwrap.train.loops.network import Design
 from ccwrap.train.schedules import labels, network, training
 from ccwrap.train.schedules.examples import examples
+from tests.support import printing
 
 _MAJOR, _TRIED = 19, 4
 Rival = Callable[[Kernel], Sequence[Array]]  # the two heads' outputs

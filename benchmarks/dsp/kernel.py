@@ -8,17 +8,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-from benchmarks import cross
-from benchmarks.dsp.tracing import Trace, trace
-from ccwrap import processes, toolchain
+from ccwrap.core import processes, toolchain
+from ccwrap.core.plan import FunctionPlan
 from ccwrap.driver.unit import Unit
-from ccwrap.plan import FunctionPlan
-from ccwrap.predict import scheduling, shapes
-from ccwrap.predict.checking import carry_out
+from ccwrap.hexagon import scheduling, shapes, trials
+from ccwrap.hexagon.checking import carry_out
+from ccwrap.hexagon.code.walk import Cost
+from ccwrap.hexagon.proposal import OnTrial
+from ccwrap.hexagon.scheduling import Site, Table
 from ccwrap.predict.decision import Decision
-from ccwrap.predict.scheduling import Site, Table
-from ccwrap.program.hexagon.walk import Cost
-from ccwrap.transform import trials
+from tests.support import cross
+from tests.support.tracing import Trace, trace
 
 SOURCES = sorted(Path(__file__).with_name("kernels").glob("*.c"))
 FLAGS = ("-O3", *cross.HEXAGON)
@@ -63,7 +63,7 @@ class Kernel:
 
     def cost(self, plan: FunctionPlan, is_checked: bool = True) -> Cost:
         if (key := f"{plan} {is_checked}") not in self._costs:
-            unit, decisions = self.unit, {NAME: Decision(plan, is_checked=is_checked)}
+            unit, decisions = self.unit, {NAME: (OnTrial if is_checked else Decision)(plan)}
             content = carry_out(unit.tools, unit.module, decisions, unit.plain)[1].object
             self._costs[key] = self.traced(content).cost if content else self.plain.cost
         return self._costs[key]

@@ -8,13 +8,14 @@ import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmarks.digests import product_digest, tree_digest
 from benchmarks.libraries import profiles, programs, running
 from benchmarks.libraries.recipes import RECIPES
 from benchmarks.libraries.tuning import LOG_NAME, Variant
 from benchmarks.loop_programs import TILED
-from benchmarks.sandbox import CCWRAP, product_digest, sandbox, tree_digest
-from ccwrap import config, files, toolchain
+from ccwrap.core import config, files, toolchain
 from ccwrap.measure.symbols import code_size
+from tests.support.sandbox import CCWRAP, sandbox
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks import printing
 from benchmarks.libraries import columns, layouts, programs, running
 from benchmarks.libraries.columns import COLUMNS, Column
 from benchmarks.libraries.recipes import RECIPES
 from benchmarks.libraries.tuning import Variant
-from benchmarks.sandbox import CCWRAP
-from ccwrap.measure.paired import Estimate, OutputDiffers
+from ccwrap.measure.estimate import Estimate
+from ccwrap.measure.timer import OutputDiffers
+from tests.support import printing
+from tests.support.sandbox import CCWRAP
 
 GROUPS = {"all": programs.PROGRAMS, "numeric": programs.NUMERIC, "general": programs.GENERAL}
 _FAILURES = (OutputDiffers, RuntimeError, subprocess.TimeoutExpired)

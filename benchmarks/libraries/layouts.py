@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.libraries import programs
-from ccwrap import processes
+from ccwrap.core import processes
 
 # An odd number of 16-byte steps apart, so they reach every such offset in a cache line.
 _SIZES = range(16, 4096, 16 * 9)

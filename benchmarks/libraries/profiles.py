@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.libraries import programs, running
-from ccwrap import files, processes
+from ccwrap.core import files, processes
 
 FILE_NAME = "app.profdata"
 FLAGS = f"-O3 -fprofile-use={FILE_NAME}"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import debian
 from benchmarks.libraries.recipes import RECIPES, Recipe
-from ccwrap import files, processes
+from ccwrap.core import files, processes
 
 NUMERIC = ("gsl", "meschach", "kissfft", "libgsm", "libstb")
 GENERAL = ("lz4", "bzip2", "lua5.4")

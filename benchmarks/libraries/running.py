@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.libraries.programs import CLANG, TIMEOUT
-from ccwrap import processes
+from ccwrap.core import processes
 from ccwrap.measure.execution import execute
 from ccwrap.measure.outputs import STDOUT, Check
 

@@ -12,9 +12,10 @@ import shutil
 import sys
 from pathlib import Path
 
+from benchmarks.digests import product_digest
 from benchmarks.libraries import profiles, programs, running
-from benchmarks.sandbox import CCWRAP, product_digest
-from ccwrap import config, processes
+from ccwrap.core import config, processes
+from tests.support.sandbox import CCWRAP
 
 LOG_NAME = "tune.log"
 BUDGET = 600

@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 import pyopencl as cl
 
-from benchmarks import printing
-from benchmarks.opencl.kernel import SOURCES, launch_of, queue
-from ccwrap import toolchain
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
+from benchmarks.opencl.kernel import SOURCES, launch_of
+from ccwrap.core import toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.store import Store
 from ccwrap.opencl import coarsening, devices, models
 from ccwrap.opencl.coarsening import Coarsened
 from ccwrap.opencl.features import Counts
@@ -27,6 +26,8 @@ from ccwrap.opencl.kernel import read
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import CHOICES, FACTORS, Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
+from tests.support import printing
+from tests.support.opencl import queue
 
 
 def _variants(program: Program, name: str, launch: Launch, choices: Sequence[Coarsening]) -> Iterator[Coarsened]:

@@ -7,7 +7,6 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchmarks import printing
 from benchmarks.opencl import rivals
 from benchmarks.opencl.mapping import TITLES, print_scores
 from ccwrap.opencl.models import MAPPING
@@ -17,7 +16,8 @@ from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.kernels import examples, labels, scoring, training
 from ccwrap.train.kernels.examples import Example
 from ccwrap.train.kernels.network import DESIGN
-from ccwrap.train.network import Design
+from ccwrap.train.loops.network import Design
+from tests.support import printing
 
 _LSTM, _PLAIN = "token LSTM", "plain AST"
 _AS_PUBLISHED = {

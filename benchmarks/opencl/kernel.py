@@ -6,9 +6,8 @@ import re
 import sys
 from pathlib import Path
 
-import pyopencl as cl
-
 from ccwrap.opencl.host import Host, Launch
+from tests.support.opencl import queue
 
 SOURCES = sorted(Path(__file__).with_name("kernels").glob("*.cl"))
 
@@ -22,11 +21,6 @@ def launch_of(text: str, size: str) -> Launch:
     )
     elements, indices = int(given.pop("elements")), int(given.pop("indices", 100))
     return Launch(whole, local or None, elements, indices, {k: float(v) for k, v in given.items()}, offset or None)
-
-
-def queue() -> cl.CommandQueue:
-    """On the first device. PoCL's is chosen by POCL_DEVICES, and under `oclgrind` it is that."""
-    return cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
 
 
 if __name__ == "__main__":

@@ -8,16 +8,16 @@ from random import Random
 
 import pyopencl as cl
 
-from benchmarks import printing
 from benchmarks.opencl import rivals
 from benchmarks.opencl.kernel import SOURCES, launch_of
-from ccwrap import toolchain
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
+from ccwrap.core import toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.store import Store
 from ccwrap.opencl import devices, models
 from ccwrap.opencl.host import Host
 from ccwrap.train.kernels import bench, labels, scoring
 from ccwrap.train.kernels.examples import Example
+from tests.support import printing
 
 _ROUNDS, _LAUNCHES, _MOST_HALVINGS = 8, 10, 14
 TITLES = ("Learner", "Right", "Where the race is clear", "Over the best fixed device")

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import statistics
-from pathlib import Path
 
-from benchmarks.sandbox import CCWRAP, sandbox
-
-SOURCE = Path(__file__).with_name("launches.c")
+from tests.support.opencl import LAUNCHES
+from tests.support.sandbox import CCWRAP, sandbox
 
 
 def main() -> None:
     with sandbox() as box:
-        box.run(box.clang, "-O2", SOURCE, "-lOpenCL", "-o", "launches")
+        box.run(box.clang, "-O2", LAUNCHES, "-lOpenCL", "-o", "launches")
         sides = (), (), (CCWRAP, "opencl", "run", "--factor", "4", "--")
         rounds = [[float(box.run(*side, "./launches", "1", "5000")) for side in sides] for _ in range(9)]
     plain = statistics.median(each[0] for each in rounds)

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from benchmarks import printing
 from benchmarks.searches import functions, nests, plot
 from benchmarks.searches.case import Case
 from benchmarks.searches.curves import Curves, Method, race, rank_sum
 from ccwrap.search import baselines, mining, swarm
+from tests.support import printing
 
 LOOP_TRIALS = 200
 SEQUENCE_TRIALS = 100

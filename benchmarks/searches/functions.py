@@ -14,7 +14,7 @@ from benchmarks import debian
 from benchmarks.loop_programs import FLAGS, PROGRAMS
 from benchmarks.searches.case import Case
 from benchmarks.searches.llvm import TIMEOUT, Compiler
-from ccwrap import files, passes, processes, toolchain
+from ccwrap.core import files, passes, processes, toolchain
 from ccwrap.driver.unit import Unit
 from ccwrap.program.module import Function, Module, decode, encode
 from ccwrap.search.problem import Costs, Point, Sequences

@@ -10,7 +10,7 @@ import signal
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from pathlib import Path
 
-from ccwrap.program.objects import Object
+from ccwrap.size.objects import Object
 
 TIMEOUT = 30
 _AGGRESSIVE, _PIC, _DEFAULT_MODEL, _OBJECT_FILE = 3, 2, 0, 1

@@ -8,15 +8,15 @@ import json
 from typing import NamedTuple
 
 from benchmarks.loop_programs import FLAGS, PROGRAMS
-from benchmarks.sandbox import Sandbox, sandbox
 from benchmarks.searches import nests
 from benchmarks.searches.llvm import code_size
+from ccwrap.core.errors import Fallback
+from ccwrap.core.plan import FunctionPlan, Hint, Jam, Plan, Tiling
+from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import Fallback
-from ccwrap.measure.paired import Timer
-from ccwrap.plan import FunctionPlan, Hint, Jam, Plan, Tiling
-from ccwrap.transform import legality
-from ccwrap.transform.apply import apply
+from ccwrap.measure.timer import Timer
+from ccwrap.speed import legality
+from tests.support.sandbox import Sandbox, sandbox
 
 PAIRS = 3
 COMPILE_TIMEOUT = 5

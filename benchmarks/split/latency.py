@@ -10,9 +10,7 @@ import contextlib
 import random
 import statistics
 import tempfile
-import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,31 +18,17 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from benchmarks import printing
-from benchmarks.split.networks import NETWORKS
-from benchmarks.split.servers import Served, serving
 from ccwrap.measure import peaks
 from ccwrap.measure.roofline import Profile
 from ccwrap.split import Splitter, costs, tensors
-from ccwrap.split.network import Network
 from ccwrap.split.remote import Remote
-from ccwrap.split.tensors import Array, Tensors
+from tests.support import printing
+from tests.support.architectures import NETWORKS
+from tests.support.servers import Served, serving
+from tests.support.slowed import Slowed
 
 RATES = (1e6, 8e6, 25e6, 100e6)
 _FINALISTS, _SETTLING = 4, 6
-
-
-class Slowed(Network):
-    factor = 1.0
-
-    def run(self, session: Any, given: Mapping[str, Array]) -> Tensors:
-        start = time.perf_counter()
-        found = super().run(session, given)
-        end = start + self.factor * (time.perf_counter() - start)
-        time.sleep(max(0, end - time.perf_counter() - 1e-3))
-        while time.perf_counter() < end:
-            pass
-        return found
 
 
 def slowed(profile: Profile, factor: float) -> Profile:

@@ -23,12 +23,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from benchmarks import cpu_time
-from benchmarks.sandbox import Sandbox, sandbox
 from benchmarks.whole.compilers import Column, Compilers
 from benchmarks.whole.recipe import TIMEOUT, Recipe
 from benchmarks.whole.recording import Recorder
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.measure.symbols import code_size
+from tests.support.sandbox import Sandbox, sandbox
 
 LEVEL = "-O3"
 _NOT_INHERITED = ("MAKEFLAGS", "MFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS", "LIBS", "CMAKE_GENERATOR")

@@ -16,7 +16,7 @@ from benchmarks.whole.builds import Build
 from benchmarks.whole.compilers import Column, Compilers
 from benchmarks.whole.recipe import Recipe
 from benchmarks.whole.sides import Side
-from ccwrap.measure.paired import OutputDiffers
+from ccwrap.measure.timer import OutputDiffers
 
 
 @dataclass

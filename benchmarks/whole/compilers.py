@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from benchmarks.sandbox import CCWRAP, product_digest, sandbox, tree_digest
-from ccwrap import processes, toolchain
+from benchmarks.digests import product_digest, tree_digest
+from ccwrap.core import processes, toolchain
+from tests.support.sandbox import CCWRAP, sandbox
 
 
 class Column(StrEnum):

@@ -6,11 +6,11 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import printing
 from benchmarks.whole import recipes
 from benchmarks.whole.builds import Build
 from benchmarks.whole.compilers import Column, Compilers
-from ccwrap import processes
+from ccwrap.core import processes
+from tests.support import printing
 
 _LISTING = ["-d", "--no-leading-addr", "--no-show-raw-insn", "--symbolize-operands"]
 # What depends on where a function lies: the padding after it, and the addresses in comments.

@@ -6,8 +6,8 @@ import argparse
 import os
 from collections.abc import Collection
 
-from benchmarks.sandbox import CCWRAP
 from benchmarks.whole.compilers import Column
+from tests.support.sandbox import CCWRAP
 
 
 def parser(description: str | None, names: Collection[str], layouts: int) -> argparse.ArgumentParser:

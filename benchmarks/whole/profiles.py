@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.whole.builds import Build
 from benchmarks.whole.sides import Side
-from ccwrap import processes
+from ccwrap.core import processes
 from ccwrap.measure.execution import execute
 from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbol, Symbols

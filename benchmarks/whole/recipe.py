@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks import debian
-from ccwrap import processes
+from ccwrap.core import processes
 from ccwrap.train.real.debian import fetch
 
 STORE = debian.SOURCES.parent / "whole"

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.libraries import layouts
 from benchmarks.whole.builds import Build
 from benchmarks.whole.recording import Command
-from ccwrap import processes
+from ccwrap.core import processes
 
 _TIMEOUT = 120
 _MEMBER = re.compile(r"^\((.+)\)(.+)$", re.M)

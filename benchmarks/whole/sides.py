@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.whole import inputs
 from benchmarks.whole.builds import Build
 from benchmarks.whole.relinking import Link
-from ccwrap import files
+from ccwrap.core import files
 
 _SCRIPT = "#!/bin/sh -e\nBIN={programs} IN={inputs}\ncd {outputs}\n{run}\n"
 

@@ -6,12 +6,12 @@ import re
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 
-from benchmarks import printing
 from benchmarks.whole import profiles
 from benchmarks.whole.builds import Build
 from benchmarks.whole.comparison import Row
 from benchmarks.whole.compilers import Column
-from ccwrap.measure.paired import Estimate
+from ccwrap.measure.estimate import Estimate
+from tests.support import printing
 
 Groups = Mapping[str, Sequence[Row]]
 _COSTS: tuple[Callable[[Build], float], ...] = (lambda build: build.cpu_seconds, lambda build: build.code_bytes)

@@ -11,9 +11,9 @@ import math
 import os
 from pathlib import Path
 
-from ccwrap import config, files
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import config, config_file, files
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,13 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def build_of(given: str | None) -> tuple[str, Path]:
     """The command, and the folder that it runs in."""
     path = config.find_upward(config.FILE_NAME)
-    if given or not (path and (kept := config.tune_table(path).get("build"))):
+    if given or not (path and (kept := config_file.tune_table(path).get("build"))):
         return given or "", Path.cwd()
     return str(kept), Path(path).parent
 
 
 def run(options: argparse.Namespace) -> int:
-    from ccwrap.exclusion import demangled
+    from ccwrap.core.exclusion import demangled
     from ccwrap.report.bisection import Bisection, pattern
     from ccwrap.report.journal import Journal
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import argparse
 
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
+from ccwrap.core.config import Settings
+from ccwrap.core.store import Store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,12 +12,13 @@ import shlex
 import time
 from pathlib import Path
 
-from ccwrap import config, files, installation, processes, train
-from ccwrap.config import Settings
+from ccwrap import train
+from ccwrap.core import config, files, installation, processes
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import Fallback, UserError
+from ccwrap.core.toolchain import INSTALL, SUPPORTED
 from ccwrap.driver.invocation import Invocation
-from ccwrap.errors import Fallback, UserError
 from ccwrap.predict import card
-from ccwrap.toolchain import INSTALL, SUPPORTED
 
 _MEASURING_SHARE = 0.85
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _usable(folder: str, name: str) -> bool:
-    from ccwrap.predict.model import Model
+    from ccwrap.speed.model import Model
 
     try:
         return Model(folder, name).card.version == card.VERSION
@@ -68,7 +69,7 @@ def run(options: argparse.Namespace) -> int:
     if tried.returncode:
         raise UserError(f"--flags: {os.fsdecode(tried.stderr).strip()}")
     train.require_extra("calibrate")
-    from ccwrap.train import calibration, dataset, training
+    from ccwrap.train.loops import calibration, dataset, training
 
     folder: Path = (options.output or Path(config.data_folder(), "models")).resolve()
     folder.mkdir(parents=True, exist_ok=True)

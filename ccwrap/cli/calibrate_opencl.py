@@ -10,15 +10,16 @@ import time
 from functools import cache
 from pathlib import Path
 
-from ccwrap import installation, train
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
+from ccwrap import train
+from ccwrap.core import installation
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver.invocation import Invocation
-from ccwrap.errors import UserError
 from ccwrap.opencl import devices, models
 from ccwrap.opencl.devices import Device
 from ccwrap.predict import card
-from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels import labelling, labels
 from ccwrap.train.kernels.examples import Example
 from ccwrap.train.kernels.importer import Importer
@@ -76,8 +77,8 @@ def run(options: argparse.Namespace) -> int:
         _imported(options.csv, options.profile) if options.csv else _measured(folder, toolchain, store, options.budget)
     )
     examples = [Example.of(label, toolchain, store) for label in found]
-    from ccwrap.train.calibration import complete
     from ccwrap.train.kernels.calibration import fine_tune
+    from ccwrap.train.loops.calibration import complete
 
     won = False
     for name in models.OUTPUTS:

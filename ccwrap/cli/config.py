@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import argparse
 
-from ccwrap.config import Settings
+from ccwrap.core.config import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ import signal
 import sys
 from typing import Any, NoReturn
 
-from ccwrap.errors import Detour, UserError
+from ccwrap.core.errors import Detour, UserError
 
 
 class _Formatter(argparse.HelpFormatter):

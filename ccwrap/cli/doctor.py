@@ -12,16 +12,17 @@ import platform
 from collections.abc import Callable
 from functools import cached_property
 
-from ccwrap import __version__, config, extras, files, lock, processes
-from ccwrap.config import Settings
-from ccwrap.driver import bypass
+from ccwrap import __version__
+from ccwrap.core import config, extras, files, lock, processes
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import Detour, UserError
+from ccwrap.core.plugin import Plugin
+from ccwrap.core.toolchain import INSTALL, SUPPORTED, Toolchain
+from ccwrap.driver import bypass, client, launcher
 from ccwrap.driver.command import Command
 from ccwrap.driver.invocation import Invocation
-from ccwrap.errors import Detour, UserError
-from ccwrap.plugin import Plugin
-from ccwrap.predict import client, request
-from ccwrap.predict.planner import Planner
-from ccwrap.toolchain import INSTALL, SUPPORTED, Toolchain
+from ccwrap.driver.planner import Planner
+from ccwrap.predict import request
 
 
 class Loss(Exception):
@@ -29,14 +30,14 @@ class Loss(Exception):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--fix", action="store_true", help="build the pass plugin now, or try again")
+    parser.add_argument("--fix", action="store_true", help="build the pass plugin and the native launcher")
 
 
 class Checks:
     """Each check returns what it found, or raises."""
 
-    def __init__(self, fix: bool) -> None:
-        self.fix = fix
+    def __init__(self, fix: bool, prefix: str) -> None:
+        self.fix, self.prefix = fix, prefix
         self.settings = Settings()
         self.planner = Planner(self.settings.dir, self.settings.models)
 
@@ -45,7 +46,7 @@ class Checks:
         return Invocation("ccwrap", []).find(self.settings)
 
     def python(self) -> str:
-        extras.require("ccwrap", "", "filelock", "llvmlite", "numpy", "onnxruntime", "tqdm")
+        extras.require("ccwrap", "", "filelock", "llvmlite", "numpy", "onnxruntime", "tomlkit", "tqdm")
         return f"{platform.python_version()}, with ccwrap {__version__}"
 
     def settings_(self) -> str:
@@ -107,6 +108,17 @@ class Checks:
         cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
 
+    def launcher(self) -> str:
+        lost = "every link and query starts Python"
+        try:
+            if self.fix and not launcher.is_installed(self.prefix):
+                launcher.install(self.prefix, self.toolchain.clang)
+            if launcher.is_installed(self.prefix):
+                return "native"
+        except (UserError, OSError) as error:
+            raise Loss(f"{lost}, since the native one is missing: {error}") from None
+        raise Loss(f"{lost} until `ccwrap doctor --fix` builds the native one")
+
     def lld(self) -> str:
         from ccwrap.driver import linking
 
@@ -146,8 +158,8 @@ class Checks:
     def model(self) -> str:
         from ccwrap.opencl import models
 
-        card = (self.planner.model_with_ast if self.settings.ast else self.planner.model).card
-        _ = self.planner.sequence_model, self.planner.schedule_model, self.planner.wide_model
+        card = self.planner.models.loops(self.settings.ast).card
+        _ = self.planner.models.sequences, self.planner.models.wide, self.planner.scheduler.model
         for name in models.COARSENING, models.MAPPING:
             _ = models.Model(name, self.settings.models).session
         if (target := self.toolchain.architecture) not in card.architectures:
@@ -181,11 +193,12 @@ class Checks:
 
 
 def run(options: argparse.Namespace) -> int:
-    checks = Checks(options.fix)
+    checks = Checks(options.fix, options.prefix)
     failed = False
     groups: list[list[Callable[[], str]]] = [
         [checks.settings_],
-        [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.lld, checks.libclang],
+        [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.launcher, checks.lld,
+         checks.libclang],
         [checks.model, checks.opencl], [checks.cache, checks.server], [checks.lock],
     ]  # fmt: skip
     for group in groups:

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ccwrap.errors import BYPASS_REASONS, UserError
-from ccwrap.plan import FunctionPlan
+from ccwrap.core.errors import BYPASS_REASONS, UserError
+from ccwrap.core.plan import FunctionPlan
 
 Row = dict[str, Any]
 _FATES = {True: "carried out", False: "not carried out, or only in part", None: "asked of LLVM"}

@@ -9,8 +9,8 @@ import argparse
 import contextlib
 import os
 
-from ccwrap import files
-from ccwrap.config import Settings
+from ccwrap.core import files
+from ccwrap.core.config import Settings
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.driver.invocation import Invocation

@@ -13,10 +13,10 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.store import Store
 from ccwrap.driver.invocation import Invocation
-from ccwrap.errors import UserError
 from ccwrap.measure.quantities import BYTES, milliseconds
 from ccwrap.opencl import work
 from ccwrap.opencl.rule import Coarsening, Refusal

@@ -15,12 +15,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ccwrap import config, extras, files, processes
 from ccwrap.cli.bisect import build_of
-from ccwrap.config import Settings
+from ccwrap.core import config, extras, files, processes
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.progress import counted
 from ccwrap.driver import builds
-from ccwrap.errors import UserError
-from ccwrap.progress import counted
 
 if TYPE_CHECKING:
     from ccwrap.report.journal import Entry, Journal

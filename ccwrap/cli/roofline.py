@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ccwrap.cli import network_options
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure import peaks, roofline
 from ccwrap.measure.quantities import RATE
 from ccwrap.measure.roofline import Link

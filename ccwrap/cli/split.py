@@ -12,10 +12,10 @@ from pathlib import Path
 
 from ccwrap.cli import network_options, split_plan
 from ccwrap.cli.network_options import count
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
+from ccwrap.core.progress import counted
 from ccwrap.measure import peaks, roofline
 from ccwrap.measure.quantities import SIZE, TIME, milliseconds
-from ccwrap.progress import counted
 
 
 def _add_placement(parser: argparse.ArgumentParser) -> None:

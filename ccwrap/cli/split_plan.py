@@ -13,9 +13,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ccwrap import extras, files
 from ccwrap.cli import network_options
-from ccwrap.errors import UserError
+from ccwrap.core import extras, files
+from ccwrap.core.errors import UserError
 from ccwrap.measure import peaks, roofline
 from ccwrap.measure.quantities import RATE, TIME, milliseconds, shown
 from ccwrap.measure.roofline import Link, Profile

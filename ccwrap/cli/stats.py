@@ -1,4 +1,4 @@
-"""Show what ccwrap has done: hits, plans, bypasses and fallbacks.
+"""Show what ccwrap has done: hits, plans, files that cannot be cached, bypasses and fallbacks.
 
 example: ccwrap stats --json
 """
@@ -8,12 +8,12 @@ from __future__ import annotations
 import argparse
 import json
 
-from ccwrap.cache import counters
-from ccwrap.config import Settings
-from ccwrap.errors import BYPASS_REASONS, FALLBACK_REASONS
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import BYPASS_REASONS, FALLBACK_REASONS, UNCACHED_REASONS
+from ccwrap.driver import counters
 
 _TOTALS = ("hits", "misses", "planned_functions", "abstained_functions")
-_GROUPS = {"bypassed": BYPASS_REASONS, "fallbacks": FALLBACK_REASONS}
+_GROUPS = {"uncached": UNCACHED_REASONS, "bypassed": BYPASS_REASONS, "fallbacks": FALLBACK_REASONS}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""Train the models from labels. With the shipped labels, this reproduces the shipped models.
+"""Train the models from labels. With the labels of a clone, this reproduces the shipped models.
 
 example: ccwrap train --output trained && export CCWRAP_MODELS=$PWD/trained
 """
@@ -10,8 +10,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ccwrap import installation, train
-from ccwrap.errors import UserError
+from ccwrap import train
+from ccwrap.core import installation
+from ccwrap.core.errors import UserError
 from ccwrap.predict import card
 
 _NAMES = (card.NAME, card.NAME_WITH_AST)
@@ -20,9 +21,9 @@ _KERNELS = "kernels"  # mapping and coarsening, of which the second starts from 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shipped = Path(installation.MODELS, "labels", "loops.jsonl")
+    shipped = Path(installation.LABELS, "loops.jsonl")
     parser.add_argument(
-        "--labels", type=Path, nargs="+", default=[shipped], metavar="FILE", help="for loops; default: the shipped"
+        "--labels", type=Path, nargs="+", default=[shipped], metavar="FILE", help="for loops; default: the clone's"
     )
     for flag, default, kind in (
         ("--sequence-labels", shipped.parent, "FOLDER"),
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--wide-labels", shipped.with_name("wide.jsonl"), "FILE"),
         ("--kernel-labels", shipped.with_name("kernels.jsonl"), "FILE"),
     ):
-        parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the shipped")
+        parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the clone's")
     parser.add_argument(
         "--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _WIDE, _KERNELS), default=_NAMES
     )
@@ -43,9 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]]:
     """The record of each model that was written."""
-    from ccwrap.train import dataset, labels, training
     from ccwrap.train.kernels import examples
     from ccwrap.train.kernels import training as kernels
+    from ccwrap.train.loops import dataset, labels, training
     from ccwrap.train.schedules import training as schedules
     from ccwrap.train.sequences import training as sequences
     from ccwrap.train.wide import training as wide
@@ -66,8 +67,14 @@ def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]
 def run(options: argparse.Namespace) -> int:
     if options.epochs is not None and options.epochs < 1:
         raise UserError(f"--epochs must be at least 1, not {options.epochs}")
-    if missing := [path for path in options.labels if not path.is_file()]:
-        raise UserError(f"{missing[0]}: no such file of labels")
+    needed = {
+        _SEQUENCES: [options.sequence_labels],
+        _SCHEDULES: [options.schedule_labels],
+        _WIDE: [options.wide_labels],
+        _KERNELS: [options.kernel_labels],
+    }
+    for path in (path for name in options.models for path in needed.get(name, options.labels) if not path.exists()):
+        raise installation.absent_labels(path)
     if taken := [path for path in (options.output, options.work) if path.exists() and not path.is_dir()]:
         raise UserError(f"{taken[0]} is not a folder")
     train.require_extra("train")

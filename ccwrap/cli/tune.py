@@ -14,12 +14,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ccwrap import config, installation
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import config, config_file, installation
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
 
 if TYPE_CHECKING:
-    from ccwrap.measure.paired import Estimate
+    from ccwrap.measure.estimate import Estimate
     from ccwrap.tune.tuning import Outcome
     from ccwrap.tune.workload import Workload
 
@@ -119,9 +119,9 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
 
 
 def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -> Outcome:
-    from ccwrap import cluster
+    from ccwrap.core.progress import Countdown
+    from ccwrap.measure import cluster
     from ccwrap.tune import locking, runs, sizing, worker, workspace
-    from ccwrap.tune.progress import Progress
     from ccwrap.tune.tuning import Tuning
 
     locked = locking.read(workload.lock)
@@ -129,7 +129,7 @@ def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -
         raise UserError(f"builds here use {present}, and tune would write {workload.lock}; put ccwrap.toml beside it")
     runs.gauge_for(workload, workload.root)  # to stop before the build if there is none
     with contextlib.ExitStack() as stack:
-        progress = stack.enter_context(contextlib.closing(Progress(workload.budget)))
+        progress = stack.enter_context(Countdown(workload.budget))
         workers = stack.enter_context(cluster.connect(options.scheduler)) if options.scheduler else None
         if workers:
             stack.callback(workers.everywhere, worker.tidy)
@@ -158,7 +158,7 @@ def run(options: argparse.Namespace) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     settings, checks = Settings(), options.check or options.prune
-    given = {key: getattr(options, "workload" if key == "run" else key) for key in config.TUNE_KEYS}
+    given = {key: getattr(options, "workload" if key == "run" else key) for key in config_file.TUNE_KEYS}
     asked = workload.read(given, settings.objective, options.estimate_energy, needs_run=not checks)
     if checks:
         return _check(options, asked, settings)

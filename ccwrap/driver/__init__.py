@@ -1,1 +1,1 @@
-"""Classify a command, run its steps, and decide bypass and fallback."""
+"""Classify a command, run it with the planner and the object cache, and decide bypass and fallback."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import config, files
-from ccwrap.config import Settings
+from ccwrap.core import config, files
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import Bypass
+from ccwrap.core.toolchain import SUPPORTED, Toolchain
 from ccwrap.driver.command import Command
-from ccwrap.errors import Bypass
-from ccwrap.toolchain import SUPPORTED, Toolchain
 
 _STEERING_VARIABLES = (
     "CCC_OVERRIDE_OPTIONS", "CC_PRINT_OPTIONS", "CC_PRINT_HEADERS", "CC_PRINT_HEADERS_FORMAT",
@@ -46,7 +46,7 @@ def obstacle(command: Command, settings: Settings, toolchain: Toolchain) -> Bypa
         return Bypass("environment", "clang has a configuration file")
     if name := steering_variable():
         return Bypass("environment", name)
-    from ccwrap.plugin import Plugin
+    from ccwrap.core.plugin import Plugin
 
     if not (settings.plugin and Plugin(toolchain).available):
         return Bypass("no-plugin")

@@ -8,8 +8,8 @@ from __future__ import annotations
 import _signal as signal  # `signal` would import enum
 import os
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

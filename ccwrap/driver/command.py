@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
+from ccwrap.core.errors import Bypass
 from ccwrap.driver import options, responses
-from ccwrap.errors import Bypass
 
 MAX_SOURCE_BYTES = 16 << 20
 SOURCE_SUFFIXES = frozenset(".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .C++ .ii".split())
-_LINKER_SUFFIXES = frozenset(".o .obj .a .so .lo .ld .lds .lib .rlib".split())
-_LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
-_SPEED_LEVELS = ("2", "3", "4", "fast")
+LINKER_SUFFIXES = frozenset(".o .obj .a .so .lo .ld .lds .lib .rlib".split())
+LANGUAGES = ("c", "c++", "cpp-output", "c++-cpp-output")
+PLANNED_LEVELS = ("2", "3", "4", "fast", "s", "z")
+# In the path of a source that a build system compiles only to learn about the compiler.
+PROBES = ("/conftest.", "/CMakeScratch/", "/CMakeTmp/", "/meson-private/")
 # What CMake and Meson send through -Xclang for colours and precompiled headers, with each one's value count.
 _FRONT_END_WORDS = {"-fcolor-diagnostics": 0, "-include-pch": 1, "-include": 1, "-fno-pch-timestamp": 0}
 
@@ -122,13 +124,13 @@ class Command:
 
     def _input(self, path: str, language: str) -> None:
         suffix = os.path.splitext(path)[1]
-        if language in _LANGUAGES or (language == "none" and suffix in SOURCE_SUFFIXES):
+        if language in LANGUAGES or (language == "none" and suffix in SOURCE_SUFFIXES):
             if path in self.sources or not os.path.isfile(path):
                 self._refuse("stream", path)
             elif os.path.getsize(path) > MAX_SOURCE_BYTES:
                 self._refuse("too-large", path)
             self.sources[path] = language
-        elif language != "none" or not (suffix in _LINKER_SUFFIXES or ".so." in path):
+        elif language != "none" or not (suffix in LINKER_SUFFIXES or ".so." in path):
             self._refuse("language", path)
             if (language == "cl" or (language == "none" and suffix == ".cl")) and os.path.isfile(path):
                 self.kernels.append(path)
@@ -136,11 +138,13 @@ class Command:
     def _check(self) -> None:
         if not (self.sources or (self.lto and self.links)):
             raise Bypass("no-source")
+        if any(mark in f"/{self.source}" for mark in PROBES):
+            raise Bypass("probe")
         if self.lto and not self.links:
             raise Bypass("lto")
         if not self.sources and not any(flag.startswith("-O") for flag in self.flags):
             self._level = "2"  # the linker's own
-        if self._level not in _SPEED_LEVELS and not self.for_size:
+        if self._level not in PLANNED_LEVELS:
             raise Bypass("opt-level", f"-O{self._level}")
         outputs = [self.output]
         if len(self.sources) > 1 and not self.links:

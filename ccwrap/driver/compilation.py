@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from ccwrap import channel, files
+from ccwrap.core import channel, files
+from ccwrap.core.errors import Fallback
 from ccwrap.driver import clang
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.objects import ObjectCache
 from ccwrap.driver.sources import ListedSource, Listing, OnlySource
-from ccwrap.errors import Fallback
 
 Source = OnlySource | ListedSource
 
@@ -32,15 +32,16 @@ class _Compile:
         self.cached: bytes | None = None
         self.front = b""  # for size
         self.may_warn = False
+        self.uncached = ""  # why it has no key
         self.may_hit = cache.may_hit
         # On a hit clang writes an empty object, which must never stand in the place of the real one.
         self.output = os.path.join(source.folder, "object") if self.may_hit else source.output
         self.run = source.compile(self.output, context.plugin.path(), self._converse)
 
     def _converse(self, line: channel.Line) -> float | None:
-        (digest, is_cacheable, may_warn), _ = line.event()
-        self.may_warn = may_warn == "1"
-        self.key = self.cache.key(digest, self.source.job) if is_cacheable == "1" else None
+        (digest, may_warn, *uncached), _ = line.event()
+        self.may_warn, self.uncached = may_warn == "1", "".join(uncached)
+        self.key = None if uncached else self.cache.key(digest, self.source.job)
         self.cached = self.cache.get(self.key) if self.key and self.may_hit else None
         if self.cached:
             line.tell(channel.SKIP)
@@ -90,6 +91,7 @@ class Compilation:
         for talk in () if run.status else talks:
             self._note("", talk.planned, talk.functions)
         self._count("misses", not run.status)
+        self._count("uncached.link", not run.status)
         self.own_seconds = max(time.monotonic() - start - sum(talk.seconds for talk in talks), 0)
         return run
 
@@ -150,7 +152,10 @@ class Compilation:
             files.publish(source.output, final)
         self.unfinished = []
         self._count("misses")
-        if made.key and is_silent and not talk.read_source:
+        if reason := made.uncached or ("warned" if not is_silent else "ast" if talk.read_source else ""):
+            self._count(f"uncached.{reason}")
+            self.notes.append(f"uncached {reason}")
+        elif made.key:
             cache.put(made.key, final)
         return run
 
@@ -163,24 +168,24 @@ class Compilation:
         if not talk.text:
             self._note(source.name, talk.planned, talk.functions)
             return content
-        from ccwrap.transform.tools import Tools
+        from ccwrap.program.tools import Tools
 
         tools = Tools(self.context.toolchain, source.job, talk.timeout)
         if talk.request.for_size:
-            from ccwrap.driver import shrinking
+            from ccwrap.driver import sizing
 
-            if smallest := shrinking.shrink(self.context, source.name, tools, made.front, talk.text, content):
-                steering, is_plain = smallest.steering, smallest.object is smallest.steering.plain
-                self._count("abstained_functions" if is_plain else "planned_functions", len(steering.units))
+            if smallest := sizing.shrink(self.context, source.name, tools, made.front, talk.text, content):
+                recompiler, is_plain = smallest.recompiler, smallest.object is smallest.recompiler.plain
+                self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
                 if not is_plain:
-                    sizes = f"{steering.plain.size.fixed} to {smallest.object.size.fixed} bytes"
+                    sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
                     self.planned.append((source.name, "*"))
                     self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
                 return content if is_plain else smallest.object.content
             if talk.request.lock:
                 talk.decide(talk.text, None, None)
-        from ccwrap.driver import planned
+        from ccwrap.driver import trials
 
-        built, done = planned.build(tools, talk.text, talk.bitcode, talk.later, content) if talk.later else (b"", {})
+        built, done = trials.build(tools, talk.text, talk.bitcode, talk.later, content) if talk.later else (b"", {})
         self._note(source.name, done, talk.functions)
         return built or content

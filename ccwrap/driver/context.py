@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import config, files, installation
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
-from ccwrap.plugin import Plugin
+from ccwrap.core import config, files, installation
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.plugin import Plugin
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.predict.request import Request
-from ccwrap.toolchain import Toolchain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,13 +28,13 @@ class Context:
         self.for_size = for_size or settings.objective == "size"
         self.freestanding = "-ffreestanding" in flags
         self.store = Store(settings.dir, settings.maxsize)
-        self.installation = installation.identity(settings.models)
+        self.installation = installation.identity(settings.models, settings.dir)
         self.plugin = Plugin(toolchain)
 
     def excluded(self, source: str) -> list[str]:
         if not self.settings.exclude:
             return []
-        from ccwrap import exclusion
+        from ccwrap.core import exclusion
 
         root = os.path.dirname(config.find_upward(config.FILE_NAME, source))
         return exclusion.for_source(self.settings.exclude, source, root)

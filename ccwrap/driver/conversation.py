@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 
-from ccwrap import channel
+from ccwrap.core import channel
+from ccwrap.driver import client
 from ccwrap.driver.context import Context
-from ccwrap.predict import client
 from ccwrap.predict.request import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccwrap.job import Job
+    from ccwrap.core.job import Job
 
 MAX_IR_BYTES = 128 << 20
 _PATIENCE = 10  # times as long as clang's own work has taken, since a large file or a busy machine slows ours too
@@ -48,8 +48,8 @@ class Conversation:
         context, settings = self.context, self.context.settings
         ask = (lambda order: self._ask(line, order)) if line else None
         if settings.ast and job:
-            from ccwrap.predict.planner import Planner
-            from ccwrap.predict.trees import Trees
+            from ccwrap.driver.planner import Planner
+            from ccwrap.program.trees import Trees
 
             # Not in the server, which has neither this compile's folder nor its environment.
             trees = Trees(context.toolchain, job, self.timeout)

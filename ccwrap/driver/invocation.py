@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import toolchain
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
 
 _COMPILERS = frozenset(("clang", "clang++", "cc", "c++", "gcc", "g++", "ccache", "ccwrap", "ccwrap++"))
 _GENERIC = ("cc", "c++")
@@ -17,12 +17,13 @@ def names_compiler(word: str) -> bool:
     return word[:1] not in "-@" and os.path.basename(word).rstrip("0123456789.-").rpartition("-")[2] in _COMPILERS
 
 
+def may_be_launched(word: str) -> bool:
+    """Any program can be, such as `mpicc`. An input may be executable too, but has a suffix."""
+    return word[:1] not in "-@" and os.path.basename(word).rstrip("0123456789.").partition(".")[2] in ("", "sh", "py")
+
+
 def _is_launched(word: str) -> bool:
-    """Also any other program, such as `mpicc`. An input may be executable too, but has a suffix."""
-    if names_compiler(word):
-        return True
-    suffix = os.path.basename(word).rstrip("0123456789.").partition(".")[2]
-    return word[:1] not in "-@" and suffix in ("", "sh", "py") and bool(toolchain.which(word))
+    return names_compiler(word) or (may_be_launched(word) and bool(toolchain.which(word)))
 
 
 class Invocation:
@@ -33,9 +34,10 @@ class Invocation:
         self.cxx = "++" in name
         self.shim = name if names_compiler(name) and not name.startswith("ccwrap") else ""
         self.launched: list[str] = []
+        self.launchers = 0  # the words before the arguments
         while not self.shim and arguments and _is_launched(arguments[0]):
             word, arguments = arguments[0], arguments[1:]
-            name = os.path.basename(word)
+            name, self.launchers = os.path.basename(word), self.launchers + 1
             self.cxx |= "++" in name
             if not name.startswith("ccwrap"):
                 # A shim's path must not lead back to the shim.

@@ -6,13 +6,13 @@ import os
 from pathlib import Path
 from typing import NoReturn
 
-from ccwrap.config import Settings
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import clang
 from ccwrap.driver.command import Command
-from ccwrap.errors import UserError
 from ccwrap.opencl.bundle import Bundle
 from ccwrap.opencl.rule import Coarsening
-from ccwrap.toolchain import Toolchain
 
 
 def run(settings: Settings, toolchain: Toolchain, command: Command, argv: list[str]) -> NoReturn:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import re
 
-from ccwrap import channel, job
-from ccwrap.capture import Capture
+from ccwrap.core import channel, job
+from ccwrap.core.capture import Capture
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import clang
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.session import Session
 from ccwrap.program.module import MERGED
-from ccwrap.toolchain import Toolchain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

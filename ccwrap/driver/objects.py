@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import files
+from ccwrap.core import files
+from ccwrap.core.job import PROFILE_OPTION, Job
 from ccwrap.driver.context import Context
-from ccwrap.job import PROFILE_OPTION, Job
 
 
 class ObjectCache:

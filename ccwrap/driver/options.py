@@ -81,19 +81,19 @@ TABLE = (
         -fpass-plugin=* -fveclib=* -fno-integrated-as -no-integrated-as"""),
 )  # fmt: skip
 
-_SPELLINGS = {spelling: role for role, spellings in TABLE for spelling in spellings.split()}
-_JOINED_LENGTHS = sorted({len(spelling) - 1 for spelling in _SPELLINGS if spelling[-1] in "*?"}, reverse=True)
+SPELLINGS = {spelling: role for role, spellings in TABLE for spelling in spellings.split()}
+_JOINED_LENGTHS = sorted({len(spelling) - 1 for spelling in SPELLINGS if spelling[-1] in "*?"}, reverse=True)
 
 
 def describe(word: str) -> tuple[str, str, bool]:
     """An option's role, its name without a joined value, and whether the next word is its value."""
-    if word[-1] not in "*?:" and word in _SPELLINGS:
-        return _SPELLINGS[word], word, False
-    if role := _SPELLINGS.get(word + ":") or _SPELLINGS.get(word + "?"):
+    if word[-1] not in "*?:" and word in SPELLINGS:
+        return SPELLINGS[word], word, False
+    if role := SPELLINGS.get(word + ":") or SPELLINGS.get(word + "?"):
         return role, word, True
     for length in _JOINED_LENGTHS:
         name = word[:length]
-        if role := _SPELLINGS.get(name + "*") or _SPELLINGS.get(name + "?"):
+        if role := SPELLINGS.get(name + "*") or SPELLINGS.get(name + "?"):
             return role, name, False
     if word[2:5] == "no-" and describe(word[:2] + word[5:])[0] != "unknown-option":
         return PLAIN, word, False

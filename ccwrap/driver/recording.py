@@ -9,17 +9,17 @@ from __future__ import annotations
 import json
 import os
 
-from ccwrap import channel, config, files, job
-from ccwrap.capture import Capture
-from ccwrap.config import Settings
+from ccwrap.core import channel, config, files, job
+from ccwrap.core.capture import Capture
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.plugin import Plugin
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import clang, linking
 from ccwrap.driver.bypass import obstacle
 from ccwrap.driver.command import Command
 from ccwrap.driver.sources import ListedSource
-from ccwrap.errors import UserError
-from ccwrap.plugin import Plugin
-from ccwrap.toolchain import Toolchain
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
 
 PROTECTED = "protected"  # a file among the records, which names the user's own tree
 _TIMEOUT = 3600

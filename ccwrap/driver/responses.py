@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import files
-from ccwrap.errors import Bypass
+from ccwrap.core import files
+from ccwrap.core.errors import Bypass
 
 _MAX_DEPTH = 16
 

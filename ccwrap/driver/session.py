@@ -7,9 +7,9 @@ import _thread
 import os
 import time
 
-from ccwrap import channel
+from ccwrap.core import channel
+from ccwrap.core.errors import Fallback
 from ccwrap.driver import clang
-from ccwrap.errors import Fallback
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import job
+from ccwrap.core import job
+from ccwrap.core.errors import Fallback
+from ccwrap.core.job import Job
 from ccwrap.driver import clang
 from ccwrap.driver.command import Command
 from ccwrap.driver.session import Session
-from ccwrap.errors import Fallback
-from ccwrap.job import Job
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

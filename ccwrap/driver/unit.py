@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ccwrap import files, job
-from ccwrap.capture import Capture
+from ccwrap.core import files, job
+from ccwrap.core.capture import Capture
+from ccwrap.core.errors import UserError
+from ccwrap.core.plugin import Plugin
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import linking
 from ccwrap.driver.command import Command
-from ccwrap.errors import UserError
-from ccwrap.plugin import Plugin
 from ccwrap.program.module import Module, decode
-from ccwrap.program.objects import Object
-from ccwrap.toolchain import Toolchain
-from ccwrap.transform.steering import Steering
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
+from ccwrap.size.objects import Object
+from ccwrap.size.recompiler import Recompiler
 
 
 class Unit:
@@ -45,6 +45,6 @@ class Unit:
             found.append((source, unit))
         return found
 
-    def steering(self) -> Steering:
+    def recompiler(self) -> Recompiler:
         """Its object must be one that `objects.is_readable`."""
-        return Steering(self.tools, Module(decode(self.front_end)), self.module, Object(self.plain))
+        return Recompiler(self.tools, Module(decode(self.front_end)), self.module, Object(self.plain))

@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from ccwrap import files
-from ccwrap.cache import counters
-from ccwrap.config import Settings
-from ccwrap.driver import clang
+from ccwrap.core import files
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import Fallback, UserError
+from ccwrap.core.toolchain import Toolchain
+from ccwrap.driver import clang, counters
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.invocation import Invocation
-from ccwrap.errors import Fallback, UserError
-from ccwrap.toolchain import Toolchain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,16 +48,26 @@ def _record(settings: Settings, command: Command, counts: dict[str, int], notes:
         _append(settings.logfile, "".join(f"{subject}: {event}\n" for event in events))
 
 
-def compile_with(program: str, arguments: list[str]) -> NoReturn:
+def compile_with(program: str, route: str, arguments: list[str]) -> NoReturn:
+    """The native launcher gives `route` when it has to be told where commands go."""
     clang.restore_environment()
     invocation = Invocation(program, arguments)
     command = Command(invocation.arguments)
     settings = Settings(command.source)
+
+    def untouched(always: str = "", toolchain: Toolchain | None = None) -> list[str]:
+        argv = invocation.untouched(settings, toolchain)
+        if route and not os.environ.keys() & {RECORD_VARIABLE, JOURNAL_VARIABLE}:
+            from ccwrap.driver import routes
+
+            routes.leave(route, invocation, settings, argv, always)
+        return argv
+
     if not invocation.enabled(settings):
-        clang.become(invocation.untouched(settings))
+        clang.become(untouched("off"))
     if invocation.launches_another(settings):
         _record(settings, command, {"bypassed.not-clang": 1}, ["bypass not-clang"])
-        clang.become(invocation.untouched(settings))
+        clang.become(untouched("not-clang"))
     toolchain = invocation.find(settings)
     if folder := os.environ.get(RECORD_VARIABLE):
         from ccwrap.driver import recording
@@ -80,7 +89,7 @@ def compile_with(program: str, arguments: list[str]) -> NoReturn:
                 clang.leave(result.status)
         except clang.Interrupted as interrupted:
             clang.leave(-interrupted.number)
-    clang.become(invocation.untouched(settings, toolchain))
+    clang.become(untouched("", toolchain))
 
 
 def _attempt(settings: Settings, toolchain: Toolchain, command: Command) -> clang.Run | None:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure.execution import Execution, execute
 
 Gauge = Callable[[Callable[[], Execution]], tuple[Execution, float]]  # runs something, and says what that cost

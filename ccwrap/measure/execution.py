@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import processes
+from ccwrap.core import processes
 
 _MAX_OUTPUT = 1 << 30  # a miscompiled loop may print for ever
 _running: set[int] = set()  # the process groups of the commands under way

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from ccwrap import files, installation, processes, toolchain
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import files, installation, processes, toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
 from ccwrap.measure import machine, roofline
 from ccwrap.measure.roofline import Profile
 

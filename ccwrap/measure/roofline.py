@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ccwrap import config, files
-from ccwrap.errors import UserError
+from ccwrap.core import config, files
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
 from ccwrap.measure.quantities import COMPUTE, RATE, SIZE, TIME, milliseconds, shown
-from ccwrap.spelling import unknown
 
 VERSION = 1
 _KEYS = ("version", "name", "compute", "memory", "caches", "link", "downlink", "latency")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import installation, processes
+from ccwrap.core import installation, processes
 
 HARDWARE_EVENTS = "0:1 0:3 0:5"  # instructions, cache misses and branch misses, in perf's numbers
 _RECORD = struct.Struct("4Q")

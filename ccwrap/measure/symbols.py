@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import processes
-from ccwrap.toolchain import Toolchain
+from ccwrap.core import processes
+from ccwrap.core.toolchain import Toolchain
 
 _SYMBOL = re.compile(r"^ *\d+: ([\da-f]+) +(\w+) (FUNC|FILE) +(\w+) +\w+(?: \[.*?\])? +(?:\d+|ABS) (.*)$", re.M)
 _SEGMENT = re.compile(r"^ +LOAD +(\w+) (\w+) \w+ (\w+)", re.M)

@@ -10,16 +10,16 @@ from collections.abc import Callable
 from dataclasses import astuple
 from functools import cached_property
 
-from ccwrap import files
-from ccwrap.cache.store import Store
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import coarsening, devices, models
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Expanded, without_macros
 from ccwrap.opencl.record import Record, Seen, fingerprint
 from ccwrap.opencl.rule import Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
-from ccwrap.toolchain import Toolchain
 
 _OUTCOMES = {
     "coarsened": "runs coarsened, with {}",

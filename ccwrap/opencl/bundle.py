@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import coarsening
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
-from ccwrap.toolchain import Toolchain
 
 VERSION = 1
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ccwrap import config, extras, files
-from ccwrap.errors import UserError
+from ccwrap.core import config, extras, files
+from ccwrap.core.errors import UserError
 from ccwrap.measure import roofline
 from ccwrap.measure.roofline import Link, Profile
 

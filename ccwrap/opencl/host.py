@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.opencl.rule import Rule
 from ccwrap.opencl.work import Work
 

@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ccwrap import files
-from ccwrap.cache.store import Store
-from ccwrap.errors import Fallback
+from ccwrap.core import files
+from ccwrap.core.errors import Fallback
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.preprocessing import Expanded
 from ccwrap.opencl.rule import Refusal
 from ccwrap.opencl.syntax import Program
@@ -18,7 +19,6 @@ from ccwrap.program import reader, syntax
 from ccwrap.program.module import Function, Module
 from ccwrap.program.values import Value
 from ccwrap.program.views import View
-from ccwrap.toolchain import Toolchain
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,12 @@ import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 
-from ccwrap import config, files, installation, processes
-from ccwrap.errors import UserError
+from ccwrap.core import config, files, installation, processes
+from ccwrap.core.errors import UserError
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.adviser import Adviser
 from ccwrap.opencl.record import COUNTERS
 from ccwrap.opencl.steering import Steering
-from ccwrap.toolchain import Toolchain
 
 _FORWARDED = (signal.SIGTERM, signal.SIGHUP)
 _FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)  # which it sends to the program too

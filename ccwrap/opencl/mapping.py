@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import index
 
-from ccwrap import toolchain
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
+from ccwrap.core.store import Store
 from ccwrap.opencl import devices, kernel, models, needs
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
 from ccwrap.opencl.work import Work
-from ccwrap.spelling import unknown
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ccwrap import config, files, installation
-from ccwrap.errors import Fallback, UserError
+from ccwrap.core import config, files, installation
+from ccwrap.core.errors import Fallback, UserError
 from ccwrap.measure.roofline import Link
 from ccwrap.opencl import coarsening, features
 from ccwrap.opencl.coarsening import Coarsened
@@ -22,9 +22,8 @@ from ccwrap.opencl.rule import CHOICES, Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
 from ccwrap.opencl.work import Work
 from ccwrap.predict import arrays, card
-from ccwrap.predict.arrays import Inputs, Vocabulary
-from ccwrap.predict.model import session
-from ccwrap.predict.prediction import Array
+from ccwrap.predict.arrays import Array, Inputs, Vocabulary
+from ccwrap.predict.session import session
 from ccwrap.program import graph, syntax
 
 MAPPING, COARSENING = "mapping", "coarsening"

@@ -9,9 +9,9 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ccwrap import files, processes
+from ccwrap.core import files, processes
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.rule import Refusal
-from ccwrap.toolchain import Toolchain
 
 _TIMEOUT = 60
 _LOOSE = ("-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-ffast-math", "-ffp-contract=fast")

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
-from ccwrap import files
-from ccwrap.cache.store import Store
+from ccwrap.core import files
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import kernel
 from ccwrap.opencl.preprocessing import Dialect, Expanded, expand
 from ccwrap.opencl.rule import Refusal
 from ccwrap.opencl.work import Work
-from ccwrap.toolchain import Toolchain
 
 COUNTERS, FIRST_LAUNCH = 8192, 5  # as in toolchain/layer/tally.h
 

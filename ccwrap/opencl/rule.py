@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 
 FACTORS = (2, 4, 8, 16, 32)
 MAX_STRIDE = 1024

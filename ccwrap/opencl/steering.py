@@ -13,16 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from ccwrap import files
-from ccwrap.cache.store import Store
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
+from ccwrap.core.processes import STOPPING
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import coarsening, devices, mapping, models, needs
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.record import Habit, Record, Seen
 from ccwrap.opencl.rule import Refusal
 from ccwrap.opencl.syntax import Program
-from ccwrap.processes import STOPPING
-from ccwrap.toolchain import Toolchain
 
 _LEAST_GAIN = 1.1
 _MOVES_OF_A_LAUNCH = 3  # in the labels

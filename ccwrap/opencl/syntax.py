@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ccwrap import files
-from ccwrap.errors import Fallback, UserError
+from ccwrap.core import files
+from ccwrap.core.errors import Fallback, UserError
+from ccwrap.core.spelling import unknown
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.preprocessing import Expanded, run_clang
 from ccwrap.opencl.rule import Refusal
 from ccwrap.program.syntax import SyntaxGraph, graph, library, tree
 from ccwrap.program.syntax.library import EXPRESSIONS, Cursor, Kind
-from ccwrap.spelling import unknown
-from ccwrap.toolchain import Toolchain
 
 _MAX_DEPTH = 200
 _POINTER_TYPE, _ARRAY_TYPES = 101, (112, 114, 115)  # values of CXTypeKind

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 
 _USUAL_GROUP = 64
 

@@ -1,1 +1,1 @@
-"""Choose plans: the model, abstention, the plan cache and the server."""
+"""What the models of all goals share: ONNX sessions, cards and inputs, and the server that keeps them loaded."""

@@ -1,34 +1,20 @@
-"""A function's views as the network's input arrays, and the network's outputs as a forecast."""
+"""A function's views as the network's input arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap import files
-from ccwrap.predict import choices, target
-from ccwrap.predict.prediction import Array
-from ccwrap.predict.pricing import Forecast
-from ccwrap.program import graph, views
+from ccwrap.program import graph
 from ccwrap.program.views import View, Views
 
+Array = NDArray[np.float32]
 Inputs = dict[str, NDArray[Any]]
 Vocabulary = Mapping[str, int]  # 0 stands for every other token
-OUTPUTS = ("gain", "spread", "chance", "code", "count", "cost")
 EDGE_TYPES = {"ir": graph.EDGE_TYPES, "ast": 12}  # the AST's package is imported only when it is read
-CODE_UNIT = 1000  # bytes
-
-
-def schema(graphs: Collection[str]) -> str:
-    parts = [views.SCHEMA, *map(str, choices.OPTIONS), *choices.SIZES, *target.NAMES, *OUTPUTS]
-    if "ast" in graphs:
-        from ccwrap.program import syntax
-
-        parts.append(syntax.SCHEMA)
-    return files.digest(*parts)[:12]
 
 
 def vocabulary(tokens: Sequence[str]) -> Vocabulary:
@@ -60,15 +46,3 @@ def inputs(seen: Views, described: Sequence[float], vocabularies: Mapping[str, V
         view = _of_view(seen.graphs[name], known, EDGE_TYPES[name])
         found |= {f"{name}_{key}": array for key, array in view.items()}
     return found
-
-
-def combine(outputs: Sequence[Array], seen: Views) -> Forecast:
-    """Average the ensemble's members, which are the outputs' first axis. Their disagreement is risk."""
-    gain, spread, chance, code, count, cost = outputs
-    heat = (count + cost).mean(0)
-    weight = np.exp(heat - heat.max())
-    likely = 0.5 + 0.5 * np.tanh(chance / 2)
-    risk = spread.mean(0) + gain.std(0)
-    return Forecast(
-        gain.mean(0), risk, likely.mean(0), CODE_UNIT * code.mean(0), weight / weight.sum(), seen.parents, seen.outside
-    )

@@ -7,8 +7,8 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ccwrap import files, installation
-from ccwrap.errors import Fallback
+from ccwrap.core import files, installation
+from ccwrap.core.errors import Fallback
 
 VERSION = 2
 NAME = "loops"
@@ -20,8 +20,6 @@ NAME_OF_WIDE = "wide"
 
 @dataclass(frozen=True)
 class Card:
-    """Version 1 has the fields without a default."""
-
     version: int
     schema: str  # of the features and choices
     checksum: str  # of the ONNX file
@@ -62,8 +60,8 @@ def read(folder: str, name: str = NAME) -> Card:
     path = os.path.join(folder, f"{name}.json")
     try:
         data = json.loads(files.read(path))
-        if data["version"] not in range(1, VERSION + 1):
-            raise ValueError(f"it has version {data['version']}, and this ccwrap reads up to {VERSION}")
+        if data["version"] != VERSION:
+            raise ValueError(f"it has version {data['version']}, and this ccwrap reads version {VERSION}")
         known = {key: data.pop(key) for key in Card.__dataclass_fields__ if key in data}
         return Card(**{**known, "record": data})
     except (OSError, ValueError, LookupError, TypeError) as error:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ccwrap import files
-from ccwrap.errors import Fallback, UserError
+from ccwrap.core import files
+from ccwrap.core.errors import Fallback, UserError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Request:
     def excludes(self, name: str) -> bool:
         if not self.excluded:
             return False
-        from ccwrap import exclusion
+        from ccwrap.core import exclusion
 
         return exclusion.excludes(self.excluded, name)
 
@@ -117,5 +117,9 @@ def is_same_user(connection: socket) -> bool:
 
 
 def socket_path(cache_dir: str, installation: str) -> str:
-    """One server per user, installation and cache, so that an upgrade gets a new one."""
-    return os.path.join(cache_dir, f"server-{os.geteuid()}", files.digest(installation)[:16])
+    """One server per user, installation and cache, so that an upgrade gets a new one.
+
+    Also one per running kernel: another host that shares the folder would find the socket dead, and replace it.
+    """
+    name = files.digest(installation, os.uname().nodename, files.digest_of("/proc/sys/kernel/random/boot_id"))
+    return os.path.join(cache_dir, f"server-{os.geteuid()}", name[:16])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ccwrap import steps
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import card, sketch
-from ccwrap.predict.model import load
+from ccwrap.predict.session import load
 from ccwrap.predict.sketch import Array, Sketch
 from ccwrap.program.module import Function, Module
 
@@ -29,9 +29,9 @@ class SequenceModel:
 
     def rank(self, module: Module, major: int, level: str, measured: Mapping[str, Sequence[int]]) -> dict[str, Any]:
         """The data of a `Ranking`."""
-        family = steps.family(module.architecture)
+        family = module.target.size_family
         by_function, by_file, _ = self.outputs(sketch.sketch(module, major, level, measured))
-        rows, number = by_function.mean(0), steps.FAMILIES.index(family)
+        rows, number = by_function.mean(0), SIZE_FAMILIES.index(family)
         for_files = sketch.ranking(by_file.mean(0)[0, number].tolist(), sketch.FILE_RECIPES)
         return {
             "portfolio": self.portfolios[family],

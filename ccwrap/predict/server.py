@@ -10,14 +10,23 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
+from typing import Protocol
 
-from ccwrap import installation
+from ccwrap.core import installation
 from ccwrap.predict import request as wire
-from ccwrap.predict.planner import Planner
 
 _MAX_WORKERS = 4
 _POLL_SECONDS = 0.5
 _CLIENT_SECONDS = 30  # a client sends at once, unless it was stopped
+
+
+class Planner(Protocol):
+    identity: str
+
+    def preload(self) -> None: ...
+
+    def plans(self, request: wire.Request, ir: bytes, ask: Callable[[bytes], bytes]) -> bytes: ...
 
 
 def _serve(connection: socket.socket, path: str, planner: Planner, thinking: threading.Lock) -> None:
@@ -70,20 +79,20 @@ def _idle_for(path: str, inode: int) -> float:
     return time.time() - status.st_mtime if status.st_ino == inode else float("inf")
 
 
-def main() -> None:
+def main(new_planner: Callable[[str, str], Planner]) -> None:
     path, cache_dir, models, idle = sys.argv[1:]
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # the build's pipes and its jobserver
     os.chdir("/")
     listener = socket.socket(fileno=0)
     listener.setblocking(False)
     inode = os.stat(path).st_ino
-    planner = Planner(cache_dir, models)
+    planner = new_planner(cache_dir, models)
     planner.preload()  # once, for all workers to share
     watched, held = os.pipe()
     workers: set[int] = set()
     wanted = min(max(len(os.sched_getaffinity(0)), 2), _MAX_WORKERS)
     os.utime(path)
-    while _idle_for(path, inode) < float(idle) and installation.identity(models) == planner.identity:
+    while _idle_for(path, inode) < float(idle) and installation.identity(models, cache_dir) == planner.identity:
         workers = {worker for worker in workers if not os.waitpid(worker, os.WNOHANG)[0]}
         while len(workers) < wanted:
             if not (worker := os.fork()):

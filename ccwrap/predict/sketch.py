@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccwrap import files, steps
+from ccwrap.core import files
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.program import blocks
 from ccwrap.program.module import Function, Module, plain
 
@@ -18,7 +19,7 @@ RECIPES, FILE_RECIPES, SPEED_SEQUENCES = 8, 5, 8
 OUTPUTS = ("sizes", "files", "speeds")
 _CALLEE_SIZES = (4, 8, 14, 24, 48)
 _FACTS = (
-    *steps.FAMILIES, "microcontroller", "llvm 22", "-Os", "speed", "avx2", "instructions", "parameters", "local",
+    *SIZE_FAMILIES, "microcontroller", "llvm 22", "-Os", "speed", "avx2", "instructions", "parameters", "local",
     "inline", "callers", "bytes", "density", "unwinding", "unwinding's share", "pinned", "timely", "fixed inlining",
     *(f"calls below {size}, {kind}" for size in _CALLEE_SIZES for kind in ("local", "global")),
 )  # fmt: skip
@@ -70,9 +71,9 @@ def _calls(module: Module, function: Function) -> list[float]:
 
 
 def sketch(module: Module, major: int, level: str, measured: Mapping[str, Sequence[int]]) -> Sketch:
-    """`measured` is as `Steering.measured` gives it. A question about speed has no level, and only zeros there."""
-    family = steps.family(module.architecture)
-    shared = [family == each for each in steps.FAMILIES]
+    """`measured` is as `Recompiler.measured` gives it. A question about speed has no level, and only zeros there."""
+    family = module.target.size_family
+    shared = [family == each for each in SIZE_FAMILIES]
     shared += [module.architecture.endswith(("m", "m.main", "m.base")), major >= 22, level == "s", not level]
     callers = Counter(plain(symbol) for name in measured for symbol in module.functions[name].symbols)
     counts: list[Counter[int]] = []

@@ -7,7 +7,7 @@ import re
 
 import llvmlite.binding as llvm
 
-from ccwrap.errors import Fallback
+from ccwrap.core.errors import Fallback
 from ccwrap.program.values import Value
 
 OPERANDS = re.compile(r"= getelementptr (?:inbounds |nusw |nuw )*(.*)")

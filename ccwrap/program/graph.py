@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.program.features import INSTRUCTION_NAMES, LOOP_NAMES, PLACE_NAMES, Analysis
 from ccwrap.program.flow import ControlFlow
 from ccwrap.program.values import Value

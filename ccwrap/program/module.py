@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from ccwrap import files
+from ccwrap.core import files, targets
 from ccwrap.program.flow import ControlFlow
 
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
@@ -226,6 +226,10 @@ class Module:
     @cached_property
     def architecture(self) -> str:
         return self._target("triple").partition("-")[0]
+
+    @cached_property
+    def target(self) -> targets.Target:
+        return targets.of(self.architecture)
 
     @cached_property
     def size(self) -> int:

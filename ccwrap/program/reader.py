@@ -6,7 +6,7 @@ import re
 
 import llvmlite.binding as llvm
 
-from ccwrap.errors import Fallback
+from ccwrap.core.errors import Fallback
 from ccwrap.program import addressing, scanner
 from ccwrap.program.module import Function, encode
 from ccwrap.program.values import Value as Value

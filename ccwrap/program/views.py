@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.program import graph
 from ccwrap.program.demands import DEMAND_NAMES, Demands
 from ccwrap.program.features import INSTRUCTION_NAMES, LOOP_NAMES, PLACE_NAMES, Analysis, operation

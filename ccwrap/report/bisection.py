@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ccwrap.core.errors import UserError
 from ccwrap.driver import builds
-from ccwrap.errors import UserError
 from ccwrap.measure.execution import execute
 from ccwrap.report.journal import Journal
 

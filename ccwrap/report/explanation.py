@@ -5,26 +5,28 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
-from ccwrap import exclusion
-from ccwrap.config import Settings
-from ccwrap.driver import shrinking
+from ccwrap.core import exclusion
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.plan import FunctionPlan
+from ccwrap.core.spelling import unknown
+from ccwrap.driver import sizing
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
 from ccwrap.driver.invocation import Invocation
+from ccwrap.driver.planner import Planner
+from ccwrap.driver.trials import carry_out
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import UserError
-from ccwrap.plan import FunctionPlan
-from ccwrap.predict.checking import carry_out
-from ccwrap.predict.planner import Planner
-from ccwrap.predict.trees import Trees
+from ccwrap.hexagon.proposal import OnTrial
 from ccwrap.program import graph, reader, syntax, views
 from ccwrap.program.module import Function, encode
+from ccwrap.program.trees import Trees
 from ccwrap.report import dot
 from ccwrap.report.loops import Fates, Places, Row
 from ccwrap.report.transcript import Transcript
-from ccwrap.spelling import unknown
-from ccwrap.transform.apply import Resumed
+from ccwrap.size import shrinking
+from ccwrap.speed.resumed import Resumed
 
 
 def _row(source: str, function: Function, places: Places, **rest: object) -> Row:
@@ -33,30 +35,30 @@ def _row(source: str, function: Function, places: Places, **rest: object) -> Row
 
 
 def _sized(source: str, places: Places, smallest: shrinking.Smallest) -> tuple[list[Row], list[Row]]:
-    steering, plan = smallest.steering, smallest.plan
-    pins, rows = steering.pins, []
-    for name in steering.units:
+    recompiler, plan = smallest.recompiler, smallest.plan
+    pins, rows = recompiler.pins, []
+    for name in recompiler.units:
         own = plan.functions.get(name)
         kept = name in pins.pinned and f"only its code generation is steered: {pins.pinned[name]}"
         rows.append(
             _row(
                 source,
-                steering.inlined.functions[name],
+                recompiler.inlined.functions[name],
                 places,
                 plan={"steps": list(own)} if own else {},
                 origin=smallest.origin,
             )
             | {"predicted_speedup": None, "reasons": list(filter(None, [pins.frozen.get(name) or kept]))}
-            | {"bytes": [steering.plain.functions[name], smallest.object.functions.get(name, 0)]}
+            | {"bytes": [recompiler.plain.functions[name], smallest.object.functions.get(name, 0)]}
         )
     reasons = [
         *smallest.notes,
-        not steering.family and f"there are no plans for size on {steering.front.architecture}",
+        not recompiler.family and f"there are no plans for size on {recompiler.front.architecture}",
         pins.fixes_inlining and f"clang's inlining is kept: {pins.fixes_inlining}",
-        smallest.compiles and smallest.object is steering.plain and "no candidate was smaller than clang's object",
+        smallest.compiles and smallest.object is recompiler.plain and "no candidate was smaller than clang's object",
     ]
-    whole: Row = {"file": source, "hash": steering.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
-    whole |= {"bytes": [steering.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
+    whole: Row = {"file": source, "hash": recompiler.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
+    whole |= {"bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
     return rows, [whole | {"reasons": list(filter(None, reasons))}]
 
 
@@ -98,7 +100,7 @@ class Explanation:
         settings, request = self._context.settings, self._context.request(source, bool(self._command.lto))
         trees = self._trees(unit) if settings.ast and not request.is_link else None
         planner = Planner(settings.dir, settings.models)
-        hoped = planner.settle(Resumed(tools, unit.module), planner.decide(request, unit.module, trees))
+        hoped = planner.decide(request, Resumed(tools, unit.module), trees)
         decisions, applied = carry_out(tools, unit.module, hoped, unit.plain)
         fates, rows = Fates(unit.tools, unit.module, places, decisions, applied.plan), []
         for name, decision in decisions.items():
@@ -110,7 +112,7 @@ class Explanation:
                 origin=decision.origin,
                 predicted_speedup=None if applied.declined.get(name) else decision.gain,
                 reasons=[*filter(None, [decision.reason]), *applied.declined.get(name, [])],
-                estimated=decision.is_checked,
+                estimated=isinstance(decision, OnTrial),
                 intervals=sorted(each.ii for each in applied.schedules.get(name, []) if each.overlaps),
             )
             row["loops"] = [own | fate for own, fate in zip(row["loops"], fates.of(function), strict=True)]
@@ -123,7 +125,7 @@ class Explanation:
         tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
         places = Places(None if self._command.lto else unit.tools)
         is_sized = self._context.for_size and not self._command.lto
-        smallest = is_sized and shrinking.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
+        smallest = is_sized and sizing.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
         found = _sized(source, places, smallest) if smallest else (self._planned(source, unit, tools, places), [])
         self.commands += tools.commands
         return found

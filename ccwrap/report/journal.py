@@ -11,14 +11,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import files
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
+from ccwrap.core.progress import Meter
 from ccwrap.driver import builds
 from ccwrap.driver.command import Command
 from ccwrap.driver.invocation import names_compiler
 from ccwrap.driver.wrapper import JOURNAL_VARIABLE
-from ccwrap.errors import UserError
 from ccwrap.measure.execution import execute
-from ccwrap.progress import Meter
 
 
 @dataclass(frozen=True)

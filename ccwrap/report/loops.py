@@ -8,19 +8,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ccwrap.errors import Fallback
-from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict import screen
+from ccwrap.core.errors import Fallback
+from ccwrap.core.plan import FunctionPlan, Plan
 from ccwrap.predict.decision import NO_GAIN, Decision
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function, Module
 from ccwrap.program.syntax import located, sites
 from ccwrap.program.syntax.sites import Site
+from ccwrap.program.tools import Tools
 from ccwrap.report import advice, remarks
-from ccwrap.transform import legality
-from ccwrap.transform.apply import Resumed
-from ccwrap.transform.orders import Survey
-from ccwrap.transform.tools import Tools
+from ccwrap.speed import legality, screen
+from ccwrap.speed.orders import Survey
+from ccwrap.speed.resumed import Resumed
 
 Row = dict[str, Any]
 _ACCESS = re.compile(r"^  (?:%\S+ = load|store) (?:volatile |atomic )*(?:<(\d+) x )?(i\d+|float|double|ptr)", re.M)

@@ -11,10 +11,10 @@ from typing import Any
 
 import jinja2
 
-from ccwrap import files
-from ccwrap.errors import BYPASS_REASONS
+from ccwrap.core import files
+from ccwrap.core.errors import BYPASS_REASONS
+from ccwrap.core.plan import FunctionPlan
 from ccwrap.measure.roofline import Profile
-from ccwrap.plan import FunctionPlan
 from ccwrap.report import plots
 from ccwrap.report.journal import Entry
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ccwrap import extras
-from ccwrap.errors import UserError
+from ccwrap.core import extras
+from ccwrap.core.errors import UserError
 from ccwrap.measure.quantities import shown
 from ccwrap.measure.roofline import Profile
 

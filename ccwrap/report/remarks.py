@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ccwrap.plan import Hint, Plan
+from ccwrap.core.plan import Hint, Plan
 from ccwrap.program.module import Module
 from ccwrap.program.syntax.sites import Site
-from ccwrap.transform.apply import Resumed
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
+from ccwrap.speed.resumed import Resumed
 
 
 @dataclass(frozen=True)

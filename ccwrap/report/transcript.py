@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
 
 _SCRATCH = re.compile(r"/[^=]*/ccwrap-[0-9a-f]{16}(/.*)?$")
 

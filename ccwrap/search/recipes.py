@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ccwrap import files, steps
-from ccwrap.plan import SizePlan
-from ccwrap.program.objects import Object
+from ccwrap.core import files, steps
+from ccwrap.core.plan import SizePlan
+from ccwrap.core.steps import Recipe
 from ccwrap.search import mining
 from ccwrap.search.lockstep import Lockstep
 from ccwrap.search.problem import Point, Search, Sequences
-from ccwrap.steps import Recipe
-from ccwrap.transform.steering import Steering
+from ccwrap.size.objects import Object
+from ccwrap.size.recompiler import Recompiler
 
 
 def sequence_search(names: Recipe, starts: Sequence[Recipe], seed: str, population: int, generations: int) -> Search:
@@ -22,7 +22,7 @@ def sequence_search(names: Recipe, starts: Sequence[Recipe], seed: str, populati
 
 
 def trials(
-    steering: Steering,
+    recompiler: Recompiler,
     starts: Mapping[str, Sequence[Recipe]],
     file: Recipe,
     seed: int,
@@ -30,12 +30,12 @@ def trials(
     extra: Sequence[str] = (),
 ) -> Iterator[tuple[SizePlan, Object]]:
     """Each compile tries the next recipe of every function's own search. `size` is its population and generations."""
-    names = steps.names(steering.family)
+    names = steps.names(recompiler.family)
     searches = Lockstep({name: sequence_search(names, own, f"{seed} {name}", *size) for name, own in starts.items()})
     while points := searches.points:
-        own = {name: points.get(steering.twins.get(name, name), point) for name, point in points.items()}
+        own = {name: points.get(recompiler.twins.get(name, name), point) for name, point in points.items()}
         plan = SizePlan({name: tuple(names[number] for number in point) for name, point in own.items()}, file)
-        plan = steering.admitted(plan)
-        made = steering.compile(plan, extra)
+        plan = recompiler.admitted(plan)
+        made = recompiler.compile(plan, extra)
         yield plan, made
-        searches.tell(steering.shared_costs(made))
+        searches.tell(recompiler.shared_costs(made))

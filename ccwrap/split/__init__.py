@@ -2,12 +2,12 @@
 
 import os
 
-from ccwrap import extras
+from ccwrap.core import extras
 
 extras.require("split", "split", "onnx", "aiohttp", "urllib3", "safetensors")
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before onnxruntime loads
 
-from ccwrap.errors import UserError  # noqa: E402
+from ccwrap.core.errors import UserError  # noqa: E402
 from ccwrap.split.stream import Result, Splitter  # noqa: E402
 
 __all__ = ["Result", "Splitter", "UserError"]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
 from ccwrap.split.network import Network
 from ccwrap.split.tensors import Array, Tensors
 

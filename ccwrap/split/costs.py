@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, helper, parser
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
 from ccwrap.measure.roofline import Profile
-from ccwrap.spelling import unknown
 from ccwrap.split import operations
 from ccwrap.split.graph import reads, writes
 from ccwrap.split.network import Network

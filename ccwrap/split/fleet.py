@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure.roofline import Link
 from ccwrap.split.remote import Answer, Refused, Remote, Status, Unreachable
 

@@ -13,7 +13,7 @@ from typing import Any
 import onnx
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
 

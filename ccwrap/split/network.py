@@ -13,8 +13,8 @@ import onnx
 import onnxruntime
 from onnx import ModelProto, TensorProto, TypeProto, ValueInfoProto, helper
 
-from ccwrap.errors import UserError
-from ccwrap.spelling import unknown
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
 from ccwrap.split import tensors
 from ccwrap.split.graph import Graph, reads
 from ccwrap.split.tensors import Array, Tensors, Type

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
 from ccwrap.measure.roofline import Link
-from ccwrap.spelling import unknown
 from ccwrap.split.costs import Costs
 
 POLICIES = ("latency", "idle-budget")

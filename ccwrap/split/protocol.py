@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
 
 STATUS, PING, TASK = "/v1/status", "/v1/ping", "/v1/models/{hash}/cuts/{cut}"
 HELD = "Ccwrap-Held-Seconds"  # from the last byte of a task to its reply

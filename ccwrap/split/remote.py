@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import urllib3
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure.roofline import Link, Profile
 from ccwrap.split import protocol, tensors
 from ccwrap.split.tensors import Tensors, Type

@@ -16,7 +16,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure.roofline import Profile
 from ccwrap.split import protocol, tensors
 from ccwrap.split.network import Network

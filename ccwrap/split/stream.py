@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Self
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.measure import peaks, roofline
 from ccwrap.measure.roofline import Profile
 from ccwrap.split import costs, fleet, placement, protocol, remote, tensors

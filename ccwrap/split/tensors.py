@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 
 Array = NDArray[Any]
 Tensors = dict[str, Array]

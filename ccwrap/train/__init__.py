@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ccwrap import extras
-from ccwrap.errors import UserError
+from ccwrap.core import extras
+from ccwrap.core.errors import UserError
 
 
 def require_extra(command: str) -> None:

@@ -7,15 +7,15 @@ import json
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
-from ccwrap import files, toolchain
+from ccwrap.core import files, toolchain
+from ccwrap.core.errors import UserError
+from ccwrap.core.job import Job
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import UserError
-from ccwrap.job import Job
 from ccwrap.program import syntax
 from ccwrap.program.module import Function, Module, decode, encode
-from ccwrap.toolchain import Toolchain
+from ccwrap.program.tools import Tools
 from ccwrap.train.subject import Subject
-from ccwrap.transform.tools import Tools
 
 _TIMEOUT = 30
 _TOOLS: dict[tuple[str, ...], Tools] = {}

@@ -6,7 +6,7 @@ import functools
 from dataclasses import replace
 from pathlib import Path
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.train.generator import generate
 from ccwrap.train.real import catalogue
 from ccwrap.train.subject import Subject

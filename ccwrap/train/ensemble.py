@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from ccwrap.predict.arrays import OUTPUTS, Inputs
-from ccwrap.predict.prediction import Array
+from ccwrap.predict.arrays import Array, Inputs
+from ccwrap.speed.forecast import OUTPUTS
 from ccwrap.train.export import exported, weights_of
-from ccwrap.train.network import Design, Network
+from ccwrap.train.loops.network import Design, Network
 
 
 class Ensemble(nn.Module):

@@ -14,7 +14,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.predict.arrays import Inputs
 from ccwrap.predict.card import Card
 

@@ -15,10 +15,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ccwrap.predict.arrays import Inputs, Vocabulary
-from ccwrap.predict.choices import SIZES
-from ccwrap.train import batches, embeddings
-from ccwrap.train.dataset import Example
-from ccwrap.train.network import Design, Network
+from ccwrap.speed.choices import SIZES
+from ccwrap.train import embeddings
+from ccwrap.train.loops import batches
+from ccwrap.train.loops.dataset import Example
+from ccwrap.train.loops.network import Design, Network
 
 BATCH = 32
 RATE = 4e-3

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ccwrap.program.module import NAME, Module, size_of
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
 
 KERNEL = "kernel"
 _ROOTS = re.compile(r"\n@llvm\.(?:used|compiler\.used|global_ctors|global_dtors) = .*")

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files, installation
+from ccwrap.core.errors import UserError
 
 
 def line(row: dict[str, Any]) -> bytes:
@@ -27,6 +27,8 @@ def start(path: Path, version: int, header: dict[str, Any]) -> None:
 
 def read(path: Path, version: int, starter: str) -> list[dict[str, Any]]:
     """The header, and then each whole line. `starter` is the command that makes such a file."""
+    if not path.parent.exists():
+        raise installation.absent_labels(path)
     try:
         rows = [json.loads(each) for each in path.read_text().split("\n")[:-1]]
         if rows[0]["version"] != version:

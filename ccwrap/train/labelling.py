@@ -13,13 +13,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from ccwrap import cluster, toolchain
-from ccwrap.measure import machine
-from ccwrap.measure.paired import Timer
-from ccwrap.measure.race import Race
-from ccwrap.toolchain import Toolchain
-from ccwrap.train import as_program, corpus, labels, measuring
-from ccwrap.train.generator import FAMILIES, Program, generate
+from ccwrap.core import toolchain
+from ccwrap.core.toolchain import Toolchain
+from ccwrap.measure import cluster, machine
+from ccwrap.train import as_program, corpus
+from ccwrap.train.generator import FAMILIES, generate
+from ccwrap.train.loops import labels, measuring
+from ccwrap.train.race import Race
 from ccwrap.train.subject import Subject
 
 
@@ -38,11 +38,6 @@ def measure_subject(subject: Subject, found: Toolchain, flags: list[str], race: 
     except measuring.FAILURES as error:
         print(f"{subject.family} {subject.name or subject.seed}: {error!r:.600}", file=sys.stderr, flush=True)
         return labels.Label(subject.family, subject.seed, found.major, flags, "", [], subject.name, machine.this())
-
-
-def measure(program: Program, folder: Path, timer: Timer) -> labels.Label:
-    build = _build_of(program.family, program.seed, "", folder)
-    return measure_subject(Subject.of(program, folder), *build, Race(timer.clang, timer.folder), folder)
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.train.generator import Program
 
 

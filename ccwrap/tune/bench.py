@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ccwrap.errors import Fallback, UserError
+from ccwrap.core.errors import Fallback, UserError
 from ccwrap.measure.outputs import STDOUT
 from ccwrap.tune import trial, twin
 from ccwrap.tune.runs import Runner

@@ -12,15 +12,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ccwrap import config, files, toolchain
-from ccwrap.config import Settings
+from ccwrap.core import config, files, targets, toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.job import Job
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import builds, recording
 from ccwrap.driver.wrapper import RECORD_VARIABLE
-from ccwrap.errors import UserError
-from ccwrap.job import Job
 from ccwrap.measure.execution import execute
 from ccwrap.program.module import Module, decode
-from ccwrap.toolchain import Toolchain
 from ccwrap.tune.linking import Link
 from ccwrap.tune.tree import Tree
 
@@ -108,7 +108,7 @@ class Build:
     def is_cross(self) -> bool:
         """Whether it makes programs for another kind of processor than this one."""
         jobs = (each.job.options for binary in self.binaries for each in self.linked_into(binary))
-        here = (os.uname().machine, *["i386", "i686"] * (os.uname().machine == "x86_64"))
+        here = (os.uname().machine, *targets.of(os.uname().machine).also_runs)
         return any(not options[options.index("-triple") + 1].startswith(here) for options in jobs)
 
     @property

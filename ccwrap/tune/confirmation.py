@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ccwrap.measure.paired import Estimate
+from ccwrap.measure.estimate import Estimate
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.trial import PASSED, Candidate, Order, Trial
 from ccwrap.tune.trials import Trials

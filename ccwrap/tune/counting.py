@@ -9,11 +9,11 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ccwrap import installation, processes
-from ccwrap.errors import Fallback
+from ccwrap.core import installation, processes
+from ccwrap.core.errors import Fallback
 from ccwrap.program.module import Function, encode
-from ccwrap.transform.legality import loop_size
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
+from ccwrap.speed.legality import loop_size
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.runs import Runner

@@ -7,18 +7,18 @@ import math
 import time
 from dataclasses import dataclass
 
-from ccwrap import steps, toolchain
-from ccwrap.driver import shrinking
-from ccwrap.driver.shrinking import Ranking, Smallest
-from ccwrap.errors import Fallback, UserError
-from ccwrap.job import Job
-from ccwrap.plan import SizePlan
+from ccwrap.core import steps, toolchain
+from ccwrap.core.errors import Fallback, UserError
+from ccwrap.core.job import Job
+from ccwrap.core.plan import SizePlan
 from ccwrap.predict.sketch import RECIPES
 from ccwrap.program.module import Module, decode
-from ccwrap.program.objects import Object
+from ccwrap.program.tools import Tools
 from ccwrap.search import problem, recipes
-from ccwrap.transform.steering import Steering
-from ccwrap.transform.tools import Tools
+from ccwrap.size import shrinking
+from ccwrap.size.objects import Object
+from ccwrap.size.recompiler import Recompiler
+from ccwrap.size.shrinking import Ranking, Smallest
 
 _POPULATION = 3
 _FILE_SHARE = 6  # one compile in so many varies the file's own steps
@@ -39,12 +39,12 @@ class Round:
     compiles: int = 0
     seconds: float = math.inf
 
-    def steering(self, found: toolchain.Toolchain | None = None) -> Steering:
+    def recompiler(self, found: toolchain.Toolchain | None = None) -> Recompiler:
         found = found or toolchain.find(f"clang-{self.compiler.partition('.')[0]}", False, "")
         if found.version != self.compiler:
             raise UserError(f"its clang is {found.version}, and this machine's is {self.compiler}")
         tools = Tools(found, Job([found.clang, *self.argv[1:]]), self.timeout)
-        return Steering(tools, Module(decode(self.front)), Module(decode(self.inlined)), Object(self.plain))
+        return Recompiler(tools, Module(decode(self.front)), Module(decode(self.inlined)), Object(self.plain))
 
 
 def _vary_file(smallest: Smallest, asked: Round, deadline: float) -> None:
@@ -52,9 +52,9 @@ def _vary_file(smallest: Smallest, asked: Round, deadline: float) -> None:
     sizes: dict[steps.Recipe, float] = {smallest.plan.file: smallest.object.size.fixed}
 
     def cost(point: problem.Point) -> problem.Costs:
-        file = smallest.steering.permitted_for_file(tuple(names[number] for number in point))
+        file = smallest.recompiler.permitted_for_file(tuple(names[number] for number in point))
         if file not in sizes and len(sizes) <= asked.compiles // _FILE_SHARE and time.monotonic() < deadline:
-            smallest.offer(plan := SizePlan(functions, file), made := smallest.steering.compile(plan))
+            smallest.offer(plan := SizePlan(functions, file), made := smallest.recompiler.compile(plan))
             sizes[file] = made.size.fixed
         return (sizes.get(file, math.inf),)
 
@@ -63,10 +63,10 @@ def _vary_file(smallest: Smallest, asked: Round, deadline: float) -> None:
 
 
 def _vary_functions(smallest: Smallest, asked: Round, deadline: float) -> None:
-    steering, start = smallest.steering, smallest.plan
-    starts = {name: [start.functions.get(name) or asked.ranking.functions[name][0]] for name in steering.units}
+    recompiler, start = smallest.recompiler, smallest.plan
+    starts = {name: [start.functions.get(name) or asked.ranking.functions[name][0]] for name in recompiler.units}
     smallest.note_parts(start, smallest.object)
-    trials = recipes.trials(steering, starts, start.file, asked.seed, (_POPULATION, asked.compiles))
+    trials = recipes.trials(recompiler, starts, start.file, asked.seed, (_POPULATION, asked.compiles))
     for number, (plan, made) in enumerate(itertools.islice(trials, max(0, asked.compiles - smallest.compiles - 1)), 1):
         smallest.offer(plan, made)
         smallest.note_parts(plan, made)
@@ -80,10 +80,10 @@ def _vary_functions(smallest: Smallest, asked: Round, deadline: float) -> None:
 def run(asked: Round, found: toolchain.Toolchain | None = None) -> tuple[SizePlan, int, int, float]:
     """The best plan, its bytes, and the compiles and seconds that it took."""
     began = time.monotonic()
-    smallest = Smallest(steering := asked.steering(found))
+    smallest = Smallest(recompiler := asked.recompiler(found))
     try:
         if asked.start is None:
-            smallest = shrinking.by_ranking(steering, asked.ranking, min(RECIPES, max(1, asked.compiles // 2)))
+            smallest = shrinking.by_ranking(recompiler, asked.ranking, min(RECIPES, max(1, asked.compiles // 2)))
         else:
             smallest.attempt(asked.start)
             _vary_file(smallest, asked, began + asked.seconds)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from ccwrap.plan import CONDITIONS, FunctionPlan, Hint, Jam, Tiling
-from ccwrap.predict import choices, screen
-from ccwrap.predict.model import Model
-from ccwrap.predict.prediction import SIZE_WEIGHTS
+from ccwrap.core.plan import CONDITIONS, FunctionPlan, Hint, Jam, Tiling
 from ccwrap.program import reader
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
-from ccwrap.transform import legality, padding
+from ccwrap.speed import choices, legality, padding, screen
+from ccwrap.speed.forecast import SIZE_WEIGHTS
+from ccwrap.speed.model import Model
 from ccwrap.tune.targets import Target
 
 _MIN_WEIGHT = 0.06
@@ -44,8 +43,8 @@ class Guesses:
         function = self.function
         if function.size > screen.MAX_FUNCTION_SIZE or legality.function_refusal(function):
             return []
-        prediction = model.predict(function, reader.read(function), major)
-        hopes = prediction.chance * (prediction.gain @ SIZE_WEIGHTS)
+        forecast = model.forecast(function, reader.read(function), major)
+        hopes = (forecast.chance * (forecast.gain[:, :, 0] @ SIZE_WEIGHTS))[:, len(choices.WHOLE) :]
         ranked: list[tuple[float, Loop, choices.Choice]] = [
             (float(hopes[loop.number, index]) * self.weights[loop], loop, choice)
             for loop in (*self.outer, *self.inner)

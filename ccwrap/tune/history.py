@@ -9,8 +9,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap.errors import UserError
-from ccwrap.plan import SizePlan
+from ccwrap.core.errors import UserError
+from ccwrap.core.plan import SizePlan
 from ccwrap.tune.targets import Target
 from ccwrap.tune.trial import Trial
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from ccwrap import files, processes
+from ccwrap.core import files, processes
 from ccwrap.tune import relinking
 
 _TIMEOUT = 1800

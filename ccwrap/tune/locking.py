@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from ccwrap import files, lock
-from ccwrap.lock import Entry, FileEntry, Lock
+import tomlkit
+
+from ccwrap.core import files, lock
+from ccwrap.core.lock import Entry, FileEntry, Lock
 from ccwrap.tune.build import Build, Compile
 
 AnyEntry = Entry | FileEntry
@@ -25,32 +26,26 @@ def governing(locked: Lock, owner: Compile, name: str, function_hash: str, for_s
     return entry if entry and not entry.staleness(function_hash, owner.toolchain.version) else None
 
 
-def _value(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_value(each)}" for key, each in value.items()) + " }"
-    if not isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
-    items = list(map(_value, value))
-    if len(line := f"[{', '.join(items)}]") <= 100:
-        return line
-    step = 1 if isinstance(value[0], dict) else 5
-    return "[\n" + "".join(f"    {', '.join(items[i : i + step])},\n" for i in range(0, len(items), step)) + "]"
-
-
-def _file_block(entry: FileEntry) -> str:
-    data = entry.plan.to_data()
-    keys = {"name": entry.file, "hash": entry.hash, "compiler": entry.compiler, "steps": data["steps"]}
-    lines = ["[[file]]", *(f"{key} = {_value(value)}" for key, value in keys.items() if value), "[file.functions]"]
-    return "\n".join(
-        [*lines, *(f"{_value(name)} = {_value(text)}" for name, text in sorted(data["functions"].items()))]
-    )
+def _item(value: object) -> object:
+    """A loop's table stays on one line, and so under its function's heading."""
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return value
+    rows = tomlkit.array().multiline(len(value) > 1)
+    for each in value:
+        (row := tomlkit.inline_table()).update(each)
+        rows.append(row)
+    return rows
 
 
 def _block(entry: AnyEntry) -> str:
+    data = entry.plan.to_data()
     if isinstance(entry, FileEntry):
-        return _file_block(entry)
-    selectors = {key: getattr(entry, key) for key in lock.SELECTORS if getattr(entry, key)}
-    return "\n".join(["[[function]]", *(f"{k} = {_value(v)}" for k, v in (selectors | entry.plan.to_data()).items())])
+        heading, keys = "file", {"name": entry.file, "hash": entry.hash, "compiler": entry.compiler}
+        data = {"steps": data["steps"], "functions": dict(sorted(data["functions"].items()))}
+    else:
+        heading, keys = "function", {key: getattr(entry, key) for key in lock.SELECTORS}
+    table = {key: _item(value) for key, value in (keys | data).items() if value not in ("", [])}
+    return tomlkit.dumps({heading: [table]}).strip()
 
 
 def text_of(entries: Sequence[Entry]) -> str:
@@ -74,11 +69,9 @@ def update(path: Path, added: Sequence[AnyEntry], removed: Collection[AnyEntry])
     blocks = {e.key: text for e, text in zip(entries, texts or map(_block, entries), strict=True) if e.key not in gone}
     blocks |= {entry.key: _block(entry) for entry in added}
     text = "\n\n".join(filter(None, [head, *(blocks[key] for key in sorted(blocks))])) + "\n"
-    before, mode = (path.read_bytes(), path.stat().st_mode) if path.exists() else (b"", 0)
+    before, mode = (path.read_bytes(), path.stat().st_mode) if path.exists() else (b"", None)
     text = text.replace("\n", "\r\n") if b"\r\n" in before else text
-    files.publish(os.path.realpath(path), text.encode(errors="surrogateescape"))
-    if mode:
-        path.chmod(mode)
+    files.publish(os.path.realpath(path), text.encode(errors="surrogateescape"), mode)
 
 
 def _judged(locked: Lock, build: Build) -> Iterator[tuple[AnyEntry, bool, str]]:

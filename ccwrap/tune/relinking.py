@@ -8,12 +8,12 @@ import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from ccwrap import channel, processes
+from ccwrap.core import channel, processes
+from ccwrap.core.plan import FunctionPlan, Plan
 from ccwrap.driver.linking import linker_options
-from ccwrap.plan import FunctionPlan, Plan
 from ccwrap.program.module import Module, decode
-from ccwrap.transform import padding
-from ccwrap.transform.orders import Live
+from ccwrap.speed import padding
+from ccwrap.speed.orders import Live
 
 Plans = Mapping[tuple[str, str], FunctionPlan]  # by a function's name and hash
 _MOST_MODULES = 256  # at once; each waits for its turn in the linker

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
 from ccwrap.measure import energy
 from ccwrap.measure.execution import Execution, execute
 from ccwrap.measure.outputs import STDOUT, Outputs

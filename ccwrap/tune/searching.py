@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ccwrap.plan import FunctionPlan
+from ccwrap.core.plan import FunctionPlan
 from ccwrap.search.problem import advance
 from ccwrap.tune.strategy import Strategy
 from ccwrap.tune.trial import Order, Trial

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ccwrap.plan import FunctionPlan
+from ccwrap.core.plan import FunctionPlan
 from ccwrap.tune import guesses
 from ccwrap.tune.space import SWITCHES, combined
 from ccwrap.tune.strategy import Strategy

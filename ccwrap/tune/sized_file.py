@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from ccwrap import files
-from ccwrap.config import Settings
-from ccwrap.driver import shrinking
+from ccwrap.core import files
+from ccwrap.core.config import Settings
+from ccwrap.core.lock import Lock
+from ccwrap.core.plan import Plan, SizePlan
 from ccwrap.driver.context import Context
-from ccwrap.lock import Lock
-from ccwrap.plan import Plan, SizePlan
-from ccwrap.predict.planner import Planner
-from ccwrap.program.objects import Object
-from ccwrap.transform.apply import apply
+from ccwrap.driver.fixed import Fixed
+from ccwrap.driver.planner import Planner
+from ccwrap.driver.trials import apply
+from ccwrap.size import shrinking
+from ccwrap.size.objects import Object
 from ccwrap.tune import file_search, locking
 from ccwrap.tune.build import Compile
 
@@ -46,16 +47,16 @@ class SizedFile:
 
     def present(self) -> bytes:
         """The object of today's build. It also asks the model, and starts from a plan that was tuned before."""
-        steering, request = self.round().steering(self.owner.toolchain), self._request
-        request.level, request.measured = steering.level, steering.measured
-        module, answer = steering.inlined, self._planner.for_size(request, steering.inlined)
+        recompiler, request = self.round().recompiler(self.owner.toolchain), self._request
+        request.level, request.measured = recompiler.level, recompiler.measured
+        module, answer = recompiler.inlined, self._planner.for_size(request, recompiler.inlined)
         if answer["origin"] == "functions":
-            plans = {name: each.plan for name, each in self._planner.decide(request, module).items() if each.plan}
-            content = apply(steering.tools, module, Plan(plans)).object or steering.plain.content
+            plans = {name: each.plan for name, each in Fixed(request, module).decisions.items() if each.plan}
+            content = apply(recompiler.tools, module, Plan(plans)).object or recompiler.plain.content
         else:
-            content = shrinking.by_answer(steering, answer, self._settings.candidates).object.content
-        if steering.units:
-            ranked = self._planner.sequence_model.rank(module, request.major, steering.level, steering.measured)
+            content = shrinking.by_answer(recompiler, answer, self._settings.candidates).object.content
+        if recompiler.units:
+            ranked = self._planner.models.sequences.rank(module, request.major, recompiler.level, recompiler.measured)
             self.ranking = shrinking.Ranking.from_data(ranked)
         self.present_bytes = Object(content).size.fixed
         if answer["origin"] == "lock":

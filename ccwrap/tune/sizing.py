@@ -8,23 +8,23 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ccwrap import config, steps
-from ccwrap.cluster import Cluster, Here, Pool
-from ccwrap.config import Settings
-from ccwrap.driver import shrinking
-from ccwrap.errors import Fallback, UserError
-from ccwrap.lock import FileEntry
-from ccwrap.measure.paired import Estimate
+from ccwrap.core import config
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import Fallback, UserError
+from ccwrap.core.lock import FileEntry
+from ccwrap.core.plan import SizePlan
+from ccwrap.core.progress import Countdown
+from ccwrap.driver.planner import Planner
+from ccwrap.measure.cluster import Cluster, Here, Pool
+from ccwrap.measure.estimate import Estimate
 from ccwrap.measure.symbols import code_size
-from ccwrap.plan import SizePlan
-from ccwrap.predict.planner import Planner
-from ccwrap.program.objects import is_readable
+from ccwrap.size import shrinking
+from ccwrap.size.objects import is_readable
 from ccwrap.tune import file_search, locking
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.confirmation import Verdict
 from ccwrap.tune.history import SizeHistory
 from ccwrap.tune.linking import Linker
-from ccwrap.tune.progress import Progress
 from ccwrap.tune.runs import Runner
 from ccwrap.tune.sized_file import SizedFile
 from ccwrap.tune.tuning import Outcome
@@ -46,13 +46,13 @@ def compiles(workload: Workload, settings: Settings, build: Build) -> list[Compi
     return [
         each
         for each in for_size
-        if not each.is_linked and is_readable(each.object.read_bytes()) and steps.family(each.read().architecture)
+        if not each.is_linked and is_readable(each.object.read_bytes()) and each.read().target.size_family
     ]
 
 
 class Sizing:
     def __init__(
-        self, workload: Workload, settings: Settings, space: Workspace, progress: Progress, owners: list[Compile]
+        self, workload: Workload, settings: Settings, space: Workspace, progress: Countdown, owners: list[Compile]
     ) -> None:
         self.workload, self.space, self.progress = workload, space, progress
         self.counts: Counter[str] = Counter()
@@ -133,7 +133,7 @@ class Sizing:
         for each in self.files:
             self.progress.show("confirming")
             if each.best is not None and each.bytes < each.present_bytes:
-                (smallest := shrinking.Smallest(each.round().steering(each.owner.toolchain))).attempt(each.best)
+                (smallest := shrinking.Smallest(each.round().recompiler(each.owner.toolchain))).attempt(each.best)
                 if smallest.object.size.fixed < each.present_bytes:
                     made[each] = self.linker.stored(smallest.object.content)
         if not made or not self._fault(made):

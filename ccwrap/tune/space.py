@@ -9,12 +9,12 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from ccwrap.core.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.measure import machine
-from ccwrap.plan import FunctionPlan, Hint, Jam, Tiling
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
 from ccwrap.search.problem import Grid, Point
-from ccwrap.transform import legality
+from ccwrap.speed import legality
 
 _VALUES: dict[str, tuple[Any, ...]] = {
     "jam": (0, 2, 4, 8, 16, 32),
@@ -132,7 +132,7 @@ class Space:
 
     def _violation(self, point: Point) -> float:
         plan, features = self.plan(point), self.function.features
-        registers = 16 if self.function.module.architecture == "x86_64" and "avx512f" not in features else 32
+        registers = 32 if "avx512f" in features else self.function.module.target.vector_registers
         register_bits = 256 if plan.clone or "avx2" in features else 128
 
         def vectors(lanes: int, body: _Body) -> int:

@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 
-from ccwrap import passes
-from ccwrap.plan import FunctionPlan, Hint, Jam
-from ccwrap.predict import scheduling, shapes
+from ccwrap.core import passes
+from ccwrap.core.plan import FunctionPlan, Hint, Jam
+from ccwrap.hexagon import scheduling, shapes
 from ccwrap.search import mining, swarm
 from ccwrap.search.problem import Archive, Costs, Point, Search, Sequences, advance
 from ccwrap.tune.guesses import Guesses
@@ -94,7 +94,7 @@ class Strategy:
             changes = guesses.for_size()
         else:
             major = self.variants.owners[self.number].toolchain.major
-            guessed = guesses.of_model(self.variants.planner.model, major)
+            guessed = guesses.of_model(self.variants.planner.models.loops(), major)
             changes = [*guessed[:1], *guesses.probes(self.may_reassociate), *guessed[1:]]
         yield from self._try([FunctionPlan()] if self.present else [])  # the model may have been wrong
         trials = yield from self._on_best(changes)
@@ -169,7 +169,7 @@ class Strategy:
 
     def steps(self, seed: int) -> Steps:
         """Ends when two rounds in a row find nothing new to try."""
-        if self.function.module.architecture == "hexagon" and not self.for_size:
+        if self.function.module.target.is_scheduled and not self.for_size:
             yield from self._schedules()
             return
         space = yield from self._open()

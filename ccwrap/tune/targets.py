@@ -9,11 +9,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
+from ccwrap.hexagon import shapes
 from ccwrap.measure.sampling import Sample, Sampler
 from ccwrap.measure.symbols import Symbol, Symbols
-from ccwrap.predict import shapes
-from ccwrap.transform import legality
+from ccwrap.speed import legality
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.runs import Runner

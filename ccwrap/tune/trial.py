@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ccwrap.plan import FunctionPlan
+from ccwrap.core.plan import FunctionPlan
 
 # Plans by target number. Every other function gets what the user's build gives it today.
 Candidate = Mapping[int, FunctionPlan]

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap import config, files
-from ccwrap.cluster import Pool
-from ccwrap.lock import Entry
+from ccwrap.core import config, files
+from ccwrap.core.lock import Entry
+from ccwrap.measure.cluster import Pool
 from ccwrap.tune import locking, trial
 from ccwrap.tune.history import History
 from ccwrap.tune.trial import Candidate, Order, Trial

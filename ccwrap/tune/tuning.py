@@ -11,19 +11,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap import config, files
-from ccwrap.cluster import Cluster, Here, Pool
-from ccwrap.config import Settings
+from ccwrap.core import config, files
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.exclusion import EXCLUDED
+from ccwrap.core.lock import Entry, FileEntry, Lock
+from ccwrap.core.progress import Countdown
 from ccwrap.driver.context import Context
-from ccwrap.errors import UserError
-from ccwrap.lock import Entry, FileEntry, Lock
-from ccwrap.predict.planner import EXCLUDED
+from ccwrap.measure.cluster import Cluster, Here, Pool
 from ccwrap.tune import confirmation, counting, locking, searching, targets, tree, trial, worker
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.confirmation import Verdict
 from ccwrap.tune.history import History
 from ccwrap.tune.linking import Linker
-from ccwrap.tune.progress import Progress
 from ccwrap.tune.runs import Runner
 from ccwrap.tune.selection import Selection
 from ccwrap.tune.strategy import Strategy
@@ -50,7 +50,7 @@ class Outcome:
 
 class Tuning:
     def __init__(
-        self, workload: Workload, settings: Settings, space: Workspace, progress: Progress, fresh: bool
+        self, workload: Workload, settings: Settings, space: Workspace, progress: Countdown, fresh: bool
     ) -> None:
         build = space.build
         if workload.objective == "auto":

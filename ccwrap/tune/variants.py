@@ -8,20 +8,22 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ccwrap import files
-from ccwrap.config import Settings
+from ccwrap.core import files
+from ccwrap.core.config import Settings
+from ccwrap.core.plan import FunctionPlan, Plan
 from ccwrap.driver.context import Context
+from ccwrap.driver.planner import Planner
+from ccwrap.driver.trials import apply, carry_out
+from ccwrap.hexagon import trials
+from ccwrap.hexagon.proposal import OnTrial
+from ccwrap.hexagon.scheduling import TryOut
 from ccwrap.measure.symbols import code_size
-from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict.checking import carry_out
-from ccwrap.predict.planner import Planner, permitted
 from ccwrap.predict.request import Request
-from ccwrap.predict.scheduling import TryOut
-from ccwrap.predict.trees import Trees
 from ccwrap.program.module import Function
-from ccwrap.transform import trials
-from ccwrap.transform.apply import Resumed, apply
-from ccwrap.transform.tools import Tools
+from ccwrap.program.tools import Tools
+from ccwrap.program.trees import Trees
+from ccwrap.speed.permission import permitted
+from ccwrap.speed.resumed import Resumed
 from ccwrap.tune.build import Build, Compile
 from ccwrap.tune.linking import Linker
 from ccwrap.tune.targets import Target
@@ -63,10 +65,8 @@ class Variants:
                 if settings.ast and not owner.is_linked
                 else None
             )
-            decisions = self.planner.settle(
-                Resumed(tools, owner.module), self.planner.decide(request, owner.module, trees)
-            )
-            if any(decision.is_checked for decision in decisions.values()):
+            decisions = self.planner.decide(request, Resumed(tools, owner.module), trees)
+            if any(isinstance(decision, OnTrial) for decision in decisions.values()):
                 decisions, _ = carry_out(tools, owner.module, decisions, owner.object.read_bytes())
             self._present[owner] = {name: decision.plan for name, decision in decisions.items()}
 

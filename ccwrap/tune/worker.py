@@ -8,9 +8,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import config
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import config
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.build import Build
 from ccwrap.tune.linking import Linker

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import config
-from ccwrap.errors import UserError
+from ccwrap.core import config, config_file
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
 from ccwrap.measure.outputs import Check
-from ccwrap.spelling import unknown
 
 OBJECTIVES = ("auto", "time", "speed", "size", "energy")
 _EXAMPLE = '[tune]\nbuild = "make -B"\nrun = "./app input.dat"'
@@ -42,7 +42,7 @@ class _Table:
     """Each value comes with the name that a message about it should use."""
 
     def __init__(self, path: str, options: Mapping[str, object]) -> None:
-        table = config.tune_table(path) if path else {}
+        table = config_file.tune_table(path) if path else {}
         self.given = {key: (value, f"{path}: in [tune], {key}") for key, value in table.items()}
         self.given |= {
             key: (value, f"--{key.replace('_', '-')}") for key, value in options.items() if value is not None

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ccwrap import files
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
 from ccwrap.tune import tree
 from ccwrap.tune.build import Build
 from ccwrap.tune.workload import Workload

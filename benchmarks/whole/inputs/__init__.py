@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from benchmarks.sandbox import tree_digest
+from benchmarks.digests import tree_digest
 from benchmarks.whole.builds import Build
 from benchmarks.whole.compilers import Column, Compilers
 from benchmarks.whole.inputs import audio, pictures, texts
 from benchmarks.whole.recipe import STORE
 from benchmarks.whole.recipes import RECIPES
-from ccwrap import files, processes
+from ccwrap.core import files, processes
 
 
 def _mp3(wav: bytes, clang: str) -> bytes:

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.program import graph
 from ccwrap.program.syntax import control, tokens
 from ccwrap.program.syntax.definitions import reaching

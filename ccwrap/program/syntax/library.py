@@ -14,7 +14,7 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_longlong, c_size
 from enum import IntEnum
 from typing import Any
 
-from ccwrap.errors import Fallback
+from ccwrap.core.errors import Fallback
 
 
 class Kind(IntEnum):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 
-from ccwrap.capture import Capture
-from ccwrap.errors import Fallback
-from ccwrap.job import PROFILE_OPTION, Job
-from ccwrap.plugin import Plugin
+from ccwrap.core.capture import Capture
+from ccwrap.core.errors import Fallback
+from ccwrap.core.job import PROFILE_OPTION, Job
+from ccwrap.core.plugin import Plugin
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.program.module import Module, decode
-from ccwrap.toolchain import Toolchain
 
 # What a job writes, and how it describes its source in debug information.
 _DROPPED_PAIRS = frozenset(

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from ccwrap.errors import Fallback
+from ccwrap.core.errors import Fallback
 from ccwrap.program.flow import ControlFlow, Loop
 from ccwrap.program.module import Module, unescaped
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ccwrap.errors import Fallback
-from ccwrap.job import Job
+from ccwrap.core.errors import Fallback
+from ccwrap.core.job import Job
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.program.module import Module
 from ccwrap.program.syntax import library
 from ccwrap.program.syntax.graph import SyntaxGraph, build
@@ -13,7 +14,6 @@ from ccwrap.program.syntax.owners import Finder, in_running_order
 from ccwrap.program.syntax.replay import parser_arguments
 from ccwrap.program.syntax.sites import compilation_folder, loop_sites
 from ccwrap.program.syntax.tree import Reader
-from ccwrap.toolchain import Toolchain
 
 
 class Source:

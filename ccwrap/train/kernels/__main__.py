@@ -5,9 +5,9 @@ import math
 import os
 from pathlib import Path
 
-from ccwrap import toolchain
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
+from ccwrap.core import toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.store import Store
 from ccwrap.train import as_program
 from ccwrap.train.kernels import labelling, labels
 

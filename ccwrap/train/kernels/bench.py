@@ -13,8 +13,10 @@ from typing import Any, TypeVar
 
 import pyopencl as cl
 
-from ccwrap.cache.store import Store
-from ccwrap.measure.paired import Estimate, OutputDiffers
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
+from ccwrap.measure.estimate import Estimate
+from ccwrap.measure.timer import OutputDiffers
 from ccwrap.opencl import coarsening, kernel
 from ccwrap.opencl.coarsening import Coarsened
 from ccwrap.opencl.devices import Device
@@ -23,7 +25,6 @@ from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import CHOICES, Refusal
 from ccwrap.opencl.syntax import Program
 from ccwrap.opencl.work import Work
-from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels.generator import generate
 from ccwrap.train.kernels.labels import Label, Race, Trial
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap import installation
-from ccwrap.errors import UserError
+from ccwrap.core import installation
+from ccwrap.core.errors import UserError
 from ccwrap.opencl import models
 from ccwrap.predict import card
 from ccwrap.train.ensemble import Ensemble

@@ -11,17 +11,17 @@ from random import Random
 
 import numpy as np
 
-from ccwrap import toolchain
-from ccwrap.cache.store import Store
-from ccwrap.config import Settings
-from ccwrap.errors import UserError
+from ccwrap.core import toolchain
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import UserError
+from ccwrap.core.progress import counted
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import kernel, models
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import CHOICES
 from ccwrap.predict.arrays import Inputs, Vocabulary
-from ccwrap.progress import counted
-from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels import simulated
 from ccwrap.train.kernels.labels import File, Label
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from ccwrap import files
-from ccwrap.errors import UserError
+from ccwrap.core import files
+from ccwrap.core.errors import UserError
+from ccwrap.core.spelling import unknown
 from ccwrap.measure.quantities import BYTES
 from ccwrap.opencl import work
 from ccwrap.opencl.devices import Device
 from ccwrap.opencl.rule import CHOICES, Coarsening
-from ccwrap.spelling import unknown
 from ccwrap.train.kernels import sheet
 from ccwrap.train.kernels.labels import Label, Race, Trial
 

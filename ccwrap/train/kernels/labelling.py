@@ -11,13 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
-from ccwrap import files, processes
-from ccwrap.cache.store import Store
-from ccwrap.errors import UserError
+from ccwrap.core import files, processes
+from ccwrap.core.errors import UserError
+from ccwrap.core.progress import Meter
+from ccwrap.core.store import Store
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import devices
 from ccwrap.opencl.devices import Device
-from ccwrap.progress import Meter
-from ccwrap.toolchain import Toolchain
 from ccwrap.train.kernels import labels
 from ccwrap.train.kernels.generator import FAMILIES
 

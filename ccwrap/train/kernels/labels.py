@@ -7,15 +7,15 @@ from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap import installation
-from ccwrap.errors import UserError
+from ccwrap.core import installation
+from ccwrap.core.errors import UserError
 from ccwrap.opencl.devices import Device
 from ccwrap.opencl.rule import Coarsening
 from ccwrap.opencl.work import Work
 from ccwrap.train import journal
 
 VERSION = 1
-PATH = Path(installation.MODELS, "labels", "kernels.jsonl")
+PATH = Path(installation.LABELS, "kernels.jsonl")
 _STARTER = "ccwrap calibrate --opencl --output FOLDER"
 
 

@@ -14,7 +14,7 @@ from ccwrap.opencl.rule import CHOICES, FACTORS
 from ccwrap.predict.arrays import EDGE_TYPES
 from ccwrap.train.encoder import WIDTH, Encoder, view_of
 from ccwrap.train.fitting import percentile_loss
-from ccwrap.train.network import DROPOUT, Design
+from ccwrap.train.loops.network import DROPOUT, Design
 
 DESIGN = Design(("ir", "ast"), ("relational",) * 3)
 _WIDE = 80

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from ccwrap.opencl import models
 from ccwrap.opencl.rule import CHOICES
-from ccwrap.predict.prediction import Array
+from ccwrap.predict.arrays import Array
 from ccwrap.train.kernels.examples import Example
 from ccwrap.train.kernels.labels import Race
 

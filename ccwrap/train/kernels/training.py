@@ -11,7 +11,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
 from ccwrap.opencl import models
 from ccwrap.opencl.models import COARSENING, MAPPING
 from ccwrap.predict import arrays, card
@@ -21,7 +21,7 @@ from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.kernels import network, scoring
 from ccwrap.train.kernels.examples import Example
 from ccwrap.train.kernels.network import Network
-from ccwrap.train.network import Design
+from ccwrap.train.loops.network import Design
 
 EPOCHS, FOLDS = 16, 4
 MEMBERS = {MAPPING: 1, COARSENING: 3}

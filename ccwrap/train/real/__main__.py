@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ccwrap import toolchain
-from ccwrap.errors import UserError
+from ccwrap.core import toolchain
+from ccwrap.core.errors import UserError
 from ccwrap.train.real import catalogue, debian
 from ccwrap.train.real.discovery import Discovery
 from ccwrap.train.real.packages import PACKAGES, Package

@@ -9,15 +9,15 @@ from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap import files, installation
-from ccwrap.errors import UserError
+from ccwrap.core import files, installation
+from ccwrap.core.errors import UserError
 from ccwrap.train.real import debian, workload, wrappers
 from ccwrap.train.real.packages import PACKAGES, Package
 from ccwrap.train.real.recipe import Block, Field, Fill, Recipe, Span
 from ccwrap.train.subject import Subject
 
 VERSION = 1
-PATH = Path(installation.MODELS, "labels", "functions.jsonl")
+PATH = Path(installation.LABELS, "functions.jsonl")
 _REBUILD = "run `python -m ccwrap.train.real`"
 
 
@@ -83,6 +83,8 @@ def read_as_written(path: Path) -> Iterator[Entry]:
 
 
 def read(path: Path = PATH) -> Iterator[Entry]:
+    if not path.exists():
+        raise installation.absent_labels(path)
     entries = list(read_as_written(path))
     kept, absent = defaultdict[tuple[str, str], set[str]](set), defaultdict[tuple[str, str], set[str]](set)
     for entry in entries:

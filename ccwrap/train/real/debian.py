@@ -9,8 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ccwrap import installation, processes
-from ccwrap.errors import UserError
+from ccwrap.core import installation, processes
+from ccwrap.core.errors import UserError
 
 SOURCES = (Path(installation.PACKAGE).parent / "build" / "sources").resolve()
 

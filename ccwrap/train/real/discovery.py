@@ -10,17 +10,16 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from ccwrap import files, processes
+from ccwrap.core import files, processes
+from ccwrap.core.errors import Fallback
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver.unit import Unit
-from ccwrap.errors import Fallback
-from ccwrap.predict import screen
 from ccwrap.program.module import Function
-from ccwrap.toolchain import Toolchain
+from ccwrap.speed import legality, screen
 from ccwrap.train.real import probing, searching, sizing, tracing, wrappers
 from ccwrap.train.real.catalogue import Entry
 from ccwrap.train.real.packages import Package
 from ccwrap.train.real.signatures import Definition, Source, Unsupported
-from ccwrap.transform import legality
 
 MAX_FUNCTIONS = 70
 _MAX_FLAT = 36  # functions without a nest

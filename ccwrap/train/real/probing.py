@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap import processes
+from ccwrap.core import processes
 from ccwrap.driver.unit import Unit
 from ccwrap.program.module import encode
 from ccwrap.train.real import tracing

@@ -5,8 +5,8 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 
-from ccwrap.predict import screen
 from ccwrap.program.module import Function
+from ccwrap.speed import screen
 from ccwrap.train.real.guesses import REAL_DATA
 from ccwrap.train.real.probing import Outcome, Prober, Trial
 from ccwrap.train.real.recipe import SIZE, Fill, Recipe, constant

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-from ccwrap import files
+from ccwrap.core import files
 from ccwrap.train.real.packages import Package
 
 KEPT = "ccwrap_kept"

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ccwrap.errors import UserError
-from ccwrap.predict import schedules
-from ccwrap.predict.prediction import Array
-from ccwrap.predict.shapes import INTERVALS, SHAPES
+from ccwrap.core.errors import UserError
+from ccwrap.hexagon import schedules
+from ccwrap.hexagon.shapes import INTERVALS, SHAPES
+from ccwrap.predict.arrays import Array
 from ccwrap.program import reader, views
 from ccwrap.train.schedules import generator, labels
 from ccwrap.train.schedules.labels import Label

@@ -8,20 +8,19 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from ccwrap import installation
-from ccwrap.errors import Fallback
-from ccwrap.predict import scheduling, shapes
-from ccwrap.predict.shapes import INTERVALS, SHAPES
-from ccwrap.program.hexagon.estimate import Estimate
-from ccwrap.program.hexagon.walk import Cost
+from ccwrap.core import installation
+from ccwrap.core.errors import Fallback
+from ccwrap.hexagon import scheduling, shapes, trials
+from ccwrap.hexagon.code.estimate import Estimate
+from ccwrap.hexagon.code.walk import Cost
+from ccwrap.hexagon.shapes import INTERVALS, SHAPES
 from ccwrap.train import journal
 from ccwrap.train.compiled import Compiled, clang_of
 from ccwrap.train.schedules import generator
 from ccwrap.train.subject import Subject
-from ccwrap.transform import trials
 
 VERSION = 1
-PATH = Path(installation.MODELS, "labels", "schedules.jsonl")
+PATH = Path(installation.LABELS, "schedules.jsonl")
 WORK = (Path(installation.PACKAGE).parent / "build" / "schedules").resolve()
 TARGET = ("--target=hexagon-unknown-linux-musl", "-fno-pic", "-G0", "-ffreestanding")
 METHOD = (

@@ -10,11 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ccwrap.predict import arrays, schedules
+from ccwrap.hexagon import schedules
+from ccwrap.hexagon.shapes import INTERVALS, SHAPES
+from ccwrap.predict import arrays
 from ccwrap.predict.arrays import Inputs, Vocabulary
-from ccwrap.predict.shapes import INTERVALS, SHAPES
 from ccwrap.train import embeddings, fitting
-from ccwrap.train.network import Design, Trunk, head
+from ccwrap.train.loops.network import Design, Trunk, head
 from ccwrap.train.schedules.examples import Example
 
 GATED = Design(schedules.GRAPHS, ("gated",) * 4)

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ccwrap.errors import UserError
-from ccwrap.predict import card, schedules
+from ccwrap.core.errors import UserError
+from ccwrap.hexagon import schedules
+from ccwrap.hexagon.shapes import SHAPES
+from ccwrap.predict import card
 from ccwrap.predict.arrays import Vocabulary
-from ccwrap.predict.shapes import SHAPES
 from ccwrap.train import embeddings, export
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.schedules import labels, network

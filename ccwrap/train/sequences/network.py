@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ccwrap import steps
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import sketch
 from ccwrap.predict.sketch import Sketch
 from ccwrap.program import blocks
 from ccwrap.train.encoder import summed
 
 WIDTH = 48
-_FEATURES, _TYPES, _FAMILIES = len(blocks.FEATURES), len(blocks.EDGE_TYPES), len(steps.FAMILIES)
+_FEATURES, _TYPES, _FAMILIES = len(blocks.FEATURES), len(blocks.EDGE_TYPES), len(SIZE_FAMILIES)
 _INNERMOST = blocks.FEATURES.index("innermost")
 Batch = Mapping[str, Tensor]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ccwrap import steps
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import sketch
 from ccwrap.predict.sketch import Array, Sketch
 from ccwrap.train import fitting
@@ -34,7 +34,7 @@ class Example(NamedTuple):
     @classmethod
     def of(cls, label: Label) -> Example:
         changes, wholes = np.array(label.changes, np.float32).T, np.array([label.wholes], np.float32) - label.plain
-        family = steps.FAMILIES.index(label.subject.family)
+        family = SIZE_FAMILIES.index(label.subject.family)
         return cls(label, label.sketch(), family, np.minimum(changes, 0), wholes)
 
 
@@ -59,7 +59,7 @@ class _Rows(NamedTuple):
     def start(self, layer: torch.nn.Module) -> None:
         """Make an output layer predict each family's mean, which is the best fixed order. It learns from there."""
         assert isinstance(layer, torch.nn.Linear)
-        weights = (self.families == torch.arange(len(steps.FAMILIES))[:, None]) * self.weights
+        weights = (self.families == torch.arange(len(SIZE_FAMILIES))[:, None]) * self.weights
         with torch.no_grad():
             layer.weight.zero_()
             layer.bias.copy_((weights @ self.percents / weights.sum(1, keepdim=True).clamp(min=1e-6)).flatten())
@@ -106,7 +106,7 @@ def scores(
     outputs: Callable[[Sketch], Sequence[Array]], training: Sequence[Example], held_out: Sequence[Example]
 ) -> dict[str, object]:
     found: dict[str, object] = {}
-    for number, family in enumerate(steps.FAMILIES):
+    for number, family in enumerate(SIZE_FAMILIES):
         seen, unseen = ([each for each in part if each.family == number] for part in (training, held_out))
         if seen and unseen:
             total, predicted = sum(each.label.plain for each in unseen), [outputs(each.sketch) for each in unseen]

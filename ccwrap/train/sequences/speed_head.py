@@ -12,9 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ccwrap.predict import screen, sketch
+from ccwrap.predict import sketch
 from ccwrap.predict.sequences import confident
 from ccwrap.predict.sketch import Array, Sketch
+from ccwrap.speed import screen
 from ccwrap.train import fitting
 from ccwrap.train.sequences.network import Network, batch, speed_head
 from ccwrap.train.speed import labels

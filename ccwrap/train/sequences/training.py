@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ccwrap import steps
-from ccwrap.errors import UserError
+from ccwrap.core.errors import UserError
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import card, sketch
 from ccwrap.predict.sequences import confident
 from ccwrap.train import export
@@ -27,7 +27,7 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     portfolios: dict[str, list[str]] = {}
     sized: list[size_heads.Example] = []
     mined = {}
-    for family in steps.FAMILIES:
+    for family in SIZE_FAMILIES:
         header, found = size_labels.read(size_labels.path(folder, family))
         portfolios |= {family: header["portfolio"], f"{family} files": header["file_portfolio"]}
         mined[family] = header["mined_on"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ccwrap import steps
+from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.train import as_program, journal
 from ccwrap.train.sizes import corpus, labels, mining, subjects
 
@@ -13,7 +13,7 @@ from ccwrap.train.sizes import corpus, labels, mining, subjects
 def main() -> None:
     parser = argparse.ArgumentParser(description="Mine recipes for size, and measure them. Both stages resume.")
     parser.add_argument("stage", choices=("mine", "label"))
-    parser.add_argument("--families", nargs="+", choices=steps.FAMILIES, default=steps.FAMILIES)
+    parser.add_argument("--families", nargs="+", choices=SIZE_FAMILIES, default=SIZE_FAMILIES)
     parser.add_argument("--folder", type=Path, default=labels.FOLDER, help="of the labels")
     parser.add_argument("--sample", type=int, default=50, help="the files on which the finalists are compared")
     options = parser.parse_args()

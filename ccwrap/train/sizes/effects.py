@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ccwrap.steps import MAX_LENGTH, Recipe
+from ccwrap.core.steps import MAX_LENGTH, Recipe
 
 _RIDGE = 20_000  # bytes of functions on which a step is taken to have done nothing
 _WORTHWHILE = -0.0003

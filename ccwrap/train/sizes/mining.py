@@ -9,16 +9,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ccwrap import steps
-from ccwrap.errors import Fallback
-from ccwrap.plan import SizePlan
+from ccwrap.core import steps
+from ccwrap.core.errors import Fallback
+from ccwrap.core.plan import SizePlan
+from ccwrap.core.steps import Recipe
 from ccwrap.predict.sketch import FILE_RECIPES, RECIPES
 from ccwrap.search import problem, recipes
-from ccwrap.steps import Recipe
+from ccwrap.size.recompiler import Recompiler
 from ccwrap.train import journal
 from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.subjects import WITHOUT_OUTLINING, Subject
-from ccwrap.transform.steering import Steering
 
 _SEARCH = (3, 3)  # population and generations: twelve compiles
 _FINDS, _VARIANTS = 7, 16
@@ -35,21 +35,21 @@ _FILE_STARTS = (
 _SAMPLE_BYTES = range(1000, 12_000)
 
 
-def compiled(subjects: Iterable[Subject]) -> Iterator[tuple[Subject, Steering]]:
+def compiled(subjects: Iterable[Subject]) -> Iterator[tuple[Subject, Recompiler]]:
     """Those that compile for their machine and define a function."""
     for subject in subjects:
         try:
-            if (steering := subject.steering()).units:
-                yield subject, steering
+            if (recompiler := subject.recompiler()).units:
+                yield subject, recompiler
         except RuntimeError:
             print(f"left out: {subject}", file=sys.stderr, flush=True)
 
 
-def _search_file(steering: Steering, start: Recipe) -> list[dict[str, Any]]:
-    own = steering.costs(steering.compile(SizePlan(), WITHOUT_OUTLINING))
-    tried: dict[str, dict[str, float]] = {name: {} for name in steering.units}
-    for plan, made in recipes.trials(steering, dict.fromkeys(tried, (start,)), (), 0, _SEARCH, WITHOUT_OUTLINING):
-        costs = steering.costs(made)
+def _search_file(recompiler: Recompiler, start: Recipe) -> list[dict[str, Any]]:
+    own = recompiler.costs(recompiler.compile(SizePlan(), WITHOUT_OUTLINING))
+    tried: dict[str, dict[str, float]] = {name: {} for name in recompiler.units}
+    for plan, made in recipes.trials(recompiler, dict.fromkeys(tried, (start,)), (), 0, _SEARCH, WITHOUT_OUTLINING):
+        costs = recompiler.costs(made)
         for name, recipe in plan.functions.items():
             tried[name][" ".join(recipe)] = costs[name]
     return [{"plain": own[name], "costs": costs} for name, costs in tried.items() if costs and own[name] > 0]
@@ -94,17 +94,17 @@ def choose(table: Mapping[Recipe, Sequence[float]], plain: Sequence[float], coun
     return chosen
 
 
-def everywhere(steering: Steering, recipe: Recipe, file: Recipe = ()) -> SizePlan:
-    return SizePlan(dict.fromkeys(steering.units, recipe), file)
+def everywhere(recompiler: Recompiler, recipe: Recipe, file: Recipe = ()) -> SizePlan:
+    return SizePlan(dict.fromkeys(recompiler.units, recipe), file)
 
 
-def file_bytes(steering: Steering, recipe: Recipe, file: Recipe) -> int:
+def file_bytes(recompiler: Recompiler, recipe: Recipe, file: Recipe) -> int:
     """Clang's own where the object could not be kept."""
-    made = steering.compile(everywhere(steering, recipe, file))
-    return (made if steering.can_stand_in(made) else steering.plain).size.fixed
+    made = recompiler.compile(everywhere(recompiler, recipe, file))
+    return (made if recompiler.can_stand_in(made) else recompiler.plain).size.fixed
 
 
-def _file_recipes(sample: Sequence[Steering], recipe: Recipe) -> list[Recipe]:
+def _file_recipes(sample: Sequence[Recompiler], recipe: Recipe) -> list[Recipe]:
     """All of them merge. Few files gain by that, too few for a sample to show, but those gain much and none loses."""
     names, table = tuple(steps.FILE_STEPS), {}
     known: dict[tuple[int, Recipe], int] = {}

@@ -7,10 +7,10 @@ import random
 from dataclasses import dataclass
 
 from ccwrap.driver.unit import Unit
+from ccwrap.size.recompiler import Recompiler
 from ccwrap.train.compiled import clang_of
 from ccwrap.train.sizes import corpus
 from ccwrap.train.sizes.machines import FAMILY_OF, MACHINES
-from ccwrap.transform.steering import Steering
 
 _MACHINE_SHARES = {"x86-64": 36, "cortex-m4": 30, "cortex-a7": 10, "riscv32": 13, "wasm32": 11}
 _TIMEOUT = 20
@@ -35,11 +35,11 @@ class Subject:
     def family(self) -> str:
         return FAMILY_OF[self.machine]
 
-    def steering(self) -> Steering:
+    def recompiler(self) -> Recompiler:
         """Raises RuntimeError for a file that does not compile for its machine."""
         source = _sources(self.package)[self.file]
         flags = [f"-O{self.level}", *source.flags, *MACHINES[self.machine]]
-        return Unit(clang_of(self.llvm, corpus.WORK), source.path, flags, _TIMEOUT).steering()
+        return Unit(clang_of(self.llvm, corpus.WORK), source.path, flags, _TIMEOUT).recompiler()
 
 
 def subjects() -> list[Subject]:

@@ -13,18 +13,18 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ccwrap import processes
-from ccwrap.errors import Fallback
-from ccwrap.measure.race import BASELINES, TIMEOUT, Race
+from ccwrap.core import processes
+from ccwrap.core.errors import Fallback
+from ccwrap.core.plan import FunctionPlan, Plan
+from ccwrap.driver.trials import apply
 from ccwrap.measure.symbols import Symbols
-from ccwrap.plan import FunctionPlan, Plan
-from ccwrap.predict import screen
+from ccwrap.speed import legality, screen
+from ccwrap.speed.resumed import finish
 from ccwrap.train import isolation
 from ccwrap.train.compiled import Compiled
-from ccwrap.train.measuring import FAILURES
+from ccwrap.train.loops.measuring import FAILURES
+from ccwrap.train.race import BASELINES, TIMEOUT, Race
 from ccwrap.train.speed.labels import Passes
-from ccwrap.transform import legality
-from ccwrap.transform.apply import apply, finish
 
 Timing = tuple[int, int, float]  # a size, the rounds, and a sample's seconds
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ccwrap.plan import FunctionPlan
-from ccwrap.train.measuring import FAILURES, SAMPLE_SECONDS, SMALL_SIZES
+from ccwrap.core.plan import FunctionPlan
+from ccwrap.speed import legality
+from ccwrap.train.loops.measuring import FAILURES, SAMPLE_SECONDS, SMALL_SIZES
 from ccwrap.train.speed import labels, subjects
 from ccwrap.train.speed.contest import Contest, Timing
 from ccwrap.train.speed.labels import Label, Passes, Reading
-from ccwrap.transform import legality
 
 WIN = 1.05
 _ROUNDS = (3, 3, 2)

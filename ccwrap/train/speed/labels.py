@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from ccwrap import installation
-from ccwrap.errors import UserError
+from ccwrap.core import installation
+from ccwrap.core.errors import UserError
 from ccwrap.predict import card
 from ccwrap.program.module import Function
 from ccwrap.train import corpus, journal
@@ -19,7 +19,7 @@ from ccwrap.train.generator import generate
 from ccwrap.train.subject import Subject
 
 VERSION = 1
-PATH = Path(installation.MODELS, "labels", "speed_sequences.jsonl")
+PATH = Path(installation.LABELS, "speed_sequences.jsonl")
 WORK = (Path(installation.PACKAGE).parent / "build" / "train").resolve()  # shared with the loop model's training
 Passes = tuple[str, ...]
 Reading = list[float]  # speed-ups at the small, moderate and large size

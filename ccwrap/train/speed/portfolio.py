@@ -6,7 +6,7 @@ once, so their effect on another function cannot be told from its graph.
 
 from __future__ import annotations
 
-from ccwrap import passes
+from ccwrap.core import passes
 
 
 def _variant(before: str = "", without: str = "", after: str = "") -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from ccwrap import installation
-from ccwrap.train import labels as loop_labels
+from ccwrap.core import installation
+from ccwrap.train.loops import labels as loop_labels
 from ccwrap.train.speed.labels import Label, folds
 
 LLVM = 19
@@ -22,7 +22,7 @@ def _in_turn(*queues: Iterable[Label]) -> Iterator[Label]:
 
 def unmeasured(seed: int) -> list[Label]:
     """Any first part of the list is a third real, and spread evenly over the families and packages."""
-    found = loop_labels.read(Path(installation.MODELS, "labels", "loops.jsonl"))
+    found = loop_labels.read(Path(installation.LABELS, "loops.jsonl"))
     distinct = {each.hash: each for each in found if each.llvm == LLVM and each.nanoseconds}
     known = {group for fold in folds() for group in fold}
     groups: dict[str, list[Label]] = defaultdict(list)

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from ccwrap.train import as_program
-from ccwrap.train import labels as loop_labels
+from ccwrap.train.loops import labels as loop_labels
 from ccwrap.train.wide import labels
 
 

@@ -9,19 +9,20 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ccwrap import installation
-from ccwrap.errors import UserError
+from ccwrap.core import installation
+from ccwrap.core.errors import UserError
+from ccwrap.core.progress import counted
 from ccwrap.measure import machine
-from ccwrap.measure.race import Race
-from ccwrap.progress import counted
-from ccwrap.train import corpus, dataset, isolation, journal, measuring
-from ccwrap.train import labels as loop_labels
+from ccwrap.speed.resumed import Resumed
+from ccwrap.train import corpus, isolation, journal
 from ccwrap.train.compiled import Compiled, clang_of
 from ccwrap.train.isolation import KERNEL
-from ccwrap.transform.apply import Resumed
+from ccwrap.train.loops import dataset, measuring
+from ccwrap.train.loops import labels as loop_labels
+from ccwrap.train.race import Race
 
 VERSION = 1
-PATH = Path(installation.MODELS, "labels", "wide.jsonl")
+PATH = Path(installation.LABELS, "wide.jsonl")
 COMMAND = "python -m ccwrap.train.wide"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from ccwrap.predict.widening import KINDS, TOUCHED
+from ccwrap.speed.widening import KINDS, TOUCHED
 
 _WIDTH = 16
 

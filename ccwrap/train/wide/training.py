@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ccwrap.errors import UserError
-from ccwrap.predict import card, wide_model
-from ccwrap.predict.prediction import SIZE_WEIGHTS
-from ccwrap.train import export, training
+from ccwrap.core.errors import UserError
+from ccwrap.predict import card
+from ccwrap.speed import wide_model
+from ccwrap.speed.forecast import SIZE_WEIGHTS
+from ccwrap.train import export
 from ccwrap.train.ensemble import Ensemble
+from ccwrap.train.loops import training
 from ccwrap.train.wide import labels
 from ccwrap.train.wide.network import Network
 

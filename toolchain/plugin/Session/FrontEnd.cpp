@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -21,11 +22,25 @@ std::string bitcodeOf(const Module &M, bool WithOrderOfUses) {
   return {Bytes.begin(), Bytes.end()};
 }
 
+// Barriers and comments, with which Eigen steers the optimiser and marks its kernels.
+static bool isSilent(const CallBase &Assembly) {
+  StringRef Text = cast<InlineAsm>(Assembly.getCalledOperand())->getAsmString();
+  return all_of(split(Text, '\n'), [](StringRef Line) { return Line.trim().empty() || Line.ltrim().starts_with("#"); });
+}
+
 std::string digestOf(Module &M) {
+  SmallVector<std::pair<Instruction *, MDNode *>> Places;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isInlineAsm() && isSilent(*Call)) {
+        Places.emplace_back(&I, I.getMetadata("srcloc"));
+        I.setMetadata("srcloc", nullptr);
+      }
   std::string Source = M.getSourceFileName();
   M.setSourceFileName(sys::path::filename(Source));
   std::string Bytes = bitcodeOf(M, false);
   M.setSourceFileName(Source);
+  for (auto [I, Place] : Places) I->setMetadata("srcloc", Place);
   return toHex(BLAKE3::hash<20>(arrayRefFromStringRef(Bytes)), true);
 }
 
@@ -36,7 +51,7 @@ bool mayWarn(const Module &M) {
   });
 }
 
-bool dependsOnMore(const Module &M) {
+StringRef whyUncached(const Module &M) {
   static const StringRef Demands[] = {"vectorize.enable", "vectorize.width", "interleave.count", "distribute.enable",
                                       "unroll.full",      "unroll.enable",   "unroll.count",     "unroll_and_jam"};
   auto Demanding = [](StringRef Name) {
@@ -44,10 +59,13 @@ bool dependsOnMore(const Module &M) {
   };
   for (const Function &F : M)
     for (const Instruction &I : instructions(F)) {
-      if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isInlineAsm()) return true;
-      if (I.isTerminator() && hasProperty(I.getMetadata(LLVMContext::MD_loop), Demanding)) return true;
+      if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isInlineAsm() && !isSilent(*Call)) return "assembly";
+      if (I.isTerminator() && hasProperty(I.getMetadata(LLVMContext::MD_loop), Demanding)) return "loop-pragma";
     }
-  return !M.getModuleInlineAsm().empty() || mayWarn(M);
+  // libstdc++'s <iostream> has this line, so that a program that includes it links the streams' constructor.
+  bool HasAssembly = !StringRef(M.getModuleInlineAsm()).trim().empty() &&
+                     StringRef(M.getModuleInlineAsm()).trim() != ".globl _ZSt21ios_base_library_initv";
+  return HasAssembly ? "assembly" : mayWarn(M) ? "may-warn" : "";
 }
 
 void empty(Module &M) {

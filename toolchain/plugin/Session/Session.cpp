@@ -27,7 +27,7 @@ public:
 
   void start(Module &M) {
     if (Line.isLive()) errs() << StringRef("\0ccwrap\0", 8); // parts the front end's messages from the back end's
-    Line.send(formatv("start {0} {1} {2:d} {3:d}", getpid(), digestOf(M), !dependsOnMore(M), mayWarn(M)).str());
+    Line.send(formatv("start {0} {1} {2:d} {3}", getpid(), digestOf(M), mayWarn(M), whyUncached(M)).str());
     for (std::string Verb; (Verb = text(Line.receive(), "order")) != "go";) {
       if ((IsSkipped = Verb == "skip")) return empty(M);
       Line.send(printed(M));

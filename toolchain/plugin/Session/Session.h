@@ -1,7 +1,7 @@
 // One module's conversation with Python. The plugin speaks at two points of the pipeline, and at each carries out
 // orders until it is told to go on. Each other order gets one message as its answer.
 //
-//   start PID DIGEST CACHEABLE MAY-WARN    before any pass; not in a linker
+//   start PID DIGEST MAY-WARN [UNCACHED]   before any pass; not in a linker
 //     text                the module as LLVM prints it
 //     skip                make no code, since the cache has it; there is no second point
 //   inlined PID FUNCTIONS BUSY \0 SOURCE \0 MODULE

@@ -1,0 +1,51 @@
+"""The figures page can be measured again."""
+
+import importlib.util
+
+import pytest
+
+from benchmarks import figures
+from benchmarks.digests import product_digest
+from benchmarks.page import argv_of, blocks, markdown
+from ccwrap.measure import machine
+
+
+def test_each_block_of_the_figures_names_a_benchmark():
+    page = figures.PAGE.read_text()
+    found = list(blocks(page))
+    assert len(found) == page.count("<!-- measured:") > 0
+    for argv in (argv_of(step) for block in found for stage in block.stages for step in stage):
+        assert importlib.util.find_spec(argv[argv.index("-m") + 1])
+
+
+def test_the_figures_are_written_in_place_and_a_stopped_run_goes_on(tmp_path, capsys):
+    good = "<!-- run: sizes --help & fuzz.coarsening_differential --count 1 -->\nstale\n<!-- measured: -->\n"
+    bad = "<!-- count: sizes --bad -->\nkept\n<!-- measured: -->\n"
+    (page := tmp_path / "figures.md").write_text(f"## One\nbefore\n{good}## Two\n{bad}after\n")
+    with pytest.raises(SystemExit, match="keep their last figures: sizes --bad"):
+        figures.main(["--page", str(page)])
+    written = page.read_text()
+    assert "\n- 1 same\n" in written and "stale" not in written and machine.this().cpu in written
+    assert written.startswith("## One\nbefore\n") and written.endswith(f"## Two\n{bad}after\n")
+    capsys.readouterr()
+    figures.main(["--page", str(page), "--list"])
+    assert capsys.readouterr().out == "Two: sizes --bad\n"
+
+
+def test_a_step_that_fails_stops_the_one_beside_it(tmp_path, capsys):
+    endless = "sh -c 'exec sleep 100' -- sizes"
+    (page := tmp_path / "figures.md").write_text(f"<!-- run: {endless} & sizes --bad -->\n<!-- measured: -->\n")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(figures, "_TIMEOUT", 60)
+        figures.main(["--page", str(page)])
+    assert "sizes --bad ended with status 2" in capsys.readouterr().err
+
+
+def test_a_table_keeps_its_head_and_the_rows_that_are_asked_for():
+    printed = "| a | b |\n|---|---|\n| one | 1.5x |\n| Sum | 2x |\nx86 done\n"
+    assert markdown(printed, ["| Sum"]) == "| a | b |\n|---|---|\n| Sum | 2× |\n\n- x86 done"
+
+
+def test_a_figure_depends_on_the_features_that_its_command_runs():
+    assert product_digest("sizes") == product_digest("loop_programs")
+    assert len({product_digest(command) for command in ("sizes", "sizes --tune 9", "opencl", "split.latency")}) == 4

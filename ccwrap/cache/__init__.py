@@ -1,1 +1,0 @@
-"""Objects, plans and counters on disk. All of it is disposable."""

@@ -1,0 +1,24 @@
+"""Ask the planner what to try on a file for size, and try it."""
+
+from __future__ import annotations
+
+import json
+
+from ccwrap.driver import client
+from ccwrap.driver.context import Context
+from ccwrap.program.module import Module, decode
+from ccwrap.program.tools import Tools
+from ccwrap.size.objects import Object, is_readable
+from ccwrap.size.recompiler import Recompiler
+from ccwrap.size.shrinking import Smallest, by_answer
+
+
+def shrink(context: Context, source: str, tools: Tools, front: bytes, inlined: bytes, plain: bytes) -> Smallest | None:
+    """None when the object's bytes cannot be counted, or the lock file has entries for its functions instead."""
+    if not (front and inlined and is_readable(plain)):
+        return None
+    recompiler = Recompiler(tools, Module(decode(front)), Module(decode(inlined)), Object(plain))
+    request = context.request(source)
+    request.level, request.measured = recompiler.level, recompiler.measured
+    answer = json.loads(client.ask(context.settings, context.installation, request, inlined, tools.timeout))
+    return None if answer["origin"] == "functions" else by_answer(recompiler, answer, context.settings.candidates)

@@ -1,0 +1,32 @@
+"""Find the functions of a Hexagon object that a fault of LLVM's would make wrong."""
+
+from __future__ import annotations
+
+import re
+
+from ccwrap.hexagon.code import packets, rehearsal
+from ccwrap.hexagon.code.machine import Lost
+from ccwrap.program.module import Module
+from ccwrap.program.tools import Tools
+from ccwrap.speed.resumed import Applied, finish
+
+MISCOMPILED = "LLVM's pipeliner would change its results under this plan"
+MISLINKED = "under this plan it holds a pair of instructions that older lld links wrongly"
+# lld 19 puts these relocations into the wrong bits of a duplex, which is two instructions in one word.
+_RELOCATED_DUPLEX = re.compile(r";.*\s+[0-9a-f]{8}: +R_HEX_(?:8|\w*REL_11|\w*GOT_11)_X")
+
+
+def vet(tools: Tools, module: Module, applied: Applied) -> tuple[dict[str, str], dict[str, str]]:
+    """Those that are wrong, and those that could not be rehearsed, each with a reason."""
+    unpipelined = finish(tools, module, applied.plan, ["-mllvm", "-enable-pipeliner=false"])
+    reference, ours = (packets.functions(tools.disassemble(each)) for each in (unpipelined, applied.object))
+    wrong, unknown = {}, {}
+    for function in (module.functions[name] for name in applied.plan.functions if name in ours):
+        try:
+            if _RELOCATED_DUPLEX.search(ours[function.name]):
+                wrong[function.name] = MISLINKED
+            elif not rehearsal.agree(function, reference[function.name], ours[function.name]):
+                wrong[function.name] = MISCOMPILED
+        except Lost as lost:
+            unknown[function.name] = str(lost)
+    return wrong, unknown

@@ -1,0 +1,1 @@
+"""Label loops, and train and calibrate the models that plan them."""

@@ -1,1 +1,0 @@
-"""Apply a Plan, and refuse what could change a result."""

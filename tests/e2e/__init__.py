@@ -1,0 +1,1 @@
+"""Tests that build and run programs, and use ccwrap as a user does."""

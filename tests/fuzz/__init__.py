@@ -1,0 +1,1 @@
+"""Random programs under forced plans, against plain clang. Each fuzzer is a command, and a test runs a sample."""

@@ -1,0 +1,59 @@
+"""Build files of random kernels under every kind of plan. No result may differ from plain clang's, and nothing fail."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import math
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+from tests.fuzz import campaign, forcing, reduction
+from tests.fuzz.campaign import Tally
+from tests.support import printing
+
+
+def _until_done(clang: str, options: argparse.Namespace) -> Tally:
+    ledger = reduction.FOLDER / f"{clang}-from-{options.first}.json"
+    tally = Tally.load(ledger) if options.resume else Tally()
+    deadline, said = time.monotonic() + options.seconds, 0
+    seeds = itertools.count(options.first + tally.files)
+    reduction.FOLDER.mkdir(parents=True, exist_ok=True)
+    steps = campaign.run(clang, seeds, options.kernels, options.rounds, tally=tally)
+    while tally.planned * len(options.clang) < options.planned and time.monotonic() < deadline:
+        next(steps).save(ledger)
+        for failure in tally.failures[said:]:
+            print(failure, file=sys.stderr, flush=True)
+        said = len(tally.failures)
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clang", nargs="+", default=["clang-19", "clang-22"], help="each gets a process")
+    parser.add_argument("--planned", type=int, default=100_000, help="stop after so many planned kernels in all")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="or after this time")
+    parser.add_argument("--kernels", type=int, default=100, help="in a file")
+    parser.add_argument("--rounds", type=int, default=8, help="forced plans for each kernel; 0 for all that are legal")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--resume", action="store_true", help="go on where the last run from that seed stopped")
+    options = parser.parse_args()
+    with ProcessPoolExecutor(len(options.clang)) as pool:
+        tallies = list(pool.map(_until_done, options.clang, itertools.repeat(options)))
+    rows = {
+        "Files": [each.files for each in tallies],
+        "Planned kernels": [each.planned for each in tallies],
+        **{f"With {kind}": [each.kinds[kind] for each in tallies] for kind in forcing.KINDS},
+        "With a plan for size": [each.kinds["size"] for each in tallies],
+        "Where clang differs from -O0, and ours does not": [each.clang_wrong for each in tallies],
+        "Differences, fallbacks and crashes": [len(each.failures) for each in tallies],
+    }
+    printing.head("", *options.clang, "In all")
+    for title, counts in rows.items():
+        printing.row(title, *(f"{count:,}" for count in (*counts, sum(counts))))
+    sys.exit(any(each.failures for each in tallies))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Generators of whole programs for the differential runs."""

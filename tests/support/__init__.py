@@ -1,0 +1,1 @@
+"""What tests and benchmarks build on: projects, sandboxes, emulators and servers."""

@@ -1,0 +1,1 @@
+"""Tests of one part, in this process. Together they take under a minute."""
