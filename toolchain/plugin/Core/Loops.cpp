@@ -1,4 +1,5 @@
 #include "Core/Loops.h"
+#include "llvm/IR/Constants.h"
 
 namespace ccwrap {
 
