@@ -102,7 +102,7 @@ Function *Copy::sharing(Function &Original, ValueToValueMapTy &Map) {
                                    Original.getParent());
   New->copyAttributesFrom(&Original);
   New->copyMetadata(&Original, 0);
-  for (auto [Old, Own] : zip(Original.args(), New->args())) Map[&Old] = &Own;
+  for (auto [Old, Own] : zip(Original.args(), New->args())) Map[&Old] = &Own, Own.setName(Old.getName());
   SmallVector<BasicBlock *> Blocks;
   for (BasicBlock &Block : Original) {
     Map[&Block] = Blocks.emplace_back(CloneBasicBlock(&Block, Map, "", New));
