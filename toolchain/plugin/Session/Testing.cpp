@@ -15,19 +15,28 @@ static json::Value valueFrom(StringRef Word) {
   return Word.empty() ? json::Value(true) : json::Value(Word.str());
 }
 
-// Null if the function lacks the loop.
+static json::Array listFrom(StringRef Word) {
+  json::Array Items;
+  for (StringRef Each : split(Word, '+')) Items.push_back(valueFrom(Each));
+  return Items;
+}
+
+// Null if the part is not for this function.
 static std::optional<json::Object> partFrom(StringRef Text, Function &F) {
   SmallVector<StringRef> Words;
   Text.split(Words, ' ', -1, false);
   json::Object Order{{"key", Words.front()}};
   for (StringRef Word : drop_begin(Words)) {
     auto [Name, Value] = Word.split('=');
-    auto Header = find_if(F, [Label = Value](BasicBlock &Block) { return Block.getName() == Label; });
-    if (Name == "loop" && Header == F.end()) return {};
-    if (Name == "loop")
+    if (Name == "in") {
+      if (F.getName() != Value) return {};
+    } else if (Name == "loop") {
+      auto Header = find_if(F, [Label = Value](BasicBlock &Block) { return Block.getName() == Label; });
+      if (Header == F.end()) return {};
       Order["loops"] = json::Array{std::distance(F.begin(), Header)};
-    else
-      Order[Name] = Name == "sizes" || Words.front() == "passes" ? json::Array{valueFrom(Value)} : valueFrom(Value);
+    } else {
+      Order[Name] = Name == "sizes" || Words.front() == "passes" ? listFrom(Value) : valueFrom(Value);
+    }
   }
   return Order;
 }
@@ -41,7 +50,13 @@ struct TestPass : PassInfoMixin<TestPass> {
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
     auto Parts = to_vector(map_range(split(Text, ';'), [](StringRef Each) { return Each.trim(); }));
-    bool Finishes = is_contained(Parts, "finish");
+    auto Take = [&](StringRef Word) {
+      size_t Before = Parts.size();
+      llvm::erase(Parts, Word);
+      return Parts.size() != Before;
+    };
+    Take("");
+    bool Finishes = Take("finish"), OnlyWhereAsked = Take("pipeline_only_where_asked");
     FunctionPassManager Last;
     if (Finishes)
       cantFail(Builder.parsePassPipeline(Last,
@@ -50,19 +65,22 @@ struct TestPass : PassInfoMixin<TestPass> {
     Late Passes(std::move(Last));
     Subjects Held(M, {Builder, Passes, MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager(), Finishes});
     json::Array Places, Plans, Users;
-    SmallVector<std::string> Names;
+    SmallVector<std::string> Names; // by their places among the module's definitions
     for (Function &F : M) {
       if (F.isDeclaration()) continue;
+      size_t Place = Names.size();
+      Names.push_back(F.getName().str());
+      if (F.hasOptNone()) continue;
       json::Array Own;
       for (StringRef Each : Parts)
-        if (auto Order = Each == "finish" ? std::nullopt : partFrom(Each, F)) Own.push_back(std::move(*Order));
-      Places.push_back(Names.size());
-      Plans.push_back(json::Object{{"function", Names.size()}, {"parts", std::move(Own)}});
-      Users.push_back(json::Object{{"function", Names.size()}, {"refusal", ""}});
-      Names.push_back(F.getName().str());
+        if (auto Order = partFrom(Each, F)) Own.push_back(std::move(*Order));
+      Places.push_back(Place);
+      Plans.push_back(json::Object{{"function", Place}, {"parts", std::move(Own)}});
+      Users.push_back(json::Object{{"function", Place}, {"refusal", ""}});
     }
     Held.hold(Places);
-    json::Object Answer = Held.apply(json::Object{{"plans", std::move(Plans)}, {"sharers", std::move(Users)}});
+    json::Object Answer = Held.apply(json::Object{
+        {"plans", std::move(Plans)}, {"sharers", std::move(Users)}, {"pipeline_only_where_asked", OnlyWhereAsked}});
     for (auto [Place, Name] : enumerate(Names))
       for (auto &Each : list(*Answer.getObject("declined"), utostr(Place)))
         outs() << "; " << Name << " declines " << text(*Each.getAsObject(), "key") << ": "
