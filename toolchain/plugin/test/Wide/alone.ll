@@ -1,0 +1,28 @@
+; With avx2-alone, the plan's other parts are only for the wide copy.
+; RUN: %ccwrap -passes='ccwrap<clone value=avx2; jams loop=each factor=4 vector>' %s \
+; RUN:   | FileCheck %s --check-prefixes=CHECK,BOTH
+; RUN: %ccwrap -passes='ccwrap<clone value=avx2-alone; jams loop=each factor=4 vector>' %s \
+; RUN:   | FileCheck %s --check-prefixes=CHECK,ALONE
+
+target triple = "x86_64-unknown-linux-gnu"
+
+; CHECK-LABEL: define internal void @fill.avx2(
+; CHECK: store <4 x float>
+; CHECK-LABEL: define internal void @fill.base(
+; BOTH: store <4 x float>
+; ALONE-NOT: store <4 x float>
+define void @fill(ptr %a, i64 %n) {
+entry:
+  br label %each
+
+each:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %each ]
+  %a.at = getelementptr inbounds float, ptr %a, i64 %i
+  store float 1.0, ptr %a.at
+  %i.next = add nuw nsw i64 %i, 1
+  %i.done = icmp eq i64 %i.next, %n
+  br i1 %i.done, label %exit, label %each
+
+exit:
+  ret void
+}
