@@ -29,6 +29,7 @@ if [ "$1" != demo ]; then
     need_llvm 19
     need_llvm 22
     for tool in cmake meson ccache csmith autoconf automake gcc; do need $tool $tool; done
+    for major in 19 22; do need FileCheck-$major llvm-$major-tools; done
     need ninja ninja-build
     need libtoolize libtool
     need ld.lld-19 lld-19

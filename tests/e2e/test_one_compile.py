@@ -3,11 +3,11 @@
 import shutil
 
 import pytest
-from tests.support.planned import Source
-from tests.support.project import CCWRAP, KERNEL, PLAIN
 
 from ccwrap.core import channel, installation
 from ccwrap.program.module import Module, decode
+from tests.support.planned import Source
+from tests.support.project import CCWRAP, KERNEL, PLAIN
 
 MIXED = """#include <stdexcept>
 #include <string>

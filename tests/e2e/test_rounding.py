@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from tests.support.planned import Source
 
 UNROLL = {"loops": [{"loop": 0, "unroll": 32}]}

@@ -1,6 +1,7 @@
 """A program that turns on floating-point traps, reads their flags or changes the rounding mode works as under clang."""
 
 import pytest
+
 from tests.support.planned import Source
 
 KERNELS = """#define _GNU_SOURCE

@@ -1,6 +1,7 @@
 """Plans reach the functions that they name, and no others."""
 
 import pytest
+
 from tests.support.project import CCWRAP, KERNEL, PRODUCT
 
 UPDATE = """

@@ -3,7 +3,6 @@
 import math
 
 import pytest
-from tests.support.project import KERNEL
 
 from ccwrap.core import toolchain
 from ccwrap.driver.unit import Unit
@@ -11,6 +10,7 @@ from ccwrap.predict import processor
 from ccwrap.program import graph, reader, scanner, views
 from ccwrap.program.features import Analysis
 from ccwrap.train.generator import FAMILIES, generate
+from tests.support.project import KERNEL
 
 RENAMED = """
 extern "C" { // the same loops, under other names and in C++

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from tests.support.planned import Source, assert_debug_information_is_harmless
 from tests.support.project import CCWRAP
 

@@ -1,9 +1,9 @@
 """What a program may owe to clang's own object, and still gets from a smaller one."""
 
 import pytest
-from tests.support.sized import forced, output, recompiler_of
 
 from ccwrap.core.plan import SizePlan
+from tests.support.sized import forced, output, recompiler_of
 
 WORK = "for (int i = 0; i < n; i++) seen[i & 7] += seen[i & 3] * 31 / 7;"
 TWINS = "volatile int seen[8], n = 3;" + "".join(f"int {name}(void) {{ {WORK} return n; }}" for name in "fgh")

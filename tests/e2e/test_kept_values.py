@@ -1,6 +1,7 @@
 """What a program may rely on although LLVM need not keep it: wrapped conversions, narrowed bounds and constant time."""
 
 import pytest
+
 from tests.support.planned import Source
 
 JAM = {"jams": [{"loop": 0, "factor": 8, "vector": True}]}

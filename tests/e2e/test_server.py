@@ -6,12 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
-from tests.support.project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
 from ccwrap.core import installation
 from ccwrap.driver import client
+from ccwrap.predict import request
+from tests.support.project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
 pytestmark = pytest.mark.cold
 
@@ -140,3 +142,13 @@ with socket.socket({int(socket.AF_UNIX)}) as connection:
         "True\n",
         "False\n",
     ]
+
+
+def test_hosts_that_share_a_cache_keep_a_server_each(project, monkeypatch):
+    project.compile("-O2", "kernel.c")
+    own, cache = socket_of(project), str(project.cache)
+    identity = installation.identity(installation.MODELS, cache)
+    assert request.socket_path(cache, identity) == str(own)
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(nodename="another"))
+    assert installation.identity(installation.MODELS, cache) == identity
+    assert request.socket_path(cache, identity) != str(own)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.support.project import CCWRAP
 
 from ccwrap.core import installation
 from ccwrap.measure import machine
@@ -17,6 +16,7 @@ from ccwrap.speed.model import Model
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES
 from ccwrap.train.loops import calibration, dataset, labels, training
+from tests.support.project import CCWRAP
 
 SHIPPED = dataset.usable(labels.read(Path(installation.LABELS, "loops.jsonl")))
 GENERATED = [label for label in SHIPPED if label.counts and not label.name and label.family != training.MIXED]

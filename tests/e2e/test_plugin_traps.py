@@ -1,6 +1,7 @@
 """Programs on which a plausible shortcut in the plugin's analyses gives a wrong result, or takes for ever."""
 
 import pytest
+
 from tests.support.planned import Source
 
 ENDLESS = """

@@ -1,6 +1,7 @@
 """Ways in which a legal-looking plan changes a result or a diagnostic."""
 
 import pytest
+
 from tests.support.project import CCWRAP, KERNEL
 
 SUM = """__attribute__((noinline)) float NAME(int n, const float *a) {

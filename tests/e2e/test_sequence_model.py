@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from tests.support.sized import LIBRARY, recompiler_of
 
 from ccwrap.core import files, installation
 from ccwrap.predict import card, sketch
@@ -14,6 +13,7 @@ from ccwrap.train.sequences import network, size_heads
 from ccwrap.train.sizes import labels, mining
 from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.subjects import Subject
+from tests.support.sized import LIBRARY, recompiler_of
 
 OPTIONAL = """
 void mix(int n, const int *a, const int *b, const int *scale, int *out) {

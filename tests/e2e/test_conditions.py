@@ -1,6 +1,7 @@
 """Choices become branches, or selects, and give the same results."""
 
 import pytest
+
 from tests.support.planned import Source, assert_debug_information_is_harmless
 
 CHOICES = """

@@ -8,9 +8,9 @@ import subprocess
 import sys
 
 import pytest
-from tests.support.project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
 from ccwrap.core import installation
+from tests.support.project import CCWRAP, KERNEL, processes_with, sockets_of, wait_until
 
 pytestmark = pytest.mark.cold
 

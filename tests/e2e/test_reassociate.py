@@ -1,6 +1,7 @@
 """With `reassociate`, running sums are reordered and nothing else is."""
 
 import pytest
+
 from tests.support.planned import Source, assert_debug_information_is_harmless
 
 PLAN = {"reassociate": True}

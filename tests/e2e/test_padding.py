@@ -1,9 +1,9 @@
 """Rows grow only where no program could notice."""
 
 import pytest
-from tests.support.planned import Source, assert_debug_information_is_harmless
 
 from ccwrap.speed import padding
+from tests.support.planned import Source, assert_debug_information_is_harmless
 
 PLAN = {"pad": 8}
 PROGRAM = """

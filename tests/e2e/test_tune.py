@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+
 from tests.support.project import CCWRAP, wait_until
 from tests.support.tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune, without_the_model
 

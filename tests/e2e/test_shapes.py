@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from tests.support.project import Project
 
 from ccwrap.core import channel, toolchain
 from ccwrap.core.plan import FunctionPlan, Jam, Plan, Tiling
@@ -13,6 +12,7 @@ from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
 from ccwrap.program.module import Module
 from ccwrap.speed.orders import Live
+from tests.support.project import Project
 
 SHAPES = Path(__file__).parent / "shapes"
 _CASE = re.compile(r"^(?:// )?(?:JAM\((\w+), (\d), (\d+), (\w+)\)|TILE\((\w+)\))", re.M)

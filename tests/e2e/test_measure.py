@@ -8,7 +8,6 @@ import time
 from unittest.mock import Mock
 
 import pytest
-from tests.support.project import processes_with, wait_until
 
 from ccwrap.core import lock, toolchain
 from ccwrap.core.errors import UserError
@@ -26,6 +25,7 @@ from ccwrap.tune.history import History
 from ccwrap.tune.space import SWITCHES, Space
 from ccwrap.tune.targets import Target, _are_enough
 from ccwrap.tune.twin import Twin
+from tests.support.project import processes_with, wait_until
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from tests.support.project import CCWRAP, KERNEL
 
 KINDS = pytest.mark.parametrize("lto", ["-flto", "-flto=thin"])

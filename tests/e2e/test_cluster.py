@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from ccwrap.train.loops import labels
 from tests.support.project import CCWRAP, wait_until
 from tests.support.sized import LIBRARY
 from tests.support.tuned import MIX, RUN, history_lines, set_up, tune, without_the_model
-
-from ccwrap.train.loops import labels
 
 DASK = str(Path(sys.prefix, "bin", "dask"))
 

@@ -6,7 +6,6 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from tests.support.project import CCWRAP, KERNEL, PRODUCT
 
 from ccwrap.core import exclusion
 from ccwrap.core.config import Settings
@@ -15,6 +14,7 @@ from ccwrap.tune.history import History
 from ccwrap.tune.targets import Target
 from ccwrap.tune.trial import PASSED, Trial
 from ccwrap.tune.workspace import state_of
+from tests.support.project import CCWRAP, KERNEL, PRODUCT
 
 OBSTACLES = """double exp(double);
 float total(const float *a, int n) {
