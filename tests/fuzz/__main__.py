@@ -13,12 +13,15 @@ from tests.fuzz import campaign, forcing, reduction
 from tests.fuzz.campaign import Tally
 from tests.support import printing
 
+_APART = 1200  # seeds between one clang's first and the next one's, so that they get different kernels
+
 
 def _until_done(clang: str, options: argparse.Namespace) -> Tally:
-    ledger = reduction.FOLDER / f"{clang}-from-{options.first}.json"
+    first = options.first + _APART * options.clang.index(clang)
+    ledger = reduction.FOLDER / f"{clang}-from-{first}.json"
     tally = Tally.load(ledger) if options.resume else Tally()
     deadline, said = time.monotonic() + options.seconds, 0
-    seeds = itertools.count(options.first + tally.files)
+    seeds = itertools.count(first + tally.files)
     reduction.FOLDER.mkdir(parents=True, exist_ok=True)
     steps = campaign.run(clang, seeds, options.kernels, options.rounds, tally=tally)
     while tally.planned * len(options.clang) < options.planned and time.monotonic() < deadline:

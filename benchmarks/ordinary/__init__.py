@@ -1,0 +1,1 @@
+"""Ordinary loops at small and large sizes, where a plan must never cost much."""
