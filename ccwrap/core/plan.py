@@ -1,4 +1,4 @@
-"""The Plan: small, validated data that models and the lock file produce and `transform` applies."""
+"""The Plan: small, validated data that the models and the lock file produce, and the plugin carries out."""
 
 from __future__ import annotations
 

@@ -51,7 +51,7 @@ def _may_fold_differently(callee: str) -> bool:
 
 
 def _frozen(function: Function) -> str:
-    """Why not even the code generator may be recompiler."""
+    """Why not even the code generator may get a recipe."""
     if marked := next(filter(function.has, ("optnone", "naked", "strictfp", "hot")), ""):
         return f"it is marked {marked}"
     if _ENTRY.search(function.attributes) or _CONVENTION.search(function.header.partition("@")[0]):

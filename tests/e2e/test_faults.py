@@ -110,7 +110,7 @@ def test_an_interrupt_leaves_no_child_and_no_file(project, number):
 
 INTERRUPTED_AS_IT_STARTS = """
 import os, signal, subprocess
-from ccwrap import processes
+from ccwrap.core import processes
 from ccwrap.driver import clang
 from ccwrap.measure.execution import execute
 

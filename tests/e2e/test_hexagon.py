@@ -70,6 +70,7 @@ def test_a_planned_kernel_prints_the_same_in_fewer_packets(each_clang):
         for (int i = 0; i < 256; i++) a[i] = i * 97, b[i] = -i * 31;
         blend(y, a, b, 250, 9000);
         for (int i = 0; i < 256; i++) printf("%d ", y[i]);
+        return 0;
     }"""
     driver = each_clang.write("main.o", each_clang.plain(*FLAGS, "-O1", each_clang.write("main.c", main)))
     each_clang.write("blend.c", BLEND)

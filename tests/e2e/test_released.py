@@ -35,7 +35,7 @@ def test_its_plans_are_carried_out_whole(released):
             own = found[entry["name"]]
             assert (own["origin"], own["plan"]) == ("lock", {k: v for k, v in entry.items() if k not in lock.SELECTORS})
     released.assert_same_results("kernel.c", "main.c", flags=["-O2"], planned=2)
-    assert "from the lock file" in released.ok(CCWRAP, "explain", "--", "-Oz", "-c", "kernel.c", CCWRAP_EXCLUDE="none")
+    assert "(from the lock)" in released.ok(CCWRAP, "explain", "--", "-Oz", "-c", "kernel.c", CCWRAP_EXCLUDE="none")
 
 
 def test_its_entries_are_written_again_without_loss(tmp_path):

@@ -102,7 +102,7 @@ def test_an_upgrade_replaces_it(project):
     env = {"CCWRAP_MODELS": models, "CCWRAP_SERVER_IDLE": 600}
     project.compile("-O2", "kernel.c", **env)
     (old,) = project.servers()
-    (models / "loops.onnx").touch()
+    (models / "loops.json").write_text((models / "loops.json").read_text() + "\n")
     project.compile("-O2", "kernel.c", **env)
     wait_until(lambda: old not in project.servers())
     assert len(project.servers()) == 1

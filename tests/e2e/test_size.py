@@ -79,7 +79,7 @@ def test_the_cache_the_server_and_debug_information_change_no_code(each_clang):
 
 
 def test_a_compile_for_size_leaves_the_heavy_libraries_to_the_server(project):
-    code = "import sys, ccwrap.driver.shrinking; print(*sys.modules)"
+    code = "import sys, ccwrap.driver.sizing, ccwrap.size.shrinking; print(*sys.modules)"
     assert not {"llvmlite", "numpy", "onnxruntime"} & set(project.ok(sys.executable, "-c", code).split())
 
 

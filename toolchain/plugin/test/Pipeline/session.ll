@@ -3,7 +3,7 @@
 ; RUN: env CCWRAP_CHANNEL=- %ccwrap -passes='default<O2>' %t/input.ll -o %t/output.ll < %t/orders | FileCheck %s
 ; RUN: FileCheck %s --check-prefix=CODE < %t/output.ll
 
-; CHECK: start {{[0-9]+ [0-9a-f]{40} 1 0}}
+; CHECK: start {{[0-9]+ [0-9a-f]{40} 0 [0-9]+$}}
 ; CHECK: inlined {{[0-9]+}} 1 1
 ; CHECK: [{"clone":"","kept":[],"parts":["","it has no inner loop, and nothing that a check could set apart"],
 ; CHECK: {"declined":{},"remarks":[]}
