@@ -16,6 +16,7 @@ PLANNED_LEVELS = ("2", "3", "4", "fast", "s", "z")
 PROBES = ("/conftest.", "/CMakeScratch/", "/CMakeTmp/", "/meson-private/")
 # What CMake and Meson send through -Xclang for colours and precompiled headers, with each one's value count.
 _FRONT_END_WORDS = {"-fcolor-diagnostics": 0, "-include-pch": 1, "-include": 1, "-fno-pch-timestamp": 0}
+_FRONT_END_WORDS["-default-function-attr"] = 1  # which shows in the IR
 
 
 def _is_plain_file(path: str) -> bool:

@@ -68,11 +68,12 @@ class Timer:
         return Timing(*_paired([(int(build), max(float(time), 0.1)) for build, time in rows], baselines), digest)
 
     def _padding(self, layout: int) -> str:
-        """An object that shifts the code after it. Any four layouts in a row cover a cache line."""
+        """An object that shifts the code after it, base copies too. Any four layouts in a row cover a cache line."""
         path = self.folder / f"padding-{layout}.o"
         if not path.exists():
             size = 64 * random.Random(layout).randrange(1, 64) + 16 * (layout % 4)
-            text = f'.text\n.p2align 6\n.skip {size}\n.section .note.GNU-stack,"",%progbits\n'
+            text = "".join(f'.section {name},"ax"\n.p2align 6\n.skip {size}\n' for name in (".text", ".text.unlikely"))
+            text += '.section .note.GNU-stack,"",%progbits\n'
             processes.check([self.clang, "-c", "-xassembler", "-", "-o", str(path)], TIMEOUT, text.encode())
         return str(path)
 

@@ -42,15 +42,17 @@ void Late::run(Function &F, FunctionAnalysisManager &FAM, Hook Before) {
 
 PreservedAnalyses Late::vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
   static std::shared_mutex Options;
-  cl::Option *Limit = cl::getRegisteredOptions().lookup("force-target-max-vector-interleave");
-  if (!Limit || !F.hasFnAttribute(MostVectors)) {
+  if (!F.hasFnAttribute(ShortLoops)) {
     std::shared_lock Unchanged(Options);
     return Step.run(F, FAM);
   }
   std::unique_lock Alone(Options);
-  Limit->addOccurrence(0, Limit->ArgStr, F.getFnAttribute(MostVectors).getValueAsString());
+  SmallVector<cl::Option *> Changed;
+  for (StringRef Name : {"force-target-max-vector-interleave", "epilogue-vectorization-minimum-VF"})
+    if (cl::Option *Each = cl::getRegisteredOptions().lookup(Name); Each && !Each->getNumOccurrences())
+      Changed.emplace_back(Each)->addOccurrence(0, Name, "2");
   PreservedAnalyses Preserved = Step.run(F, FAM);
-  Limit->reset();
+  for (cl::Option *Each : Changed) Each->reset();
   return Preserved;
 }
 

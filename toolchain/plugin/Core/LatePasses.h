@@ -18,7 +18,8 @@ FunctionPassManager *passesOf(detail::PassConcept<Module, ModuleAnalysisManager>
 
 inline constexpr StringRef Vectoriser = "LoopVectorizePass", Packer = "SLPVectorizerPass", Unroller = "LoopUnrollPass";
 
-inline constexpr StringRef MostVectors = "ccwrap.most-vectors";
+// A function's attribute: its loops take at most two vectors a trip, and a narrower vector loop takes what is left.
+inline constexpr StringRef ShortLoops = "ccwrap.short-loops";
 
 class Late {
 public:
@@ -37,8 +38,7 @@ public:
 private:
   FunctionPassManager Passes;
 
-  // A function may limit how many vectors an iteration handles. LLVM takes that only as a global option, and a linker
-  // has threads.
+  // LLVM takes `ShortLoops` only as global options, and a linker has threads.
   static PreservedAnalyses vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM);
 };
 

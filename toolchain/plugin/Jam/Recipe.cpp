@@ -1,6 +1,7 @@
 #include "Jam/Recipe.h"
 #include "Analysis/Bounds.h"
 #include "Exact/Modes.h"
+#include "Worth/Work.h"
 
 namespace ccwrap {
 
@@ -30,6 +31,9 @@ Outcome<LaneRecipe> findLanes(const Nest &N, unsigned Lanes) {
   Value *Last = Early.last(&N.L);
   if (!Last) return "its trip count cannot be computed ahead of it";
   Value *Trips = Early.B.CreateAdd(Last, Early.number(1));
+  Value *IsWorthIt = Early.B.getTrue();
+  if (const SCEV *Work = N.L.isInnermost() ? nullptr : workOf(N.L, N.SE); Work && !isa<SCEVConstant>(Work))
+    if (Value *Amount = Early.expand(Work)) IsWorthIt = Early.B.CreateICmpUGE(Amount, Early.number(LeastNestWork));
   Guard G(N, Code, Lanes);
   if (Refusal Why = G.build()) return Why;
   LaneSteps Steps;
@@ -38,9 +42,17 @@ Outcome<LaneRecipe> findLanes(const Nest &N, unsigned Lanes) {
   DenseMap<Instruction *, int> Strides;
   for (Instruction *I : N.Accesses) Strides[I] = G.stride(I);
   auto Records = N.Vector ? findRecords(N, G) : DenseMap<Instruction *, Record>();
-  LaneRecipe R{
-      N,      laneCounts(N, Lanes), Early.finish(), Trips, Code.finish(), Mode::mattersTo(N), G.Proved, Steps, Strides,
-      Records};
+  LaneRecipe R{N,
+               laneCounts(N, Lanes),
+               Early.finish(),
+               Trips,
+               IsWorthIt,
+               Code.finish(),
+               Mode::mattersTo(N),
+               G.Proved,
+               Steps,
+               Strides,
+               Records};
   if (N.Vector) findShort(N, R);
   return std::move(R);
 }

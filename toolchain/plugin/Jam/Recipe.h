@@ -17,9 +17,9 @@ struct LaneRecipe {
   Nest N;
   SmallVector<unsigned> LaneCounts; // one loop for each, the widest first
 
-  // The trip count is tested first, so that a short loop does not pay for the rest of the check.
+  // The trip count and the nest's work are tested first, so that a short loop does not pay for the rest of the check.
   Formula Count;
-  Value *Trips;
+  Value *Trips, *IsWorthIt;
   Formula Check;
   bool NeedsDefaultMode; // of floating point
   Proof Proved;

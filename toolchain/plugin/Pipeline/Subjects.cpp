@@ -8,6 +8,8 @@
 #include "Pad/Pad.h"
 #include "Pipeline/Order.h"
 #include "Wide/Wide.h"
+#include "Worth/Shortcut.h"
+#include "Worth/Work.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 
@@ -157,6 +159,8 @@ void Subjects::build(Subject &S) {
     S.Narrow->addFnAttr("target-features", S.Real->getFnAttribute("target-features").getValueAsString());
   } else if (S.Source.Code) {
     S.Narrow = Shop.build(S.Source.Code, isWideAlone(P) ? None : P, false, S.IsPadded, S.Left);
+    if (S.Wide && !S.Narrow)
+      addShortcut(*S.Wide, *S.Source.Code, *S.Real, any_of(P, rewrites) ? LeastPlannedWork : LeastWideWork, FAM);
   }
 }
 

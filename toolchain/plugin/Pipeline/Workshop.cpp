@@ -11,6 +11,7 @@
 #include "Exact/Wraps.h"
 #include "Hints/Hints.h"
 #include "Wide/Wide.h"
+#include "Worth/Unaided.h"
 #include "llvm/IR/StructuralHash.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/raw_ostream.h"
@@ -26,6 +27,7 @@ Copy Workshop::build(const Copy &Source, Plan &P, bool Wide, bool IsNeeded, Decl
     Copy Code = Source.again();
     if (Hides) hideNumbers(*Code);
     Code.optimise([&] { transform(Code, P, Wide, Left); });
+    if (declineScalar(*Code, Source, P, Wide, Left)) continue;
     bool IsRewritten = any_of(P, rewrites);
     if (!IsNeeded && !IsRewritten) break;
     if (!(Wide || IsRewritten) || needsOneOrder(*Code, P) || !Numbers(*Source).areRoundedIn(*Code)) return Code;
@@ -36,6 +38,20 @@ Copy Workshop::build(const Copy &Source, Plan &P, bool Wide, bool IsNeeded, Decl
     P.erase(std::next(Last).base());
   }
   return {};
+}
+
+bool Workshop::declineScalar(Function &Built, const Copy &Source, Plan &P, bool Wide, Declined &Left) {
+  FunctionStep *Step = Passes.find(Vectoriser);
+  auto IsScalar = [&](const Part &Asked) { return !Asked.Loops.empty() && endsScalar(Built, Asked); };
+  if (!Step || none_of(P, IsScalar)) return false;
+  Copy Unaided = Source.again();
+  if (Wide) Unaided->addFnAttr(Built.getFnAttribute("target-features"));
+  Unaided.optimise([&] { keepWrapsScalar(*Unaided), Late::run(*Step, *Unaided, FAM); });
+  auto Loser = find_if(P, [&](const Part &Asked) { return IsScalar(Asked) && runsInVectors(*Unaided, Asked); });
+  if (Loser == P.end()) return false;
+  Left.add(*Loser, LosesVectors);
+  P.erase(Loser);
+  return true;
 }
 
 void Workshop::place(Function &F, Plan &P, Declined &Left) {
@@ -72,6 +88,7 @@ bool Workshop::run(Stage When, Function &Start, Copy *Owner, Plan &P, Declined &
         F = &*Later;
         Owner->become(std::move(Later));
       }
+      if (When == Stage::Reshaping) claimNewLoops(*F, *Asked);
       assert((When != Stage::Reshaping || !verifyFunction(*F, &errs())) && "emission cannot fail");
       FAM.invalidate(*F, PreservedAnalyses::none());
       IsChanged = true, ++Asked;

@@ -33,6 +33,9 @@ private:
 
   // `Owner` holds the function if it is a copy. Returns whether any part was carried out.
   bool run(Stage When, Function &Start, Copy *Owner, Plan &P, Declined &Left);
+
+  // Takes one part out of the plan if it has cost `Built` the vectors that LLVM would have used, and says so.
+  bool declineScalar(Function &Built, const Copy &Source, Plan &P, bool Wide, Declined &Left);
   void transform(Copy &Code, Plan &P, bool Wide, Declined &Left);
 
   // Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again, and a jam's needs it too.

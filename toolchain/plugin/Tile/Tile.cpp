@@ -13,6 +13,7 @@
 #include "Tile/EvenRows.h"
 #include "Tile/Exits.h"
 #include "Tile/Fence.h"
+#include "Worth/Work.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
@@ -114,6 +115,31 @@ static bool runPolly(Function &F, const Task &T) {
   return any_of(F, [](BasicBlock &Block) { return Block.getName().starts_with("polly.loop_header"); });
 }
 
+// Polly keeps each nest as it was, for when its own checks fail. That one also gets the calls with little work, and so
+// LLVM must be free to vectorise it.
+static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
+  auto &LI = FAM.getResult<LoopAnalysis>(F);
+  auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+  for (BasicBlock &Block : F) {
+    auto *Choice = dyn_cast<BranchInst>(Block.getTerminator());
+    if (!Choice || !Choice->isConditional() || !Choice->getSuccessor(0)->getName().starts_with("polly.start")) continue;
+    auto Kept = LI.getLoopsInPreorder();
+    erase_if(Kept, [&](Loop *L) { return !DT.dominates(Choice->getSuccessor(1), L->getHeader()); });
+    for (Loop *L : Kept)
+      if (getOptionalBoolLoopAttribute(L, "llvm.loop.vectorize.enable") == false)
+        change(*L, {}, {"llvm.loop.vectorize.enable"});
+    erase_if(Kept, [&](Loop *L) { return L->getParentLoop() != LI.getLoopFor(&Block); });
+    const SCEV *Work = Kept.size() == 1 ? workOf(*Kept.front(), SE) : nullptr;
+    SCEVExpander Expander = expanderFor(SE, F.getDataLayout(), false);
+    if (!Work || isa<SCEVConstant>(Work) || !Expander.isSafeToExpandAt(Work, Choice)) continue;
+    IRBuilder<> B(Choice);
+    Value *Amount = B.CreateFreeze(Expander.expandCodeFor(Work, B.getInt64Ty(), Choice));
+    Choice->setCondition(B.CreateAnd(Choice->getCondition(), B.CreateICmpUGE(Amount, B.getInt64(LeastNestWork))));
+  }
+  FAM.clear(F, F.getName());
+}
+
 Verdict analyseTiling(const Task &T) {
   if (!cl::getRegisteredOptions().count("polly-tile-sizes")) return "this LLVM has no Polly";
   Draft Work{Copy(T.F, T.FAM), nullptr, &T.FAM};
@@ -122,6 +148,7 @@ Verdict analyseTiling(const Task &T) {
     if ((Work.Header = headerNamed(*Work.Code, Name))) showAddresses(Work);
   settleExitsOf(*Work.Code, T.Asked.Loops, T.FAM);
   if (!runPolly(*Work.Code, T)) return "Polly cannot model the nest, or sees no gain";
+  spareShortNests(*Work.Code, T.FAM);
   return Tiled{std::move(Work.Code)};
 }
 

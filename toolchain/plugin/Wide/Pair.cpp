@@ -1,5 +1,6 @@
 #include "Wide/Pair.h"
 #include "Core/Copy.h"
+#include "Worth/Shortcut.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -16,7 +17,7 @@ Pair::Pair(Function &Plain, Function &Widened, const Processor &CPU) : Base(&Pla
   Entry->setComdat(Base->getComdat());
   Entry->copyMetadata(Base, 0);
   Entry->takeName(Base);
-  Base->replaceUsesWithIf(Entry, [](Use &U) { return !isa<BlockAddress>(U.getUser()); });
+  Base->replaceUsesWithIf(Entry, [](Use &U) { return !isa<BlockAddress>(U.getUser()) && !isShortcut(U.getUser()); });
   Wide->removeFromParent();
   Functions.insert(Base->getIterator(), Wide);
   for (auto [Each, Suffix] : {std::pair{Base, ".base"}, {Wide, ".avx2"}}) {

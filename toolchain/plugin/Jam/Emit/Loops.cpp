@@ -20,12 +20,12 @@ public:
   void rewrite() {
     BasicBlock *Entry = N.L.getLoopPreheader();
     Instruction *Last = Entry->getTerminator();
-    Value *Trips = R.Count.emit(N, Last)(R.Trips);
+    Formula::Emitted Count = R.Count.emit(N, Last);
     SplitBlock(Entry, Last->getIterator(), &N.DT, &N.LI);
     Value *IsDefault = R.NeedsDefaultMode ? Mode::isDefault(N) : B.getTrue();
     Formula::Emitted Real = R.Check.emit(N, Last);
     for (auto [Phi, Step] : R.Steps) Steps[Phi] = Real(Step);
-    emitLoops(Entry, Trips, IRBuilder<>(Last).CreateAnd(Real(R.Check.Holds), IsDefault));
+    emitLoops(Entry, Count(R.Trips), Count(R.IsWorthIt), IRBuilder<>(Last).CreateAnd(Real(R.Check.Holds), IsDefault));
   }
 
 private:
@@ -40,7 +40,7 @@ private:
   IRBuilder<> B;
 
   // The check's code follows `Entry`, and ends in the preheader.
-  void emitLoops(BasicBlock *Entry, Value *Trips, Value *Allowed) {
+  void emitLoops(BasicBlock *Entry, Value *Trips, Value *IsWorthIt, Value *Allowed) {
     BasicBlock *Header = N.L.getHeader(), *Latch = N.L.getLoopLatch(), *Check = N.L.getLoopPreheader();
     BasicBlock *Exit = N.L.getExitBlock(), *Resume = newBlock(N.F), *Start = newBlock(N.F);
     B.SetCurrentDebugLocation(Latch->getTerminator()->getDebugLoc());
@@ -50,7 +50,7 @@ private:
     BasicBlock *FirstCheck = Entry->getSingleSuccessor();
     Entry->getTerminator()->eraseFromParent();
     B.SetInsertPoint(Entry);
-    B.CreateCondBr(atLeast(Trips, R.LaneCounts.back()), FirstCheck, Resume);
+    B.CreateCondBr(B.CreateAnd(atLeast(Trips, R.LaneCounts.back()), IsWorthIt), FirstCheck, Resume);
     Check->getTerminator()->eraseFromParent();
     B.SetInsertPoint(Check);
     B.CreateCondBr(Allowed, Start, Resume);

@@ -4,7 +4,7 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-define void @copy_down(ptr %a, i64 %ahead, i64 %width) {
+define void @copy_down(ptr %a, i64 %ahead, i64 %width) "ccwrap.any-work" {
 entry:
   br label %rows
 

@@ -1,0 +1,16 @@
+// A wide copy whose arguments show that it has little to do jumps to clang's own code, before it has saved a register.
+#pragma once
+
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/PassManager.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+// `Wide` is finished, and was made from `Source`. Nothing is added if the function makes calls, whose work is unknown,
+// or if a count does not follow from the arguments alone.
+void addShortcut(Function &Wide, Function &Source, Function &Own, unsigned LeastWork, FunctionAnalysisManager &FAM);
+
+bool isShortcut(const User *U);
+
+} // namespace ccwrap
