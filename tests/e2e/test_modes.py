@@ -80,6 +80,39 @@ def test_a_loop_that_stays_scalar_or_has_no_condition_does_not_read_the_mode(eac
     assert "mxcsr" not in code["always.avx2"] + code["carried.avx2"]
 
 
+def test_lanes_past_the_end_of_a_short_loop_do_not_trap(each_clang):
+    text = """#define _GNU_SOURCE
+    #include <fenv.h>
+    __attribute__((noinline)) void f(int n, double k, double *restrict x, double *restrict y) {
+        for (long i = 0; i < (n & 15); i++) y[i] = (y[i] + k * x[i]) * x[i];
+    }
+    double x[16] = {1, 2, 3, 4, 5}, y[16];
+    int main(int argc, char **argv) {
+        feenableexcept(FE_INVALID);
+        f(4 + argc, __builtin_inf(), x, y);
+        __builtin_printf("%a", y[4]);
+    }"""
+    source = Source(each_clang, text).build_all(f=CLONE | {"loops": [{"loop": 0, "width": 4}]})
+    assert source.assert_same_output() == "inf"
+
+
+@pytest.mark.parametrize("work", ["__builtin_sqrtf(x)", "9 / (x + 1)"])
+def test_guarded_work_that_unrolling_makes_invariant_stays_behind_its_guard(each_clang, work):
+    text = """#define _GNU_SOURCE
+    #include <fenv.h>
+    int seen[99];
+    __attribute__((noinline)) float f(int n, const float *a) {
+        float sum = 0;
+        for (int j = 0; j < n; j++) { float x = a[(j + n) & 7]; if (x >= 0) sum += WORK, seen[j] = j; sum += j * a[8 + j]; }
+        return sum;
+    }
+    float a[99] = {1, -1, 4, -1, 9, -1, 16, -1};
+    int main(int argc, char **argv) { feenableexcept(FE_INVALID | FE_DIVBYZERO); __builtin_printf("%a", f(70 + argc, a)); }"""
+    Source(each_clang, text.replace("WORK", work), "-O3").build_all(
+        f=CLONE | {"loops": [{"loop": 0, "unroll": 8}]}
+    ).assert_same_output()
+
+
 def test_zero_keeps_its_sign_when_rounding_down(each_clang):
     text = """#include <fenv.h>
     __attribute__((noinline)) void sums(int n, const unsigned *restrict u, double *restrict d) {

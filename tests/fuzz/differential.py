@@ -27,6 +27,7 @@ from ccwrap.train import generator
 from ccwrap.tune.space import SWITCHES
 from tests.fuzz.programs import arrays, overlapping
 from tests.support import printing
+from tests.support.planned import ANY_WORK
 from tests.support.sandbox import Sandbox, sandbox
 
 _CSMITH = "--max-funcs 3 --max-block-depth 4 --max-expr-complexity 5 --no-volatiles --max-array-dim 2 --concise"
@@ -95,7 +96,7 @@ class Comparison:
     def _unit(self, draw: random.Random, *flags: str) -> Unit:
         extra = draw.choice([[], [], ["-g"], ["-march=x86-64-v3"] * has_avx2()])
         level = draw.choice([*["-O2", "-O3"] * 5, "-Os", "-Oz"])
-        unit = Unit(self.box.toolchain, self.source, [level, "-w", "-fPIC", *extra, *flags])
+        unit = Unit(self.box.toolchain, self.source, [level, "-w", "-fPIC", *ANY_WORK, *extra, *flags])
         self.plain.write_bytes(unit.plain)
         return unit
 

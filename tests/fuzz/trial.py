@@ -19,11 +19,11 @@ from ccwrap.measure.machine import has_avx2
 from tests.fuzz import forcing, kernels, size_differential
 from tests.fuzz.kernels import Case
 from tests.support import cross
+from tests.support.planned import ANY_WORK
 from tests.support.sandbox import CCWRAP, Sandbox
 
 _DRIVER = Path(__file__).with_name("driver.c")
 _MODES = ("by default", "with traps on", "rounding down", "rounding up")
-_ANY_WORK = ("-Xclang", "-default-function-attr", "-Xclang", "ccwrap.any-work")  # planned code then runs at any size
 _WHOLE_FILE = "the file"
 # None is the model's, and a number is the seed of recipes for size.
 Plans = Mapping[str, FunctionPlan] | int | None
@@ -46,7 +46,7 @@ class Setting:
         extras += [("-march=x86-64-v3",) * has_avx2(), ("-ffast-math",), ("-fno-math-errno", "-xc++")]
         flags = (draw.choice(["-O2", "-O3"]), *extras[seed % 12])
         is_emulated = "-march=x86-64-v3" not in flags and draw.random() < 0.3
-        return cls(flags + _ANY_WORK * (draw.random() < 0.5), "", is_emulated)
+        return cls(flags + ANY_WORK * (draw.random() < 0.5), "", is_emulated)
 
     @property
     def is_loose(self) -> bool:

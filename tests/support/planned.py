@@ -6,11 +6,14 @@ from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
 from ccwrap.speed import legality
 
+# Planned code then runs even at sizes that would be left to clang's own loops.
+ANY_WORK = ("-Xclang", "-default-function-attr", "-Xclang", "ccwrap.any-work")
+
 
 class Source:
     def __init__(self, project, text, *flags, name="case.c"):
         self.project = project
-        self.flags = ["-O2", "-w", "-ffunction-sections", "-fdata-sections", *flags]
+        self.flags = ["-O2", "-w", "-ffunction-sections", "-fdata-sections", *ANY_WORK, *flags]
         self.unit = Unit(toolchain.find(project.clang, False, ""), project.write(name, text), self.flags)
         self.plain = self.unit.plain
 

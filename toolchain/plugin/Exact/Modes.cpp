@@ -7,6 +7,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace ccwrap {
@@ -18,7 +19,17 @@ bool signals(const Instruction &I) {
            !is_contained({Intrinsic::fabs, Intrinsic::copysign, Intrinsic::arithmetic_fence, Intrinsic::masked_load,
                           Intrinsic::masked_store},
                          Call->getIntrinsicID());
+  if (auto *Call = dyn_cast<CallInst>(&I)) // the code generator makes an instruction of `sqrt`
+    return Call->getCalledFunction() && Call->getCalledFunction()->isDeclaration() && IsFloat(Call) &&
+           any_of(Call->args(), IsFloat);
   return isa<BinaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst>(I) && IsFloat(I.getOperand(0));
+}
+
+bool isGuarded(const Instruction &I, const Loop &Around, const DominatorTree &DT) {
+  // The code generator may move a select's arm behind a branch.
+  auto IsArm = [](const Use &U) { return isa<SelectInst>(U.getUser()) && U.getOperandNo(); };
+  BasicBlock *Last = Around.getExitingBlock();
+  return !Last || !DT.dominates(I.getParent(), Last) || all_of(I.uses(), IsArm);
 }
 
 bool Mode::canRead(Function &F) {
@@ -26,14 +37,28 @@ bool Mode::canRead(Function &F) {
 }
 
 bool Mode::mattersTo(const Site &S) {
-  auto IsArm = [](const Use &U) { return isa<SelectInst>(U.getUser()) && U.getOperandNo(); };
-  for (BasicBlock *Block : S.L.blocks()) {
-    Loop *Around = S.LI.getLoopFor(Block);
-    bool IsCertain = Around->getExitingBlock() && S.DT.dominates(Block, Around->getExitingBlock());
-    for (Instruction &I : *Block) // the code generator may move a select's arm behind a branch
-      if (signals(I) && (!IsCertain || all_of(I.uses(), IsArm))) return canRead(S.F);
-  }
+  for (BasicBlock *Block : S.L.blocks())
+    for (Instruction &I : *Block)
+      if (signals(I) && isGuarded(I, *S.LI.getLoopFor(Block), S.DT)) return canRead(S.F);
   return false;
+}
+
+// Where LLVM expects few trips, or a profile calls the loop cold, it leaves no scalar loop for what is left over.
+static bool mayMaskItsEnd(const Site &S) {
+  constexpr unsigned FewTrips = 16;
+  unsigned Most = S.SE.getSmallConstantMaxTripCount(&S.L);
+  return (Most && Most <= FewTrips) || getLoopEstimatedTripCount(&S.L).value_or(FewTrips + 1) <= FewTrips ||
+         S.F.hasProfileData() || findOptionMDForLoop(&S.L, "llvm.loop.vectorize.predicate.enable");
+}
+
+static bool hasMaskBehind(BranchInst &Gate) {
+  DominatorTree DT(*Gate.getFunction());
+  SmallVector<BasicBlock *> Behind;
+  DT.getDescendants(Gate.getSuccessor(0), Behind);
+  auto IsMask = [](Value *V) { return V->getType()->isVectorTy() && V->getType()->isIntOrIntVectorTy(1); };
+  return any_of(Behind, [&](BasicBlock *Block) {
+    return any_of(*Block, [&](Instruction &I) { return any_of(I.operands(), IsMask); });
+  });
 }
 
 Value *Mode::isDefault(const Site &S) {
@@ -60,16 +85,18 @@ void Mode::guard(Function &F, FunctionAnalysisManager &FAM) {
         Headers.push_back(L->getHeader());
   }
   for (BasicBlock *Header : Headers)
-    if (Site S = canonicalise(Header, FAM); S.L.isLoopSimplifyForm() && mattersTo(S))
-      Guarded.emplace_back(addTwin(S), S.L.getLoopLatch());
+    if (Site S = canonicalise(Header, FAM); S.L.isLoopSimplifyForm())
+      if (bool Matters = mattersTo(S); Matters || (canRead(F) && mayMaskItsEnd(S)))
+        Guarded.push_back({addTwin(S), S.L.getLoopLatch(), Matters});
   if (!Headers.empty()) FAM.invalidate(F, PreservedAnalyses::none());
 }
 
 void Mode::release() {
-  for (auto &[Gate, Latch] : std::exchange(Guarded, {})) {
-    if (!Gate || !Latch) continue;
-    MDNode *ID = cast<BasicBlock>(Latch)->getTerminator()->getMetadata(LLVMContext::MD_loop);
-    if (!hasProperty(ID, [](StringRef Name) { return Name == Vectorised; }))
+  for (auto &[Gate, Latch, HasGuardedWork] : std::exchange(Guarded, {})) {
+    if (!Gate) continue;
+    MDNode *ID = Latch ? cast<BasicBlock>(Latch)->getTerminator()->getMetadata(LLVMContext::MD_loop) : nullptr;
+    bool IsScalar = Latch && !hasProperty(ID, [](StringRef Name) { return Name == Vectorised; });
+    if (HasGuardedWork ? IsScalar : !hasMaskBehind(*cast<BranchInst>(Gate)))
       cast<BranchInst>(Gate)->setCondition(ConstantInt::getTrue(Gate->getContext()));
   }
 }

@@ -1,5 +1,5 @@
 // A program may turn on floating-point traps. Vector code would then stop at what it computes in lanes that a condition
-// leaves out. So a loop with such work runs in vectors only in the default mode.
+// or the loop's end leaves out. So a loop with such work runs in vectors only in the default mode.
 #pragma once
 
 #include "Analysis/Site.h"
@@ -13,6 +13,9 @@ namespace ccwrap {
 // Whether it can raise a floating-point exception.
 bool signals(const Instruction &I);
 
+// Whether some trips of the innermost loop around it may go without it.
+bool isGuarded(const Instruction &I, const Loop &Around, const DominatorTree &DT);
+
 class Mode {
 public:
   static bool canRead(Function &F);
@@ -24,13 +27,17 @@ public:
   // Just before LLVM's vectoriser: gives each loop that needs one a scalar twin for the other modes.
   void guard(Function &F, FunctionAnalysisManager &FAM);
 
-  // Just after it: a loop that stayed scalar needs no twin.
+  // Just after it: a loop that computes no unwanted lane needs no twin.
   void release();
 
 private:
   static constexpr unsigned Masks = 0x1F80; // of the traps, in x86's MXCSR
   static constexpr StringRef Vectorised = "llvm.loop.isvectorized";
-  SmallVector<std::pair<WeakVH, WeakVH>> Guarded;
+  struct Twinned {
+    WeakVH Gate, Latch;
+    bool HasGuardedWork; // if not, only a mask for the loop's end could leave lanes out
+  };
+  SmallVector<Twinned> Guarded;
 
   static bool isVectorised(Loop &L) { return findOptionMDForLoop(&L, Vectorised); }
 

@@ -8,6 +8,7 @@
 #include "Exact/IdleLanes.h"
 #include "Exact/Modes.h"
 #include "Exact/Numbers.h"
+#include "Exact/Pins.h"
 #include "Exact/Wraps.h"
 #include "Hints/Hints.h"
 #include "Wide/Wide.h"
@@ -100,9 +101,9 @@ void Workshop::transform(Copy &Code, Plan &P, bool Wide, Declined &Left) {
   auto Run = [&](Stage When) { return run(When, *Code, &Code, P, Left); };
   if (Wide) Run(Stage::Widening);
   Run(Stage::Hinting);
-  if (Run(Stage::Reshaping)) simplify(*Code);
+  if (Run(Stage::Reshaping)) pinGuardedWork(*Code, P, FAM), simplify(*Code), unpin(*Code, FAM);
   Run(Stage::Loosening);
-  runLastPasses(*Code, P.find("passes"));
+  runLastPasses(*Code, P);
   Run(Stage::Finishing);
   Function &F = *Code;
   if (isLoose(F)) F.addFnAttr("reciprocal-estimates", "none"); // each maker's processors estimate differently
@@ -130,13 +131,17 @@ void Workshop::withoutNewCalls(Function &F, function_ref<void()> Run) {
   FAM.clear(F, F.getName());
 }
 
-void Workshop::runLastPasses(Function &F, const Part *Named) {
+void Workshop::runLastPasses(Function &F, const Plan &P) {
+  const Part *Named = P.find("passes");
   keepWrapsScalar(F);
   FAM.clear(F, F.getName());
   Mode Twins;
   auto Before = [&](StringRef Next) {
     Twins.release();
-    if (Next == Vectoriser) keepOrder(F, FAM), Twins.guard(F, FAM);
+    if (Next == Vectoriser)
+      unpin(F, FAM), keepOrder(F, FAM), Twins.guard(F, FAM);
+    else
+      pinGuardedWork(F, P, FAM);
     return true;
   };
   if (!Named) return Passes.run(F, FAM, Before);
@@ -150,12 +155,14 @@ void Workshop::runLastPasses(Function &F, const Part *Named) {
     FunctionPassManager Parsed;
     if (Own.empty()) {
       if (Error Failure = Builder.parsePassPipeline(Parsed, Name)) giveUp(toString(std::move(Failure)));
+      Before(Name);
       withoutNewCalls(F, [&] { Parsed.run(F, FAM); });
     } else if (FunctionStep *Step = Passes.find(Own); Step && Before(Own)) {
       Late::run(*Step, F, FAM);
       Twins.release();
     }
   }
+  pinGuardedWork(F, P, FAM);
 }
 
 } // namespace ccwrap

@@ -44,7 +44,7 @@ private:
 
   // Passes may add no call of a function that clang's code does without.
   void withoutNewCalls(Function &F, function_ref<void()> Run);
-  void runLastPasses(Function &F, const Part *Named);
+  void runLastPasses(Function &F, const Plan &P);
 };
 
 } // namespace ccwrap

@@ -1,0 +1,18 @@
+// Floating-point work that a condition guards may trap if it runs without that condition. LLVM moves such work ahead
+// of a loop once it is the same in every trip, which unrolling, tiling or other passes may make it where clang's do
+// not. An empty piece of assembly on one operand holds it in its place.
+#pragma once
+
+#include "Core/Plan.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+
+namespace ccwrap {
+
+// In the loops that the plan hints, tiles or gives other passes. Earlier pins go, since their condition may have.
+void pinGuardedWork(Function &F, const Plan &P, FunctionAnalysisManager &FAM);
+
+// For the vectoriser, whose loops `Mode` guards.
+void unpin(Function &F, FunctionAnalysisManager &FAM);
+
+} // namespace ccwrap
