@@ -12,6 +12,7 @@ from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
 from ccwrap.program.module import Module
 from ccwrap.speed.orders import Live
+from tests.support.planned import ANY_WORK
 from tests.support.project import Project
 
 SHAPES = Path(__file__).parent / "shapes"
@@ -23,7 +24,7 @@ _NEW_HEADER = re.compile(r"((?:lanes|jam|polly\.)[\w.]*:.*(?:\n  (?!br |switch )
 class Cases:
     def __init__(self, project, source, *flags, only=None):
         self.project, self.source = project, SHAPES / source
-        self.unit = Unit(toolchain.find(project.clang, False, ""), self.source, ["-fPIC", "-w", *flags])
+        self.unit = Unit(toolchain.find(project.clang, False, ""), self.source, ["-fPIC", "-w", *ANY_WORK, *flags])
         self.names, plans = [], {}
         for jammed, height, factor, kind, tiled in _CASE.findall(self.source.read_text()):
             name = jammed or tiled

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ccwrap.core.lock import Entry
-from ccwrap.core.plan import FunctionPlan, Jam
+from ccwrap.core.plan import FunctionPlan, Jam, Tiling
 from ccwrap.program.module import Function
 from ccwrap.speed import choices, legality
 from ccwrap.tune import locking
@@ -64,8 +64,8 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
     groups["wide"] = [FunctionPlan(clone="avx2", passes=draw.choice([(), random_sequence(draw)]))]
     groups["any"] = [random_plan(function, draw, random_sequence(draw))]
     ranked = [
-        (rank + draw.random(), plan)
-        for group in groups.values()
+        ((rank + draw.random()) / (1.25 if kind is Tiling else 1), plan)  # since Polly turns many down
+        for kind, group in groups.items()
         for rank, plan in enumerate(draw.sample(group, len(group)))
     ]
     return [legality.admitted(function, plan)[0] for _, plan in sorted(ranked, key=lambda pair: pair[0])]

@@ -6,7 +6,7 @@ from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
 from ccwrap.speed import legality
 
-# Planned code then runs even at sizes that would be left to clang's own loops.
+# Planned code then runs even where clang's own loops would be faster.
 ANY_WORK = ("-Xclang", "-default-function-attr", "-Xclang", "ccwrap.any-work")
 
 

@@ -13,6 +13,7 @@
 #include "Hints/Hints.h"
 #include "Wide/Wide.h"
 #include "Worth/Unaided.h"
+#include "Worth/Work.h"
 #include "llvm/IR/StructuralHash.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/raw_ostream.h"
@@ -44,7 +45,7 @@ Copy Workshop::build(const Copy &Source, Plan &P, bool Wide, bool IsNeeded, Decl
 bool Workshop::declineScalar(Function &Built, const Copy &Source, Plan &P, bool Wide, Declined &Left) {
   FunctionStep *Step = Passes.find(Vectoriser);
   auto IsScalar = [&](const Part &Asked) { return !Asked.Loops.empty() && endsScalar(Built, Asked); };
-  if (!Step || none_of(P, IsScalar)) return false;
+  if (!Step || Built.hasFnAttribute(AnyWork) || none_of(P, IsScalar)) return false;
   Copy Unaided = Source.again();
   if (Wide) Unaided->addFnAttr(Built.getFnAttribute("target-features"));
   Unaided.optimise([&] { keepWrapsScalar(*Unaided), Late::run(*Step, *Unaided, FAM); });

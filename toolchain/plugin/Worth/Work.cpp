@@ -42,7 +42,7 @@ static const SCEV *workWithin(const Loop &Nest, const Loop &L, ScalarEvolution &
 }
 
 const SCEV *workOf(const Loop &Nest, ScalarEvolution &SE) {
-  return Nest.getHeader()->getParent()->hasFnAttribute("ccwrap.any-work") ? nullptr : workWithin(Nest, Nest, SE);
+  return Nest.getHeader()->getParent()->hasFnAttribute(AnyWork) ? nullptr : workWithin(Nest, Nest, SE);
 }
 
 } // namespace ccwrap

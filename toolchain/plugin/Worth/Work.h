@@ -14,8 +14,10 @@ using namespace llvm;
 // and before a function with such a nest has saved its registers too.
 inline constexpr unsigned LeastWideWork = 160, LeastNestWork = 320, LeastPlannedWork = 640;
 
-// In 64 bits, counting only innermost loops. Null if a count is not known when `Nest` starts, or if the function has
-// the attribute "ccwrap.any-work", with which tests and the fuzzer run planned code at the smallest sizes.
+// An attribute with which tests and the fuzzer run a function's planned code, whatever it is worth.
+inline constexpr StringRef AnyWork = "ccwrap.any-work";
+
+// In 64 bits, counting only innermost loops. Null if a count is not known when `Nest` starts, or under `AnyWork`.
 const SCEV *workOf(const Loop &Nest, ScalarEvolution &SE);
 
 } // namespace ccwrap
