@@ -29,6 +29,9 @@ SUBCOMMANDS = (
 
 def main(prefix: str, program: str, route: str, arguments: list[str]) -> None:
     """`prefix` is the folder that ccwrap was installed into, and `program` the name that started it."""
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:  # so that no file of ours stands in for a closed stream
+        pass
+    os.close(spare)
     try:
         if arguments and arguments[0] in SUBCOMMANDS and os.path.basename(program).startswith("ccwrap"):
             from ccwrap.cli import dispatch

@@ -33,7 +33,7 @@ def of(tools: Tools, located: Module, plan: Plan) -> list[Remark]:
             each["values"],
         )
         for each in said
-        if not each["function"].endswith(".base")
+        if not each["function"].endswith((".base", ".plain"))
     ]
 
 

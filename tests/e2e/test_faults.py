@@ -204,3 +204,8 @@ def test_an_oversized_source_or_function_goes_to_clang(project):
     calls = "".join(f"g({number});" for number in range(20_100))
     project.write("b.c", "void g(int);" + KERNEL.replace("{", "{" + calls, 1))
     assert "instructions" in project.explain("-O2", "b.c")["product"]["reasons"][0]
+
+
+def test_closed_standard_streams_do_not_stop_a_plan(project):
+    project.ok("sh", "-c", f"{CCWRAP} -O2 -c kernel.c <&- >&- 2>&-")
+    assert project.stats()["planned_functions"] == 1

@@ -13,6 +13,7 @@ typedef void Kernel(int n, int m, int x, int y, long s, long t, void *a, void *b
 struct entry { Kernel *run; int size, is_real, is_apart; };
 extern const struct entry table[];
 void *seen;
+const float quiet = __builtin_nanf("");
 
 enum { REACH = 2800, ELEMENTS = 6 * REACH + 800, CALLS = 8 };
 static Word memory[ELEMENTS], pristine[6][ELEMENTS], state, noted;

@@ -26,6 +26,7 @@ extern "C" {
 #endif
 #define ROWS(name) ((T (*)[40])p##name)
 extern void *seen;
+extern const float quiet;
 void note(int);
 struct entry { void (*run)(int, int, int, int, long, long, void *, void *, void *); int size, is_real, is_apart; };
 """
@@ -64,8 +65,8 @@ class Kernel:
 
 
 class _Maker:
-    def __init__(self, case: Case, has_library: bool) -> None:
-        self._choices, self._has_library = iter(case.choices), has_library
+    def __init__(self, case: Case, has_library: bool, is_gated: bool) -> None:
+        self._choices, self._has_library, self._is_gated = iter(case.choices), has_library, is_gated
         self.element = self.pick(["float", "double", "float", *_SIZES])
         self.is_real = self.element in ("float", "double")
         self.counter = self.pick(_COUNTERS)
@@ -132,6 +133,9 @@ class _Maker:
                 f"sum += (T){'ij'[self.depth > 1]} * (T).1 * {u};",
             ]
             forms += [f"sum = (sum + {u}) / ({v} * {v} + 1);"]
+        if self.is_real and self._is_gated:  # only clang's own code gets these right in every mode
+            forms += [f"{target} -= first * {u};", f"{target} = {u} - (T).3 * {v};"]
+            forms += [f"{{ T w = {u} == 0 ? quiet : {u}; if (w > {v}) {target} = first; }}"]
         if self.is_real and self._has_library:
             suffix = "f" * (self.element == "float")
             forms += [f"{target} = __builtin_{name}{suffix}({u} * 5);" for name in ("round", "floor", "rint")]
@@ -195,8 +199,8 @@ class _Maker:
         return "\n".join(f"  {line}" for line in lines)
 
 
-def kernels_of(case: Case, for_size: bool, has_library: bool) -> list[Kernel]:
-    maker = _Maker(case, has_library)
+def kernels_of(case: Case, for_size: bool, is_gated: bool) -> list[Kernel]:
+    maker = _Maker(case, not for_size, is_gated)
     kind, is_apart = maker.pick(range(16)), maker.pick([False, False, True])
     if kind == 15 and maker.is_real and not for_size:
         return [Kernel(case.name, maker.element, maker.narrowing(), True)]

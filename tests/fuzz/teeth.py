@@ -26,6 +26,7 @@ FAULTS = {
     "An unsigned 0 becomes -0.0": ("Pipeline/Workshop.cpp", "keepZerosPositive(F);", "", 0),
     "Idle lanes of a division trap": ("Pipeline/Workshop.cpp", "fillIdleLanes(F);", "", 0),
     "Guarded work leaves its loop": ("Exact/Pins.cpp", "pin(*Operand);", ";", 0),
+    "No test of the mode at the start": ("Exact/Gate.cpp", "if (Kind == Gate::None) return;", "return;", 0),
     "Constants are rounded early": ("Exact/Numbers.cpp", "!Known->contains(Each)", "false", 0),
     "A plan calls memset": ("Pipeline/Workshop.cpp", '{"memset", "memcpy", "memmove", ', "{", 0),
     "Each copy orders fast math itself": ("Wide/Wide.cpp", " || isLoose(F)", "", 9),

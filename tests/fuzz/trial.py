@@ -53,6 +53,11 @@ class Setting:
         return "-ffast-math" in self.flags
 
     @property
+    def is_gated(self) -> bool:
+        """Whether a planned function tests the floating-point mode as it starts."""
+        return not (self.machine or self.is_loose or ANY_WORK[-1] in self.flags)
+
+    @property
     def is_lto(self) -> bool:
         return any(flag.startswith("-flto") for flag in self.flags)
 
@@ -68,7 +73,7 @@ class Trial:
     def __init__(self, box: Sandbox, setting: Setting, cases: Sequence[Case]) -> None:
         self.box, self.setting = box, setting
         box.env |= {"CCWRAP_LOGFILE": str(box.folder / "log"), "CCWRAP_TIMEOUT": "280"}
-        made = {case: kernels.kernels_of(case, bool(setting.machine), not setting.machine) for case in cases}
+        made = {case: kernels.kernels_of(case, bool(setting.machine), setting.is_gated) for case in cases}
         self.case_of = {kernel.name: case for case, own in made.items() for kernel in own}
         self.text = kernels.source([kernel for own in made.values() for kernel in own])
         self._source, self._object = box.folder / "case.c", box.folder / "case.o"

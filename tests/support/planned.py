@@ -6,7 +6,7 @@ from ccwrap.driver.trials import apply
 from ccwrap.driver.unit import Unit
 from ccwrap.speed import legality
 
-# Planned code then runs even where clang's own loops would be faster.
+# Planned code then runs even where clang's own loops would be faster, and in any floating-point mode.
 ANY_WORK = ("-Xclang", "-default-function-attr", "-Xclang", "ccwrap.any-work")
 
 

@@ -1,5 +1,6 @@
 #include "Exact/IdleLanes.h"
 #include "Exact/FastMath.h"
+#include "Exact/Modes.h"
 #include "Target.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
@@ -20,15 +21,24 @@ static APInt wantedLanes(Instruction &I, unsigned Count) {
   return Wanted;
 }
 
+static APInt wantedInRegister(Instruction &I, FixedVectorType &T) {
+  unsigned Count = T.getNumElements();
+  return wantedLanes(I, Count).zext(std::max<unsigned>(PowerOf2Ceil(Count), 128 / T.getScalarSizeInBits()));
+}
+
+bool hasIdleLanes(Instruction &I) {
+  auto *T = dyn_cast<FixedVectorType>(I.getType());
+  return T && T->isFPOrFPVectorTy() && signals(I) && !wantedInRegister(I, *T).isAllOnes();
+}
+
 void fillIdleLanes(Function &F) {
   if (!Target::of(F).HasModeRegister || isLoose(F)) return;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     auto *T = dyn_cast<FixedVectorType>(I.getType());
     if (!T || !(Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv)) continue;
-    unsigned Count = T->getNumElements(),
-             Full = std::max<unsigned>(PowerOf2Ceil(Count), 128 / T->getScalarSizeInBits());
-    APInt Wanted = wantedLanes(I, Count).zext(Full);
+    APInt Wanted = wantedInRegister(I, *T);
+    unsigned Count = T->getNumElements(), Full = Wanted.getBitWidth();
     if (Wanted.isAllOnes() || Wanted.isZero()) continue;
     SmallVector<int> Lanes;
     for (unsigned Lane = 0; Lane < Full; ++Lane) Lanes.push_back(Wanted[Lane] ? Lane : Wanted.countr_zero());

@@ -7,6 +7,9 @@
 namespace ccwrap {
 using namespace llvm;
 
+// Whether it is floating-point arithmetic that also runs on lanes which nobody wants.
+bool hasIdleLanes(Instruction &I);
+
 // After all passes. The fences keep the code generator from taking the repeats out again.
 void fillIdleLanes(Function &F);
 

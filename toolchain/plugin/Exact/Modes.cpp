@@ -2,6 +2,9 @@
 #include "Core/Loops.h"
 #include "Reshape/LoopCopy.h"
 #include "Target.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -30,6 +33,12 @@ bool isGuarded(const Instruction &I, const Loop &Around, const DominatorTree &DT
   auto IsArm = [](const Use &U) { return isa<SelectInst>(U.getUser()) && U.getOperandNo(); };
   BasicBlock *Last = Around.getExitingBlock();
   return !Last || !DT.dominates(I.getParent(), Last) || all_of(I.uses(), IsArm);
+}
+
+static bool mayChangeMode(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || Call->onlyReadsMemory() || Call->hasFnAttr("ccwrap.math")) return false;
+  return !isa<IntrinsicInst>(Call) || Call->getCalledFunction()->isTargetIntrinsic();
 }
 
 bool Mode::canRead(Function &F) {
@@ -61,19 +70,39 @@ static bool hasMaskBehind(BranchInst &Gate) {
   });
 }
 
+static constexpr StringRef ReadsMode = "stmxcsr $1\n\tmovl $1, $0";
+
+static Value *readMode(IRBuilder<> &B) {
+  // The code generator gives the operand a slot on the stack. An `alloca` would also get a stack protector.
+  auto *Signature = FunctionType::get(B.getInt32Ty(), {B.getInt32Ty()}, false);
+  CallInst *Read = B.CreateCall(InlineAsm::get(Signature, ReadsMode, "=r,m", false), PoisonValue::get(B.getInt32Ty()));
+  Read->setOnlyReadsMemory();
+  Read->setDoesNotThrow();
+  Read->addFnAttr(Attribute::WillReturn);
+  return Read;
+}
+
+Value *Mode::isWhollyDefault(IRBuilder<> &B) {
+  return B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks | Direction), B.getInt32(Masks));
+}
+
+void Mode::takeForDefault(Function &F) {
+  if (any_of(instructions(F), mayChangeMode)) return;
+  SmallVector<Instruction *> Reads;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
+      if (cast<InlineAsm>(Call->getCalledOperand())->getAsmString() == ReadsMode) Reads.push_back(Call);
+  if (Reads.empty()) return;
+  for (Instruction *Read : Reads) replaceAndRecursivelySimplify(Read, ConstantInt::get(Read->getType(), Masks));
+  removeUnreachableBlocks(F);
+}
+
 Value *Mode::isDefault(const Site &S) {
   Loop *Outer = &S.L;
   while (Outer->getParentLoop() && Outer->getParentLoop()->getLoopPreheader() && keeps(*Outer->getParentLoop()))
     Outer = Outer->getParentLoop();
   IRBuilder<> B(Outer->getLoopPreheader()->getTerminator());
-  // The code generator gives the operand a slot on the stack. An `alloca` would also get a stack protector.
-  auto *Signature = FunctionType::get(B.getInt32Ty(), {B.getInt32Ty()}, false);
-  CallInst *Read = B.CreateCall(InlineAsm::get(Signature, "stmxcsr $1\n\tmovl $1, $0", "=r,m", false),
-                                PoisonValue::get(B.getInt32Ty()));
-  Read->setOnlyReadsMemory();
-  Read->setDoesNotThrow();
-  Read->addFnAttr(Attribute::WillReturn);
-  return B.CreateICmpEQ(B.CreateAnd(Read, Masks), B.getInt32(Masks));
+  return B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks), B.getInt32(Masks));
 }
 
 void Mode::guard(Function &F, FunctionAnalysisManager &FAM) {
@@ -105,13 +134,7 @@ bool Mode::has(Loop &L, function_ref<bool(Instruction &)> Wanted) {
   return any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, Wanted); });
 }
 
-bool Mode::keeps(Loop &L) {
-  return !has(L, [](Instruction &I) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || Call->onlyReadsMemory() || Call->hasFnAttr("ccwrap.math")) return false;
-    return !isa<IntrinsicInst>(Call) || Call->getCalledFunction()->isTargetIntrinsic();
-  });
-}
+bool Mode::keeps(Loop &L) { return !has(L, mayChangeMode); }
 
 BranchInst *Mode::addTwin(const Site &S) {
   Value *Usual = isDefault(S);

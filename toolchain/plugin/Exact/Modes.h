@@ -4,6 +4,7 @@
 
 #include "Analysis/Site.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/IR/ValueHandle.h"
@@ -24,6 +25,12 @@ public:
   // The register is read ahead of as many loops as cannot change it.
   static Value *isDefault(const Site &S);
 
+  // With the rounding mode too.
+  static Value *isWhollyDefault(IRBuilder<> &B);
+
+  // For a function that starts only in the default mode. If it cannot leave that, its loops need not ask again.
+  static void takeForDefault(Function &F);
+
   // Just before LLVM's vectoriser: gives each loop that needs one a scalar twin for the other modes.
   void guard(Function &F, FunctionAnalysisManager &FAM);
 
@@ -31,7 +38,7 @@ public:
   void release();
 
 private:
-  static constexpr unsigned Masks = 0x1F80; // of the traps, in x86's MXCSR
+  static constexpr unsigned Masks = 0x1F80, Direction = 0x6000; // of the traps and of rounding, in x86's MXCSR
   static constexpr StringRef Vectorised = "llvm.loop.isvectorized";
   struct Twinned {
     WeakVH Gate, Latch;

@@ -1,8 +1,10 @@
 #include "Pipeline/Subjects.h"
+#include "Core/Detour.h"
 #include "Core/Failure.h"
 #include "Core/Outcome.h"
 #include "Exact/Conversions.h"
 #include "Exact/FastMath.h"
+#include "Exact/Gate.h"
 #include "Exact/Numbers.h"
 #include "Hints/Hints.h"
 #include "Pad/Pad.h"
@@ -58,7 +60,11 @@ json::Object Subjects::widen(const json::Object &Order) {
   Plan Alone(json::Array{json::Object{{"key", "clone"}}});
   Declined Left;
   S.Wide = Shop.build(S.Source.Code, Alone, true, true, Left);
-  return S.Wide ? costsOf(*S.Wide, FAM) : json::Object{{"refusal", WouldRound}};
+  if (!S.Wide) return json::Object{{"refusal", WouldRound}};
+  json::Object Costs = costsOf(*S.Wide, FAM);
+  if (gateFor(*S.Wide) == Gate::RoundingAndTraps)
+    Costs["call"] = Costs.getNumber("call").value_or(0) + TrapGatePrice;
+  return Costs;
 }
 
 json::Object Subjects::apply(const json::Object &Order) {
@@ -91,6 +97,10 @@ Subjects::Subject &Subjects::subject(const json::Object &Order) {
 
 Subjects::Subject &Subjects::settled(Subject &S) {
   if (!S.Before) return S;
+  if (Refusal Why = checkGateWorks(*S.Real)) {
+    S.Source.Refusal = Why, S.Before = {};
+    return S;
+  }
   S.Source = settle(*S.Real, std::move(S.Before), Shop.Passes, FAM);
   if (S.Source.Code) keepConversions(*S.Source.Code, *S.Real);
   return S;
@@ -132,6 +142,7 @@ void Subjects::padArrays(const json::Array &Named) {
     Subject &S = subject(*Each.getAsObject());
     StringRef Why = *Each.getAsObject()->getString("refusal");
     if (Why.empty()) Why = settled(S).Source.Refusal;
+    if (Why.empty() && negatesProduct(*S.Source.Code)) Why = "it negates a product, which the rounding mode could tell";
     Users[S.Real] = {S.Real->getName(), Why, Why.empty()};
     if (Why.empty()) Users[&*S.Source.Code] = {S.Real->getName(), Why};
   }
@@ -159,14 +170,41 @@ void Subjects::build(Subject &S) {
     S.Narrow->addFnAttr("target-features", S.Real->getFnAttribute("target-features").getValueAsString());
   } else if (S.Source.Code) {
     S.Narrow = Shop.build(S.Source.Code, isWideAlone(P) ? None : P, false, S.IsPadded, S.Left);
-    if (S.Wide && !S.Narrow)
-      addShortcut(*S.Wide, *S.Source.Code, *S.Real, any_of(P, rewrites) ? LeastPlannedWork : LeastWideWork, FAM);
+    if (!needsOneOrder(*S.Source.Code, P)) addDetours(S);
   }
+}
+
+void Subjects::addDetours(Subject &S) {
+  bool IsNarrowPlanned = S.Narrow && !isWideAlone(S.P) && any_of(S.P, rewrites);
+  Gate OfWide = S.Wide ? gateFor(*S.Wide) : Gate::None;
+  Gate OfNarrow = IsNarrowPlanned ? gateFor(*S.Narrow) : Gate::None;
+  if (Plan None; IsNarrowPlanned && (OfWide != Gate::None || OfNarrow != Gate::None))
+    S.Plain = S.IsPadded ? Shop.build(S.Source.Code, None, false, true, S.Left) : Copy(*S.Real, FAM);
+  Function &Own = S.Plain ? *S.Plain : *S.Real;
+  if (S.Plain) addGate(OfNarrow, *S.Narrow, Own);
+  if (!S.Wide) return;
+  addGate(OfWide, *S.Wide, Own);
+  bool StartsSlowly = any_of(S.P, rewrites) || OfWide == Gate::RoundingAndTraps;
+  if (!S.Narrow) addShortcut(*S.Wide, *S.Source.Code, Own, StartsSlowly ? LeastPlannedWork : LeastWideWork, FAM);
+}
+
+void Subjects::installPlain(Subject &S) {
+  Function &Plain = S.Plain.again(true).release();
+  S.Plain->replaceUsesWithIf(&Plain, [](Use &U) { return isDetour(U.getUser()); });
+  S.Plain = {};
+  Plain.setName(S.Real->getName() + ".plain");
+  Plain.setComdat(S.Real->getComdat());
+  for (GlobalVariable *Table : LabelTables(Plain)) Table->setComdat(Plain.getComdat());
+  Plain.setSectionPrefix("unlikely");
+  Plain.eraseMetadata(LLVMContext::MD_type);
+  for (StringRef Key : {"warn-stack-size", "dontcall-error", "dontcall-warn", "patchable-function-entry"})
+    Plain.removeFnAttr(Key);
 }
 
 void Subjects::install(Subject &S, SmallVectorImpl<Pair> &Pairs) {
   // The size of a frame is for clang's own compile to warn about.
   bool IsChanged = S.Narrow || S.Wide;
+  if (S.Plain) installPlain(S);
   if (S.Narrow) S.Real = &S.Narrow.replace(*S.Real);
   if (IsChanged) S.Real->removeFnAttr("warn-stack-size");
   if (!isWideAlone(S.P)) Shop.place(*S.Real, S.P, S.Left);

@@ -41,6 +41,7 @@ private:
   struct Subject {
     Function *Real;
     Copy Before, Wide, Narrow;
+    Copy Plain; // clang's code, where `Narrow` takes its place and a gate needs it
     Settled Source;
     Plan P;
     Declined Left;
@@ -69,6 +70,10 @@ private:
   // Every function that uses a padded array is rewritten with it. Python names those, with its own objections.
   void padArrays(const json::Array &Named);
   void build(Subject &S);
+
+  // To clang's code, for another floating-point mode and for little work.
+  void addDetours(Subject &S);
+  void installPlain(Subject &S);
   void install(Subject &S, SmallVectorImpl<Pair> &Pairs);
 };
 

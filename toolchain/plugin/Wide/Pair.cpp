@@ -1,6 +1,6 @@
 #include "Wide/Pair.h"
 #include "Core/Copy.h"
-#include "Worth/Shortcut.h"
+#include "Core/Detour.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -17,7 +17,7 @@ Pair::Pair(Function &Plain, Function &Widened, const Processor &CPU) : Base(&Pla
   Entry->setComdat(Base->getComdat());
   Entry->copyMetadata(Base, 0);
   Entry->takeName(Base);
-  Base->replaceUsesWithIf(Entry, [](Use &U) { return !isa<BlockAddress>(U.getUser()) && !isShortcut(U.getUser()); });
+  Base->replaceUsesWithIf(Entry, [](Use &U) { return !isa<BlockAddress>(U.getUser()) && !isDetour(U.getUser()); });
   Wide->removeFromParent();
   Functions.insert(Base->getIterator(), Wide);
   for (auto [Each, Suffix] : {std::pair{Base, ".base"}, {Wide, ".avx2"}}) {

@@ -1,5 +1,6 @@
 #include "Worth/Shortcut.h"
 #include "Compat.h"
+#include "Core/Detour.h"
 #include "Worth/Work.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
@@ -7,8 +8,6 @@
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace ccwrap {
-
-static constexpr StringRef ShortcutMark = "ccwrap.shortcut";
 
 namespace {
 
@@ -49,32 +48,14 @@ void addShortcut(Function &Wide, Function &Source, Function &Own, unsigned Least
   FAM.clear(Source, Source.getName());
   const SCEV *Work = workFromArguments(Source, LeastWork, FAM);
   if (!Work) return;
-  LLVMContext &Context = Wide.getContext();
-  BasicBlock *Body = &Wide.getEntryBlock(), *Test = BasicBlock::Create(Context, "", &Wide, Body);
-  IRBuilder<> B(Test);
-  BranchInst *Choice = B.CreateCondBr(B.getTrue(), BasicBlock::Create(Context, "short", &Wide), Body);
-  for (Instruction &I : make_early_inc_range(*Body))
-    if (isa<AllocaInst>(I) && isa<Constant>(I.getOperand(0))) I.moveBefore(*Test, Choice->getIterator());
-
-  B.SetInsertPoint(Choice->getSuccessor(0));
-  if (DISubprogram *Described = Wide.getSubprogram())
-    B.SetCurrentDebugLocation(DILocation::get(Context, Described->getLine(), 0, Described));
-  CallInst *Jump = B.CreateCall(&Own, SmallVector<Value *>(make_pointer_range(Wide.args())));
-  Jump->setAttributes(Own.getAttributes().removeFnAttributes(Context));
-  Jump->addFnAttr(Attribute::get(Context, ShortcutMark));
-  Jump->setCallingConv(Own.getCallingConv());
-  Jump->setTailCallKind(CallInst::TCK_MustTail);
-  Jump->getType()->isVoidTy() ? B.CreateRetVoid() : B.CreateRet(Jump);
-
+  BranchInst *Choice = &addDetour(Wide, Own);
   FAM.clear(Wide, Wide.getName());
   auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(Wide);
+  IRBuilder<> B(Choice);
   Value *Amount =
       expanderFor(SE, Wide.getDataLayout()).expandCodeFor(Translation(Wide, SE).visit(Work), B.getInt64Ty(), Choice);
-  B.SetInsertPoint(Choice);
   Choice->setCondition(B.CreateICmpULT(B.CreateFreeze(Amount), B.getInt64(LeastWork)));
   FAM.clear(Wide, Wide.getName());
 }
-
-bool isShortcut(const User *U) { return isa<CallInst>(U) && cast<CallInst>(U)->hasFnAttr(ShortcutMark); }
 
 } // namespace ccwrap

@@ -11,6 +11,4 @@ using namespace llvm;
 // or if a count does not follow from the arguments alone.
 void addShortcut(Function &Wide, Function &Source, Function &Own, unsigned LeastWork, FunctionAnalysisManager &FAM);
 
-bool isShortcut(const User *U);
-
 } // namespace ccwrap

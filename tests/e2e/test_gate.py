@@ -1,0 +1,98 @@
+"""In any floating-point mode but the default, a planned function leaves the call to clang's code."""
+
+import pytest
+
+KERNELS = """#include <math.h>
+#include <stdarg.h>
+#define R restrict
+typedef struct { double v[9]; } Big;
+void pick(float *R o, const float *f, int n) { for (int i = 0; i < n; i++) if (!isnan(f[i]) && f[i] > 2) o[i] = f[i + 999]; }
+void rows(float *R o, const float *f, int n) {
+    for (int i = 0; i < n; i++) {
+        float s = 0;
+        for (int j = 0; j < n; j++) s += isless(f[j * 5 + i], 3) ? f[j * 5 + 1] : 1;
+        o[i] = s;
+    }
+}
+void records(float *R o, const float *p, int n) {
+    for (int i = 0; i < n; i += 6)
+        for (int k = i; k < i + 6; k += 3)
+            o[k] = p[i] + p[i + 3], o[k + 1] = p[k + 1] - p[i + 4], o[k + 2] = p[k + 2] - p[i + 5];
+}
+void update(float *R o, const float *f, int n) {
+    for (int i = 0; i < n; i++) { float t = f[i]; for (int j = 0; j < n; j++) o[i * n + j] -= t * f[j]; }
+}
+void by_value(float *R o, Big a, int n, Big b) { for (int i = 0; i < n; i++) o[i] = o[i] * b.v[8] - a.v[i & 7] * .3; }
+void listed(float *R o, int n, ...) {
+    va_list more;
+    va_start(more, n);
+    float k = va_arg(more, double), *f = va_arg(more, float *);
+    for (int i = 0; i < n; i++) o[i] -= k * f[i];
+}
+"""
+MAIN = """#define _GNU_SOURCE
+#include <fenv.h>
+#include <math.h>
+#include <stdio.h>
+typedef struct { double v[9]; } Big;
+typedef void Kernel(float *, const float *, int);
+Kernel pick, rows, records, update;
+void by_value(float *, Big, int, Big), listed(float *, int, ...);
+float o[4096], f[4096];
+void show(void) { for (int i = 0; i < 4096; i++) if (o[i]) printf("%a ", o[i]), o[i] = 0; }
+void fill(int step, float odd) { for (int i = 0; i < 4096; i++) f[i] = i % step ? 1.1f * (i % 7) : odd; }
+int main(void) {
+    for (int mode = 0; mode < 5; mode++) {
+        fesetround((int[]){FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}[mode]);
+        if (mode == 4) feenableexcept(FE_INVALID);
+        fill(5, NAN), pick(o, f, 150), show(), rows(o, f, 64), show();
+        fill(3, INFINITY), records(o, f, 240), show();
+        fill(9, .3f), update(o, f, 37), show(), listed(o, 203, 1.7, f), show();
+        for (int i = 0; i < 203; i++) o[i] = f[i];
+        by_value(o, (Big){{1.1, 2.3, 3, 4, 5, 6, 7, 8.7}}, 203, (Big){{[8] = .7}}), show();
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("clone", ["", 'clone = "avx2"', 'clone = "avx2-alone"'], ids=["narrow", "both", "wide"])
+def test_traps_and_rounding_modes_give_clangs_results(each_clang, clone):
+    each_clang.write("a.c", KERNELS)
+    each_clang.write("main.c", MAIN)
+    plans = dict.fromkeys(["pick", "by_value", "listed"], "loops = [{ loop = 0, unroll = 2 }]")
+    plans |= {"rows": "jams = [{ loop = 0, factor = 8, vector = true }]", "update": "jams = [{ loop = 0, factor = 4 }]"}
+    plans = {name: f"{plan}\n{clone}" for name, plan in plans.items()}
+    each_clang.lock(main="", show="", fill="", records=clone if each_clang.major == 19 else "", **plans)
+    flags = ["-O2", "-g", *["-fno-slp-vectorize"] * (each_clang.major > 19)]  # where clang's own `records` traps
+    each_clang.assert_same_results("a.c", "main.c", flags=flags, planned=4 + (bool(clone) and each_clang.major == 19))
+    each_clang.ok(f"llvm-dwarfdump-{each_clang.major}", "--verify", "a.c.o")
+    assert ("update.plain" in each_clang.ok("nm", "a.c.o")) == ("alone" not in clone)
+
+
+def test_only_a_copy_that_could_trap_reads_the_traps(project):
+    project.write("a.c", KERNELS + "int sum(int *a, int n) { int s = 0; while (n--) s += a[n]; return s; }")
+    project.lock(**dict.fromkeys(["pick", "update", "sum"], 'clone = "avx2"'))
+    code = project.code(project.compile("-O2", "-ffunction-sections", "a.c"))
+    reads = {name: (text.count("stmxcsr"), text.count("roundps")) for name, text in code.items()}
+    assert [reads[f"{name}.avx2"] for name in ("pick", "update", "sum")] == [(1, 0), (0, 1), (0, 0)]
+
+
+def test_a_function_that_sets_the_mode_is_left_to_clang(project):
+    loop = "for (int i = 0; i < n; i++) o[i] -= k * o[i + 99];"
+    project.write("a.c", f"""#include <fenv.h>
+        __attribute__((noinline)) void up(void) {{ fesetround(FE_UPWARD); }}
+        void itself(float *o, float k, int n) {{ fesetround(FE_UPWARD); {loop} }}
+        void by_another(float *o, float k, int n) {{ up(); {loop} }}
+        void integers(int *o, int k, int n) {{ up(); {loop} }}""")  # fmt: skip
+    project.lock(**dict.fromkeys(["itself", "by_another", "integers"], 'clone = "avx2"'))
+    found = project.explain("-O2", "a.c")
+    assert all("sets the floating-point mode" in found[name]["reasons"][0] for name in ("itself", "by_another"))
+    assert found["integers"]["plan"] == {"clone": "avx2"}
+
+
+def test_an_array_is_not_padded_where_a_minus_could_move(project):
+    text = "static double a[64][64]; double f(int n) { for (int i = 1; i < n; i++) a[i][n] OP a[i - 1][n] * a[i][1]; return a[n][n]; }"
+    project.write("a.c", text + "void g(int i, int j) { a[i][j] = i; }")
+    project.lock(f="pad = 8")
+    assert project.explain("-O2", "-DOP=+=", "a.c")["f"]["plan"] == {"pad": 8}
+    assert "negates a product" in project.explain("-O2", "-DOP=-=", "a.c")["f"]["reasons"][0]

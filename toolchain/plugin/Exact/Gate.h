@@ -1,0 +1,28 @@
+// LLVM takes the floating-point mode to be the default. Under another rounding mode, even `x - a * b` depends on where
+// it has put the minus. With traps on, vectors stop where scalars do not: at a NaN in a comparison, and in lanes that
+// hold nothing. So a planned function tests the mode as it starts, and in any other leaves the call to clang's code.
+#pragma once
+
+#include "Core/Outcome.h"
+#include "llvm/IR/Module.h"
+
+namespace ccwrap {
+using namespace llvm;
+
+// Reading the traps takes some 20 cycles, so that is done only where it is needed.
+enum class Gate { None, Rounding, RoundingAndTraps };
+inline constexpr double TrapGatePrice = 20;
+
+// It is finished.
+Gate gateFor(Function &Planned);
+
+void addGate(Gate Kind, Function &Planned, Function &Otherwise);
+
+// No test at its start can speak for a function that sets the mode, itself or through others of its file. And
+// LLVM overwrites the stack in a tail call from a function that reads variable arguments.
+Refusal checkGateWorks(Function &F);
+
+// Padding leaves no code of clang's to fall back on, and a rebuilt function may have such a minus elsewhere.
+bool negatesProduct(Function &F);
+
+} // namespace ccwrap
