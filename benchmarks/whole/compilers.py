@@ -46,7 +46,7 @@ class Compilers:
     def ccwrap_digest(self) -> str:
         if self.ccwrap == CCWRAP:
             return product_digest()
-        ask = "from ccwrap.installation import *; print(PACKAGE, TOOLCHAIN, MODELS, sep='\\n')"
+        ask = "from ccwrap.core.installation import *; print(PACKAGE, TOOLCHAIN, MODELS, sep='\\n')"
         python = str(Path(self.ccwrap).resolve().with_name("python"))
         return tree_digest(*os.fsdecode(processes.check([python, "-I", "-c", ask], 60)).splitlines())
 

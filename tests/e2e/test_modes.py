@@ -113,6 +113,22 @@ def test_guarded_work_that_unrolling_makes_invariant_stays_behind_its_guard(each
     ).assert_same_output()
 
 
+def test_a_guard_stays_in_the_loop_that_a_jam_falls_back_on(each_clang):
+    text = """#define _GNU_SOURCE
+    #include <fenv.h>
+    __attribute__((noinline)) void f(int n, float *a, float *c) {
+        for (int i = 0; i < n; i++) {
+            float sum = 0;
+            if ((long)i + 2 < n) c[i + 1] = a[i];
+            if (a[i] != 0) sum += c[i + 1] / a[i];
+            c[i] = sum;
+        }
+    }
+    float a[99] = {1, 0, 2}, c[99];
+    int main(int argc, char **argv) { feenableexcept(FE_INVALID); f(30 + argc, a, c); __builtin_printf("%a", c[2]); }"""
+    Source(each_clang, text, "-O3").build_all(f=CLONE | {"jams": [{"loop": 0, "factor": 2}]}).assert_same_output()
+
+
 def test_zero_keeps_its_sign_when_rounding_down(each_clang):
     text = """#include <fenv.h>
     __attribute__((noinline)) void sums(int n, const unsigned *restrict u, double *restrict d) {

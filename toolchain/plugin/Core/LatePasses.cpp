@@ -42,17 +42,15 @@ void Late::run(Function &F, FunctionAnalysisManager &FAM, Hook Before) {
 
 PreservedAnalyses Late::vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
   static std::shared_mutex Options;
-  if (!F.hasFnAttribute(ShortLoops)) {
+  cl::Option *Limit = cl::getRegisteredOptions().lookup("force-target-max-vector-interleave");
+  if (!Limit || !F.hasFnAttribute(OneVector)) {
     std::shared_lock Unchanged(Options);
     return Step.run(F, FAM);
   }
   std::unique_lock Alone(Options);
-  SmallVector<cl::Option *> Changed;
-  for (StringRef Name : {"force-target-max-vector-interleave", "epilogue-vectorization-minimum-VF"})
-    if (cl::Option *Each = cl::getRegisteredOptions().lookup(Name); Each && !Each->getNumOccurrences())
-      Changed.emplace_back(Each)->addOccurrence(0, Name, "2");
+  Limit->addOccurrence(0, Limit->ArgStr, "1");
   PreservedAnalyses Preserved = Step.run(F, FAM);
-  for (cl::Option *Each : Changed) Each->reset();
+  Limit->reset();
   return Preserved;
 }
 

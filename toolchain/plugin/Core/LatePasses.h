@@ -18,8 +18,8 @@ FunctionPassManager *passesOf(detail::PassConcept<Module, ModuleAnalysisManager>
 
 inline constexpr StringRef Vectoriser = "LoopVectorizePass", Packer = "SLPVectorizerPass", Unroller = "LoopUnrollPass";
 
-// A function's attribute: its loops take at most two vectors a trip, and a narrower vector loop takes what is left.
-inline constexpr StringRef ShortLoops = "ccwrap.short-loops";
+// A function's attribute: the vectoriser gives its loops one vector a trip. Wide/Trips.h says why.
+inline constexpr StringRef OneVector = "ccwrap.one-vector";
 
 class Late {
 public:
@@ -38,7 +38,7 @@ public:
 private:
   FunctionPassManager Passes;
 
-  // LLVM takes `ShortLoops` only as global options, and a linker has threads.
+  // LLVM takes `OneVector` only as a global option, and a linker has threads.
   static PreservedAnalyses vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM);
 };
 

@@ -27,9 +27,11 @@ static bool ordersLanes(Instruction &I) {
   });
 }
 
-Gate gateFor(Function &Planned) {
+Gate gateFor(Function &Planned, Function &Own) {
   if (!followsMode(Planned)) return Gate::None;
-  bool MayTrap = any_of(instructions(Planned), ordersLanes) || any_of(instructions(Planned), hasIdleLanes);
+  auto IsNew = [&](auto Kind) { return any_of(instructions(Planned), Kind) && none_of(instructions(Own), Kind); };
+  bool MayTrap = any_of(instructions(Planned), ordersLanes) || any_of(instructions(Planned), isUnevenlyDropped) ||
+                 IsNew(isPartlyEmpty) || IsNew(isPartlyDropped);
   return MayTrap || !hasFeature(Planned, "sse4.1") ? Gate::RoundingAndTraps : Gate::Rounding;
 }
 

@@ -13,8 +13,8 @@ using namespace llvm;
 enum class Gate { None, Rounding, RoundingAndTraps };
 inline constexpr double TrapGatePrice = 20;
 
-// It is finished.
-Gate gateFor(Function &Planned);
+// Both are finished, and `Own` by clang. Idle lanes that it has in the same places are no risk of ours.
+Gate gateFor(Function &Planned, Function &Own);
 
 void addGate(Gate Kind, Function &Planned, Function &Otherwise);
 

@@ -21,14 +21,28 @@ static APInt wantedLanes(Instruction &I, unsigned Count) {
   return Wanted;
 }
 
-static APInt wantedInRegister(Instruction &I, FixedVectorType &T) {
-  unsigned Count = T.getNumElements();
-  return wantedLanes(I, Count).zext(std::max<unsigned>(PowerOf2Ceil(Count), 128 / T.getScalarSizeInBits()));
+static unsigned lanesInRegister(FixedVectorType &T) {
+  return std::max<unsigned>(PowerOf2Ceil(T.getNumElements()), 128 / T.getScalarSizeInBits());
 }
 
-bool hasIdleLanes(Instruction &I) {
-  auto *T = dyn_cast<FixedVectorType>(I.getType());
-  return T && T->isFPOrFPVectorTy() && signals(I) && !wantedInRegister(I, *T).isAllOnes();
+static FixedVectorType *vectorComputedBy(Instruction &I) {
+  return I.getType()->isFPOrFPVectorTy() && signals(I) ? dyn_cast<FixedVectorType>(I.getType()) : nullptr;
+}
+
+bool isPartlyEmpty(Instruction &I) {
+  FixedVectorType *T = vectorComputedBy(I);
+  return T && T->getNumElements() < lanesInRegister(*T);
+}
+
+bool isPartlyDropped(Instruction &I) {
+  FixedVectorType *T = vectorComputedBy(I);
+  return T && !wantedLanes(I, T->getNumElements()).isAllOnes();
+}
+
+bool isUnevenlyDropped(Instruction &I) {
+  if (!isPartlyDropped(I)) return false;
+  APInt Wanted = wantedLanes(I, vectorComputedBy(I)->getNumElements());
+  return Wanted.getBitWidth() % 2 || !Wanted.isSplat(2);
 }
 
 void fillIdleLanes(Function &F) {
@@ -37,8 +51,8 @@ void fillIdleLanes(Function &F) {
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     auto *T = dyn_cast<FixedVectorType>(I.getType());
     if (!T || !(Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv)) continue;
-    APInt Wanted = wantedInRegister(I, *T);
-    unsigned Count = T->getNumElements(), Full = Wanted.getBitWidth();
+    unsigned Count = T->getNumElements(), Full = lanesInRegister(*T);
+    APInt Wanted = wantedLanes(I, Count).zext(Full);
     if (Wanted.isAllOnes() || Wanted.isZero()) continue;
     SmallVector<int> Lanes;
     for (unsigned Lane = 0; Lane < Full; ++Lane) Lanes.push_back(Wanted[Lane] ? Lane : Wanted.countr_zero());

@@ -7,8 +7,12 @@
 namespace ccwrap {
 using namespace llvm;
 
-// Whether it is floating-point arithmetic that also runs on lanes which nobody wants.
-bool hasIdleLanes(Instruction &I);
+// Floating-point arithmetic in a vector that does not fill its register, and that of which a shuffle drops lanes.
+bool isPartlyEmpty(Instruction &I);
+bool isPartlyDropped(Instruction &I);
+
+// The same, but not simply every other lane, as in complex arithmetic at any width.
+bool isUnevenlyDropped(Instruction &I);
 
 // After all passes. The fences keep the code generator from taking the repeats out again.
 void fillIdleLanes(Function &F);

@@ -11,6 +11,9 @@
 
 namespace ccwrap {
 
+// A loop's property: it does guarded work only while traps are off.
+inline constexpr StringRef TestsMode = "ccwrap.tests-mode";
+
 // Whether it can raise a floating-point exception.
 bool signals(const Instruction &I);
 

@@ -2,6 +2,7 @@
 #include "Core/Loops.h"
 #include "Exact/FastMath.h"
 #include "Exact/Modes.h"
+#include "Pipeline/Order.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -21,13 +22,16 @@ static void pin(Use &Operand) {
   Operand.set(Pin);
 }
 
+static bool isAtRisk(Loop &L, const Plan &P) {
+  for (Loop *Around = &L; Around; Around = Around->getParentLoop())
+    if (findOptionMDForLoop(Around, TestsMode)) return false;
+  return any_of(P, [&](const Part &Each) {
+    return Each.Key == "passes" || Each.Key == "nests" || Each.Key == "jams" || is_contained(Each.Loops, nameOf(L));
+  });
+}
+
 void pinGuardedWork(Function &F, const Plan &P, FunctionAnalysisManager &FAM) {
-  auto Changes = [&](const Part &Each, int Name) {
-    return Each.Key == "passes" || (Each.Key == "nests" && Name < 0) ||
-           (Each.Key == "loops" && is_contained(Each.Loops, Name));
-  };
-  auto MayChange = [](const Part &Each) { return Each.Key == "passes" || Each.Key == "nests" || Each.Key == "loops"; };
-  if (none_of(P, MayChange) || !Mode::canRead(F) || isLoose(F)) return;
+  if (none_of(P, rewrites) || !Mode::canRead(F) || isLoose(F)) return;
   unpin(F, FAM);
   DominatorTree DT(F);
   LoopInfo All(DT);
@@ -36,7 +40,7 @@ void pinGuardedWork(Function &F, const Plan &P, FunctionAnalysisManager &FAM) {
   for (Instruction &I : instructions(F))
     if (Loop *L = isa<FCmpInst>(I) || !signals(I) ? nullptr : All.getLoopFor(I.getParent()); L && isGuarded(I, *L, DT))
       if (Use *Number = find_if(I.operands(), IsNumber); Number != I.op_end())
-        if (any_of(P, [&](const Part &Each) { return Changes(Each, nameOf(*L)); })) Operands.push_back(Number);
+        if (isAtRisk(*L, P)) Operands.push_back(Number);
   for (Use *Operand : Operands) pin(*Operand);
   if (!Operands.empty()) FAM.invalidate(F, PreservedAnalyses::none());
 }

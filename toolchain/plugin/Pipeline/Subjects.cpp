@@ -62,7 +62,7 @@ json::Object Subjects::widen(const json::Object &Order) {
   S.Wide = Shop.build(S.Source.Code, Alone, true, true, Left);
   if (!S.Wide) return json::Object{{"refusal", WouldRound}};
   json::Object Costs = costsOf(*S.Wide, FAM);
-  if (gateFor(*S.Wide) == Gate::RoundingAndTraps)
+  if (gateFor(*S.Wide, *S.Real) == Gate::RoundingAndTraps)
     Costs["call"] = Costs.getNumber("call").value_or(0) + TrapGatePrice;
   return Costs;
 }
@@ -176,8 +176,8 @@ void Subjects::build(Subject &S) {
 
 void Subjects::addDetours(Subject &S) {
   bool IsNarrowPlanned = S.Narrow && !isWideAlone(S.P) && any_of(S.P, rewrites);
-  Gate OfWide = S.Wide ? gateFor(*S.Wide) : Gate::None;
-  Gate OfNarrow = IsNarrowPlanned ? gateFor(*S.Narrow) : Gate::None;
+  Gate OfWide = S.Wide ? gateFor(*S.Wide, *S.Real) : Gate::None;
+  Gate OfNarrow = IsNarrowPlanned ? gateFor(*S.Narrow, *S.Real) : Gate::None;
   if (Plan None; IsNarrowPlanned && (OfWide != Gate::None || OfNarrow != Gate::None))
     S.Plain = S.IsPadded ? Shop.build(S.Source.Code, None, false, true, S.Left) : Copy(*S.Real, FAM);
   Function &Own = S.Plain ? *S.Plain : *S.Real;

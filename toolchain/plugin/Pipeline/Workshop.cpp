@@ -11,6 +11,7 @@
 #include "Exact/Pins.h"
 #include "Exact/Wraps.h"
 #include "Hints/Hints.h"
+#include "Wide/Trips.h"
 #include "Wide/Wide.h"
 #include "Worth/Unaided.h"
 #include "Worth/Work.h"
@@ -137,8 +138,10 @@ void Workshop::runLastPasses(Function &F, const Plan &P) {
   keepWrapsScalar(F);
   FAM.clear(F, F.getName());
   Mode Twins;
+  bool HasVectorised = false;
   auto Before = [&](StringRef Next) {
     Twins.release();
+    if (std::exchange(HasVectorised, Next == Vectoriser)) pairUpVectorTrips(F, FAM);
     if (Next == Vectoriser)
       unpin(F, FAM), keepOrder(F, FAM), Twins.guard(F, FAM);
     else

@@ -91,8 +91,7 @@ struct WideRecipe {
     for (IntrinsicInst *Call : Roundings) roundExactly(*Call);
     StringRef Features = F.getFnAttribute("target-features").getValueAsString();
     F.addFnAttr("target-features", (Features + (Features.empty() ? "" : ",") + Target::of(F).WideFeatures).str());
-    // Otherwise a loop would need four times as many elements as clang's before any vector code runs.
-    F.addFnAttr(ShortLoops);
+    F.addFnAttr(OneVector);
   }
 };
 

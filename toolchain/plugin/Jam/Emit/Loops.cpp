@@ -1,5 +1,6 @@
 #include "Jam/Emit/Loops.h"
 #include "Analysis/Formula.h"
+#include "Core/Loops.h"
 #include "Exact/Modes.h"
 #include "Jam/Emit/Blocks.h"
 #include "Jam/Emit/Scopes.h"
@@ -99,7 +100,8 @@ private:
     for (PHINode &Phi : N.L.getHeader()->phis())
       Next.Values.push_back(Emitter.scalar(Phi.getIncomingValueForBlock(Latch), Lanes - 1));
     addIncoming(Current, End, Next);
-    B.CreateCondBr(atLeast(Next.Remaining, Lanes), Body, Done);
+    MDNode *ID = makePostTransformationMetadata(B.getContext(), nullptr, {}, property(B.getContext(), TestsMode));
+    B.CreateCondBr(atLeast(Next.Remaining, Lanes), Body, Done)->setMetadata(LLVMContext::MD_loop, ID);
 
     B.SetInsertPoint(Done);
     B.CreateCondBr(atLeast(Next.Remaining, 1), After, Exit);

@@ -1,11 +1,12 @@
-; What a wide loop leaves over goes to a narrower one, as far as clang's own loop would have taken it in vectors.
+; A wide loop takes two vectors a trip, and then one if that many elements are left. No narrower vector follows.
 ; RUN: %ccwrap -passes='ccwrap<clone value=avx2; finish>' %s | FileCheck %s
 
 target triple = "x86_64-unknown-linux-gnu"
 
 ; CHECK-LABEL: define internal void @fill.avx2(
-; CHECK: store <8 x float>
-; CHECK: store <4 x float>
+; CHECK: icmp ult i64 %n, 8
+; CHECK-COUNT-3: store <8 x float>
+; CHECK-NOT: store <
 ; CHECK-LABEL: define internal void @fill.base(
 define void @fill(ptr %a, i64 %n) {
 entry:
