@@ -90,6 +90,26 @@ def test_a_function_that_sets_the_mode_is_left_to_clang(project):
     assert found["integers"]["plan"] == {"clone": "avx2"}
 
 
+def test_padding_folds_no_constant_that_clang_rounds_at_run_time(each_clang):
+    each_clang.write("a.c", """#include <fenv.h>
+        __attribute__((noinline)) float f(int n, float *restrict a, float *restrict c) {
+            float grid[36][64];
+            for (int i = 0; i < 36; i++) for (int j = 0; j < 36; j++) grid[i][j] = a[i + j];
+            for (int i = 0; i < n; i++)
+                for (int j = 0; j < n; j++) c[j * 40 + i] = ((i & 1 ? .1f : .3f) * .7f + .9f) * a[j * 40 + i];
+            return grid[n][n];
+        }""")  # fmt: skip
+    each_clang.write("main.c", """#include <fenv.h>
+        float f(int, float *, float *), a[1600], c[1600];
+        int main(void) {
+            for (int i = 0; i < 1600; i++) a[i] = 1;
+            for (int up = 0; up < 2; up++)
+                fesetround(up ? FE_UPWARD : FE_DOWNWARD), f(9, a, c), __builtin_printf("%a %a ", c[0], c[1]);
+        }""")  # fmt: skip
+    each_clang.lock(f="pad = 8", main="")
+    each_clang.assert_same_results("a.c", "main.c")
+
+
 def test_an_array_is_not_padded_where_a_minus_could_move(project):
     text = "static double a[64][64]; double f(int n) { for (int i = 1; i < n; i++) a[i][n] OP a[i - 1][n] * a[i][1]; return a[n][n]; }"
     project.write("a.c", text + "void g(int i, int j) { a[i][j] = i; }")

@@ -163,6 +163,16 @@ class Trial:
                     outcome.wrong[name] = f"{own} for {theirs} {_MODES[mode]}{where}"
                 break
 
+    def _compare_processors(self, ours: Printed, plain: Printed, outcome: Outcome) -> None:
+        """Fast math leaves integers alone. So where only a wide copy of such a kernel agrees with -O0, clang is wrong."""
+        emulated = self._emulated()
+        for name in (name for name in plain if emulated[name][0] != ours[name][0]):
+            is_clangs = ours[name][1] == "-" and emulated[name][0] == plain[name][0]
+            if is_clangs and ours[name][0] == self._unoptimised[name][0]:
+                outcome.clang_wrong += 1
+            else:
+                outcome.wrong[name] = f"{emulated[name][0]} for {ours[name][0]} by default without AVX2"
+
     def under(self, plans: Plans) -> Outcome:
         """A fallback, a crash and a hang are all wrong."""
         expected, needed = self._plain
@@ -175,8 +185,7 @@ class Trial:
             if added and not self.setting.machine:
                 outcome.wrong[_WHOLE_FILE] = f"it needs {', '.join(sorted(added))}"
             if self.setting.is_loose:  # one binary must still give one result
-                steady = {name: ours[name] for name in expected}
-                self._compare(self._emulated(), steady, " without AVX2", outcome)
+                self._compare_processors(ours, expected, outcome)
                 return outcome
             if self.setting.is_emulated:
                 self._compare(self._emulated(), expected, " without AVX2", outcome)

@@ -33,10 +33,10 @@ Copy Workshop::build(const Copy &Source, Plan &P, bool Wide, bool IsNeeded, Decl
     if (declineScalar(*Code, Source, P, Wide, Left)) continue;
     bool IsRewritten = any_of(P, rewrites);
     if (!IsNeeded && !IsRewritten) break;
-    if (!(Wide || IsRewritten) || needsOneOrder(*Code, P) || !Numbers(*Source).areRoundedIn(*Code)) return Code;
+    if (needsOneOrder(*Code, P) || !Numbers(*Source).areRoundedIn(*Code)) return Code;
     if (!std::exchange(Hides, true)) continue;
     auto Last = find_if(reverse(P), rewrites);
-    if (Last == P.rend()) break;
+    if (Last == P.rend()) return Wide ? Copy() : std::move(Code); // a padded array's user must be replaced
     Left.add(*Last, WouldRound);
     P.erase(std::next(Last).base());
   }
