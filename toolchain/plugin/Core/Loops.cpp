@@ -25,6 +25,10 @@ void change(Loop &L, ArrayRef<MDNode *> Added, ArrayRef<StringRef> Removed) {
   L.setLoopID(makePostTransformationMetadata(L.getHeader()->getContext(), L.getLoopID(), Removed, Added));
 }
 
+bool anyInstruction(const Loop &L, function_ref<bool(Instruction &)> Wanted) {
+  return any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, Wanted); });
+}
+
 DenseMap<const BasicBlock *, int> placesOf(const Function &F) {
   DenseMap<const BasicBlock *, int> Places;
   for (const BasicBlock &Block : F) Places.try_emplace(&Block, Places.size());

@@ -110,7 +110,7 @@ void Mode::guard(Function &F, FunctionAnalysisManager &FAM) {
   {
     auto &LI = FAM.getResult<LoopAnalysis>(F);
     for (Loop *L : LI.getLoopsInPreorder())
-      if (L->isInnermost() && L->isSafeToClone() && keeps(*L) && !isVectorised(*L) && has(*L, signals))
+      if (L->isInnermost() && L->isSafeToClone() && keeps(*L) && !isVectorised(*L) && anyInstruction(*L, signals))
         Headers.push_back(L->getHeader());
   }
   for (BasicBlock *Header : Headers)
@@ -130,11 +130,7 @@ void Mode::release() {
   }
 }
 
-bool Mode::has(Loop &L, function_ref<bool(Instruction &)> Wanted) {
-  return any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, Wanted); });
-}
-
-bool Mode::keeps(Loop &L) { return !has(L, mayChangeMode); }
+bool Mode::keeps(Loop &L) { return !anyInstruction(L, mayChangeMode); }
 
 BranchInst *Mode::addTwin(const Site &S) {
   Value *Usual = isDefault(S);

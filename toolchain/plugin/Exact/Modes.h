@@ -51,7 +51,6 @@ private:
 
   static bool isVectorised(Loop &L) { return findOptionMDForLoop(&L, Vectorised); }
 
-  static bool has(Loop &L, function_ref<bool(Instruction &)> Wanted);
   static bool keeps(Loop &L);
   static BranchInst *addTwin(const Site &S);
 };

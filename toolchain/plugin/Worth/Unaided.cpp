@@ -7,10 +7,6 @@ namespace ccwrap {
 
 static constexpr StringRef MadeFor = "ccwrap.made-for";
 
-static bool anyInstruction(const Loop &L, function_ref<bool(Instruction &)> Wanted) {
-  return any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, Wanted); });
-}
-
 static bool hasVector(Instruction &I) {
   return I.getType()->isVectorTy() || any_of(I.operands(), [](Value *V) { return V->getType()->isVectorTy(); });
 }
