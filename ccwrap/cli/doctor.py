@@ -1,4 +1,4 @@
-"""Check the settings, packages, toolchain, plugin, models, cache, lock file and OpenCL, with each fault's fix.
+"""Check the settings, packages, toolchain, plugin, models, cache, lock file, profile and OpenCL, with fixes.
 
 example: ccwrap doctor --fix
 """
@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ccwrap import __version__
-from ccwrap.core import config, extras, files, lock, processes
+from ccwrap.core import config, extras, files, lock, processes, profile
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Detour, UserError
 from ccwrap.core.plugin import Plugin
@@ -191,6 +191,15 @@ class Checks:
         locked = path and lock.read(path)
         return f"{path}, entries: {len(locked.entries) + len(locked.files)}" if locked else "none"
 
+    def profile(self) -> str:
+        if not (path := config.find_upward(config.PROFILE_NAME)):
+            return "none"
+        if not self.settings.profile:
+            raise Loss(f"{path} is ignored: it is turned off by {self.settings.given['profile'][1]}")
+        if why := (found := profile.read(path)).unfit_for(self.toolchain.version):
+            raise Loss(f"{path} is ignored: {why}; run `ccwrap tune` again")
+        return f"{path}, functions: {len(found.functions)}; `ccwrap tune --check` says how much of it matches"
+
 
 def run(options: argparse.Namespace) -> int:
     checks = Checks(options.fix, options.prefix)
@@ -199,7 +208,7 @@ def run(options: argparse.Namespace) -> int:
         [checks.settings_],
         [checks.python, checks.clang, checks.cxx, checks.opt, checks.plugin, checks.launcher, checks.lld,
          checks.libclang],
-        [checks.model, checks.opencl], [checks.cache, checks.server], [checks.lock],
+        [checks.model, checks.opencl], [checks.cache, checks.server], [checks.lock], [checks.profile],
     ]  # fmt: skip
     for group in groups:
         for check in group:

@@ -12,7 +12,7 @@ from ccwrap.core.config import Settings
 from ccwrap.core.errors import BYPASS_REASONS, FALLBACK_REASONS, UNCACHED_REASONS
 from ccwrap.driver import counters
 
-_TOTALS = ("hits", "misses", "planned_functions", "abstained_functions")
+_TOTALS = ("hits", "misses", "planned_functions", "abstained_functions", "profiled_functions")
 _GROUPS = {"uncached": UNCACHED_REASONS, "bypassed": BYPASS_REASONS, "fallbacks": FALLBACK_REASONS}
 
 

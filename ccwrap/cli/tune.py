@@ -1,4 +1,4 @@
-"""Search for better plans by measuring your own workload, and keep them in ccwrap.lock.
+"""Profile your own workload and search for better plans on it, and keep them in ccwrap.profile and ccwrap.lock.
 
 example: ccwrap tune --budget 10m --build 'make -B' --run './app input.dat'
 """
@@ -20,10 +20,12 @@ from ccwrap.core.errors import UserError
 
 if TYPE_CHECKING:
     from ccwrap.measure.estimate import Estimate
+    from ccwrap.tune.build import Build
     from ccwrap.tune.tuning import Outcome
     from ccwrap.tune.workload import Workload
 
 _TALLIES = ("measured", "resumed", "identical")
+_LEAST_MATCHING = 0.9  # of a profile's counts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,14 +40,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     table.add_argument("--objective", help="time, size or energy")
     table.add_argument("--meter", metavar="COMMAND", help="prints the joules used so far")
     table.add_argument("--clock", metavar="REGEX", help="finds the time that the run prints, as one on a board does")
-    table.add_argument("--budget", metavar="SECONDS", help="600 by default; 90s and 10m are understood")
+    table.add_argument("--budget", metavar="SECONDS", help="600 by default, or as 90s or 10m; 0 only takes the profile")
     table.add_argument("--overlap", action=argparse.BooleanOptionalAction, help="let two runs go on at once")
     parser.add_argument("--estimate-energy", action="store_true", help="tune for energy as estimated from times")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the trials over this Dask cluster")
     parser.add_argument("--trials", type=int, default=math.inf, metavar="N", help="end the search after N new trials")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fresh", action="store_true", help="do not resume from the history")
-    parser.add_argument("--check", action="store_true", help="only build, and fail if an entry of the lock is stale")
+    parser.add_argument("--check", action="store_true", help="only build, and fail if an entry or the profile is stale")
     parser.add_argument("--prune", action="store_true", help="only build, and remove the stale entries")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -57,8 +59,33 @@ def _in_words(estimate: Estimate, objective: str) -> str:
     return f"{estimate.speedup:.3f}x {kind} (95% interval {estimate.low:.3f} to {estimate.high:.3f})"
 
 
+def _print_profile(outcome: Outcome, path: Path) -> None:
+    found = outcome.profile
+    for name, label in ("gain", "profile"), ("second input", "profile, on the second input"):
+        if name in found.estimates:
+            print(f"{label}: {_in_words(found.estimates[name], outcome.objective)}")
+    if found.is_written:
+        print(f"wrote {path}; commit it")
+    elif found.refusal and outcome.objective != "size":
+        print(f"no new profile: {found.refusal}")
+
+
+def _print_next_steps(outcome: Outcome) -> None:
+    from ccwrap.tune import thin
+
+    if outcome.unsearched:
+        whole, waiting = outcome.unsearched
+        line = (
+            f"not searched: {whole:.0%} of the time, with {waiting:.0%} in hot functions that the search did not reach"
+        )
+        print(f"{line}; run the same command again, and it goes on")
+    if gain := outcome.profile.estimates.get("thin"):
+        print(f"ThinLTO makes clang's build {_in_words(gain, outcome.objective)}; add {thin.FLAGS}, and tune again")
+
+
 def _print(outcome: Outcome, lock: Path) -> None:
     verdict, counts = outcome.verdict, outcome.counts
+    _print_profile(outcome, lock.with_name(config.PROFILE_NAME))
     print(
         f"trials: {counts['measured']} new ({counts['identical']} not run, as identical), {counts['resumed']} resumed"
     )
@@ -74,15 +101,18 @@ def _print(outcome: Outcome, lock: Path) -> None:
         name = "best found" if verdict.refusal and name == "gain" else name
         print(f"{name}: {_in_words(estimate, outcome.objective)}")
     if verdict.refusal:
-        print(f"no gain: {verdict.refusal}; {lock.name} is {'unchanged' if lock.exists() else 'not written'}")
+        state = "unchanged" if lock.exists() else "not written"
+        print(f"no {'further ' * outcome.profile.is_written}gain: {verdict.refusal}; {lock.name} is {state}")
     else:
         how = (
             f"{verdict.size} bytes now" if outcome.objective == "size" else f"confirmed over {verdict.layouts} layouts"
         )
-        print(f"wrote {lock} ({how}); commit it, and rebuild from clean")
+        print(f"wrote {lock} ({how}); commit it")
+    _print_next_steps(outcome)
 
 
 def _as_data(outcome: Outcome) -> dict[str, object]:
+    found = {name.replace(" ", "_"): asdict(each) for name, each in outcome.profile.estimates.items()}
     return {
         "objective": outcome.objective,
         "no_gain": outcome.verdict.refusal or None,
@@ -91,22 +121,38 @@ def _as_data(outcome: Outcome) -> dict[str, object]:
         "files": [{"file": entry.file, "plan": entry.plan.to_data()} for entry in outcome.files],
         "trials": {**dict.fromkeys(_TALLIES, 0), **outcome.counts},
         "reproducers": list(map(str, outcome.reproducers)),
+        "thin_lto": found.pop("thin", None),
+        "profile": {
+            "written": outcome.profile.is_written,
+            "refusal": outcome.profile.refusal or None,
+            "estimates": found,
+        },
+        "unsearched": outcome.unsearched and outcome.unsearched[0],
     }
 
 
 def _check(options: argparse.Namespace, workload: Workload, settings: Settings) -> int:
-    from ccwrap.tune import locking, workspace
+    from ccwrap.tune import guidance, locking, workspace
+    from ccwrap.tune.linking import Linker
 
-    locked = locking.read(workload.lock)
-    stale, unused = {}, {}
-    if count := len(locked.entries) + len(locked.files):
+    locked, counts = locking.read(workload.lock), guidance.of_tree(workload.root, settings)
+    stale, unused, matching, unfit = {}, {}, 1.0, ""
+    if (count := len(locked.entries) + len(locked.files)) or counts:
         with workspace.built(workload, settings, Path(options.prefix, "bin")) as space:
-            stale, unused = locking.stale(locked, space.build), locking.unused(locked, space.build)
+            build = space.build
+            if counts:
+                unfit = counts.unfit_for(build.toolchain.version)
+                matching = (
+                    0 if unfit else counts.share_of({key for each in build.compiles.values() for key in each.keys})
+                )
+            if count:
+                build = guidance.guided(build, counts, settings, Linker(build.toolchain, space.scratch))
+                stale, unused = locking.stale(locked, build), locking.unused(locked, build)
     if options.prune and stale:
         locking.update(workload.lock, [], stale)
     if options.json:
         rows = [{"line": e.line, "name": e.name, "file": e.file, "reason": why} for e, why in stale.items()]
-        print(json.dumps({"entries": count, "stale": rows}, indent=2))
+        print(json.dumps({"entries": count, "stale": rows} | ({"profile": matching} if counts else {}), indent=2))
     else:
         for entry, why in stale.items():
             print(f"{workload.lock}:{entry.line}: {entry.name} is stale: {why}")
@@ -115,18 +161,30 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
         advice = "; removed" if options.prune else "; run `ccwrap tune` again, or `ccwrap tune --prune`"
         summary = f"entries: {count}, stale: {len(stale)}{advice if stale else ''}"
         print(summary if workload.lock.exists() else f"there is no {workload.lock}")
-    return int(bool(stale) and not options.prune)
+        if counts:
+            state = (
+                f"is ignored: {unfit}"
+                if unfit
+                else f"matches the code with {math.floor(100 * matching)}% of its counts"
+            )
+            print(
+                f"{workload.root / config.PROFILE_NAME} {state}"
+                + "; run `ccwrap tune` again" * (matching < _LEAST_MATCHING)
+            )
+    return int(bool(stale or matching < _LEAST_MATCHING) and not options.prune)
 
 
 def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -> Outcome:
     from ccwrap.core.progress import Countdown
     from ccwrap.measure import cluster
-    from ccwrap.tune import locking, runs, sizing, worker, workspace
+    from ccwrap.tune import guidance, locking, runs, sizing, worker, workspace
     from ccwrap.tune.tuning import Tuning
 
     locked = locking.read(workload.lock)
-    if (present := config.find_upward(config.LOCK_NAME)) and Path(present) != workload.lock:
-        raise UserError(f"builds here use {present}, and tune would write {workload.lock}; put ccwrap.toml beside it")
+    guidance.of_tree(workload.root, settings)  # to stop before the build if it is damaged
+    for own in workload.lock, workload.root / config.PROFILE_NAME:
+        if (present := config.find_upward(own.name)) and Path(present) != own:
+            raise UserError(f"builds here use {present}, and tune would write {own}; put ccwrap.toml beside it")
     runs.gauge_for(workload, workload.root)  # to stop before the build if there is none
     with contextlib.ExitStack() as stack:
         progress = stack.enter_context(Countdown(workload.budget))
@@ -135,13 +193,19 @@ def _tune(options: argparse.Namespace, workload: Workload, settings: Settings) -
             stack.callback(workers.everywhere, worker.tidy)
         progress.show("building")
         space = stack.enter_context(workspace.built(workload, settings, Path(options.prefix, "bin")))
-        for entry, why in locking.stale(locked, space.build).items():
-            progress.say(f"{workload.lock}:{entry.line}: {entry.name} is stale, and ignored: {why}")
+
+        def list_stale(build: Build) -> None:
+            for entry, why in locking.stale(locked, build).items():
+                progress.say(f"{workload.lock}:{entry.line}: {entry.name} is stale, and ignored: {why}")
+
         try:
             if owners := sizing.compiles(workload, settings, space.build):
+                list_stale(space.build)
                 search = sizing.Sizing(workload, settings, space, progress, owners)
                 return search.run(workers, options.seed, options.trials, options.fresh)
-            return Tuning(workload, settings, space, progress, options.fresh).run(workers, options.seed, options.trials)
+            tuning = Tuning(workload, settings, space, progress, options.fresh)
+            list_stale(tuning.space.build)
+            return tuning.run(workers, options.seed, options.trials)
         except KeyboardInterrupt:
             progress.say("interrupted; finished trials are kept, and the same command resumes")
             raise

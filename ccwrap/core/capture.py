@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from ccwrap.core import channel, processes
 
-_ORDERS = b"\n".join([channel.TEXT, channel.GO, channel.TEXT, channel.BITCODE, channel.GO, b""])
-
 
 class Capture(NamedTuple):
     front: bytes
@@ -24,9 +22,11 @@ class Capture(NamedTuple):
         timeout: float,
         cwd: str | os.PathLike[str] | None = None,
         env: Mapping[str, str] | None = None,
+        profile: bytes = b"",
     ) -> Capture:
-        """Raises as `processes.check` does."""
+        """`profile` is the order that applies one. Raises as `processes.check` does."""
         environment = {**os.environ, **(env or {}), **channel.STREAMS}
-        written = processes.check([*argv, f"-fpass-plugin={plugin}"], timeout, _ORDERS, cwd, environment)
-        _, front, _, inlined, bitcode = channel.messages(written, 5)
+        orders = [channel.TEXT, channel.GO, *filter(None, [profile]), channel.TEXT, channel.BITCODE, channel.GO, b""]
+        written = processes.check([*argv, f"-fpass-plugin={plugin}"], timeout, b"\n".join(orders), cwd, environment)
+        _, front, *_, inlined, bitcode = channel.messages(written, 5 + bool(profile))
         return cls(front, inlined, bitcode)

@@ -10,7 +10,9 @@ from ccwrap.core.errors import Fallback
 VARIABLE, RESUME_VARIABLE = "CCWRAP_CHANNEL", "CCWRAP_RESUME"
 STREAMS = {VARIABLE: "-"}  # the orders are the standard input, and the messages the standard output
 MARK = b"\0ccwrap\0"  # in clang's messages, where the front end's end
-GO, SKIP, TEXT, BITCODE, OUTLINE = (b'{"order":"%s"}' % verb for verb in b"go skip text bitcode outline".split())
+GO, SKIP, TEXT, BITCODE, OUTLINE, KEYS = (
+    b'{"order":"%s"}' % verb for verb in b"go skip text bitcode outline keys".split()
+)
 
 
 class Closed(Exception):

@@ -10,6 +10,7 @@ from ccwrap.core.spelling import unknown
 
 FILE_NAME = "ccwrap.toml"
 LOCK_NAME = "ccwrap.lock"
+PROFILE_NAME = "ccwrap.profile"
 _READER = os.path.join(os.path.dirname(__file__), "config_file.py")
 _TRUTH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "false", "off", "no"), False)
 _OBJECTIVES = ("auto", "speed", "size", "energy")
@@ -30,6 +31,7 @@ DEFAULTS = {
     "plugin": "true",
     "ast": "false",
     "clones": "true",
+    "profile": "true",
     "reassociate": "",
     "server": "true",
     "server_idle": "120",
@@ -134,7 +136,7 @@ class Settings:
         self.coarsen = int(self._one_of("coarsen", ("0", "2", "4", "8", "16", "32")))
         self.exclude = self.given["exclude"][0].replace(",", " ").split()
         self.plugin, self.server, self.strict = map(self._truth, ("plugin", "server", "strict"))
-        self.ast, self.clones = self._truth("ast"), self._truth("clones")
+        self.ast, self.clones, self.profile = map(self._truth, ("ast", "clones", "profile"))
         self.reassociate = self._truth("reassociate") if self.given["reassociate"][0] else None  # as the lock says
         self.server_idle, self.timeout = self._seconds("server_idle"), self._seconds("timeout")
 

@@ -27,7 +27,7 @@ class _Compile:
 
     def __init__(self, context: Context, source: Source, cache: ObjectCache) -> None:
         self.source, self.cache = source, cache
-        self.talk = Conversation(context, context.request(source.name))
+        self.talk = Conversation(context, source.name)
         self.key: str | None = None
         self.cached: bytes | None = None
         self.front = b""  # for size
@@ -89,7 +89,7 @@ class Compilation:
         start = time.monotonic()
         run, talks = linking.link(self.context, self.command)
         for talk in () if run.status else talks:
-            self._note("", talk.planned, talk.functions)
+            self._note("", talk.planned, talk)
         self._count("misses", not run.status)
         self._count("uncached.link", not run.status)
         self.own_seconds = max(time.monotonic() - start - sum(talk.seconds for talk in talks), 0)
@@ -112,10 +112,11 @@ class Compilation:
     def _count(self, name: str, amount: int = 1) -> None:
         self.counts[name] = self.counts.get(name, 0) + amount
 
-    def _note(self, source: str, done: dict[str, str], functions: int) -> None:
+    def _note(self, source: str, done: dict[str, str], talk: Conversation) -> None:
+        self._count("profiled_functions", len(talk.guided))
         self._count("planned_functions", len(done))
-        self._count("abstained_functions", functions - len(done))
-        self.planned += [(source, name) for name in done]
+        self._count("abstained_functions", talk.functions - len(done))
+        self.planned += [(source, name) for name in dict.fromkeys([*done, *talk.guided])]
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
 
     def _object(self, source: Source) -> clang.Run:
@@ -145,7 +146,7 @@ class Compilation:
         self.own_seconds += time.monotonic() - start - talk.seconds
         self.unfinished = [source.output]
         is_silent = _is_only_a_count(made.run.late)
-        if talk.planned and (made.may_warn or not is_silent) and (run := source.plain()).status:
+        if (talk.planned or talk.guided) and (made.may_warn or not is_silent) and (run := source.plain()).status:
             return run  # what the code generator says of copies is not what it says of clang's own code
         final = self._finished(source, made, content)
         if final is not content or made.output != source.output or run is not made.run:
@@ -166,7 +167,7 @@ class Compilation:
             self._count("bypassed.too-large")
             return content
         if not talk.text:
-            self._note(source.name, talk.planned, talk.functions)
+            self._note(source.name, talk.planned, talk)
             return content
         from ccwrap.program.tools import Tools
 
@@ -187,5 +188,5 @@ class Compilation:
         from ccwrap.driver import trials
 
         built, done = trials.build(tools, talk.text, talk.bitcode, talk.later, content) if talk.later else (b"", {})
-        self._note(source.name, done, talk.functions)
+        self._note(source.name, done, talk)
         return built or content

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ccwrap.core import config, files, installation
+from ccwrap.core import config, files, installation, memo
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.plugin import Plugin
@@ -58,6 +58,21 @@ class Context:
             is_link=is_link,
         )
 
+    def profile(self, request: Request, source: str) -> bytes:
+        """The order for the plugin, if a profile applies. It is remembered, since json is slow to import."""
+        path = self.settings.profile and not self.for_size and config.find_upward(config.PROFILE_NAME, source)
+        if not path:
+            return b""
+
+        def order() -> str:
+            from ccwrap.core import profile
+
+            found = profile.read(path)
+            return "" if found.unfit_for(request.compiler) else found.order(request.excludes).decode()
+
+        question = str((path, request.major, request.excluded))
+        return memo.recall(self.settings.dir, question, files.digest_of(path) + self.installation, order).encode()
+
     def identity(self, source: str) -> str:
         """Changes whenever the same IR and flags might get another plan or another object."""
         request = self.request(source)
@@ -68,4 +83,5 @@ class Context:
         plugin = self.plugin.identity if self.settings.plugin and self.plugin.available else ""
         switches = str((request.clones, request.reassociate, request.for_size, self.settings.ast))
         switches += str((request.candidates, request.excluded))
-        return files.digest(self.installation, self.toolchain.identity, plugin, lock, request.source, switches)
+        decided = lock, self.profile(request, source), request.source, switches
+        return files.digest(self.installation, self.toolchain.identity, plugin, *decided)

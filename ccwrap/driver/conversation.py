@@ -7,7 +7,6 @@ import time
 from ccwrap.core import channel
 from ccwrap.driver import client
 from ccwrap.driver.context import Context
-from ccwrap.predict.request import Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +19,10 @@ _PATIENCE = 10  # times as long as clang's own work has taken, since a large fil
 class Conversation:
     """From the point after inlining. `job` gives the -cc1 line, for reading the AST."""
 
-    def __init__(self, context: Context, request: Request) -> None:
-        self.context, self.request = context, request
+    def __init__(self, context: Context, source: str, is_link: bool = False) -> None:
+        self.context, self.request = context, context.request(source, is_link)
+        self._profile = context.profile(self.request, source)
+        self.guided: list[str] = []  # the functions whose code the profile has changed
         self.functions = 0
         self.planned: dict[str, str] = {}  # in words, by function
         self.later = b""  # decisions that take trial compiles, and so wait for clang's own object
@@ -66,6 +67,8 @@ class Conversation:
     def after_inlining(self, line: channel.Line, facts: list[str], job: Job | None = None) -> float | None:
         """Returns the seconds that the code generator may take."""
         self.functions, self._allowed, start = int(facts[0]), self.timeout, time.monotonic()
+        if self._profile:
+            self.guided = self._ask(line, self._profile).decode("utf-8", "surrogateescape").split("\0")[1:]
         keeps = self.request.for_size and not self.request.is_link
         if not keeps and (self.request.lock or (facts[1] == "1" and not self.request.for_size)):
             outline = self._ask(line, channel.OUTLINE)

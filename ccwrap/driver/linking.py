@@ -17,7 +17,11 @@ from ccwrap.program.module import MERGED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ccwrap.driver.session import Talk
+
+    Profiles = Callable[[str], bytes]  # a source's order, as `Context.profile` gives it
 
 
 def linker_options(plugin: str, identity: str) -> list[str]:
@@ -67,20 +71,24 @@ def link(context: Context, command: Command) -> tuple[clang.Run, list[Conversati
 
     def converse(line: channel.Line) -> float | None:
         facts, (name, module) = line.event()
-        talks.append(talk := Conversation(context, context.request(source_of(name, module), is_link=True)))
+        talks.append(talk := Conversation(context, source_of(name, module), is_link=True))
         return talk.after_inlining(line, facts)
 
     options = linker_options(context.plugin.path(), context.identity(command.source))
     return _with_plugin([context.toolchain.clang, *command.arguments], options, converse), talks
 
 
-def captured(argv: list[str], plugin: str) -> tuple[clang.Run, list[tuple[str, Capture]]]:
+def captured(
+    argv: list[str], plugin: str, profile: Profiles = lambda _: b""
+) -> tuple[clang.Run, list[tuple[str, Capture]]]:
     """A link with no plan, and each module's source and IR after inlining. No ThinLTO cache may hide one."""
     modules = []
 
     def converse(line: channel.Line) -> None:
         _, (name, module) = line.event()
-        modules.append((source_of(name, module), Capture(b"", line.ask(channel.TEXT), line.ask(channel.BITCODE))))
+        if order := profile(source := source_of(name, module)):
+            line.ask(order)
+        modules.append((source, Capture(b"", line.ask(channel.TEXT), line.ask(channel.BITCODE))))
         line.tell(channel.GO)
 
     run = _with_plugin(argv, linker_options(plugin, os.urandom(8).hex()), converse)

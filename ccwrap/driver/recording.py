@@ -79,9 +79,9 @@ def _link(folder: str, argv: list[str], lto: tuple[Toolchain, Command] | None) -
         for source, capture in modules if lto else ():
             assert lto
             step = linking.job_for(*lto)
-            _, content = Tools(lto[0], step, _TIMEOUT).compile(capture.bitcode, [], resumes=True)
+            (keys,), content = Tools(lto[0], step, _TIMEOUT).compile(capture.bitcode, [channel.KEYS], resumes=True)
             listed = [*step.options, "-o", step.output, *step.input[:2], source]
-            objects.append(_module(folder, lto[0], listed, lto[1].for_size, capture, content, is_linked=True))
+            objects.append(_module(folder, lto[0], listed, lto[1].for_size, capture, keys, content, is_linked=True))
         _write(folder, "link", record | {"modules": objects, "plugin": plugin})
     return run
 
@@ -98,6 +98,7 @@ def _module(
     argv: list[str],
     for_size: bool,
     capture: Capture,
+    keys: bytes,
     content: bytes,
     is_linked: bool = False,
 ) -> str:
@@ -110,6 +111,7 @@ def _module(
         "argv": list(map(_from_anywhere, argv)),
         "for_size": for_size,
         "is_linked": is_linked,
+        "keys": "" if for_size else keys.decode(),
         "lock": config.find_upward(config.LOCK_NAME, source),
         "ir": _keep(folder, capture.inlined),
         "bitcode": _keep(folder, capture.bitcode),
@@ -128,12 +130,12 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
         front = line.ask(channel.TEXT)
         line.tell(channel.GO)
         line.event()
-        captures.append(Capture(front, line.ask(channel.TEXT), line.ask(channel.BITCODE)))
+        captures.append((Capture(front, line.ask(channel.TEXT), line.ask(channel.BITCODE)), line.ask(channel.KEYS)))
         line.tell(channel.GO)
 
     run = ListedSource(step, step.output, folder).compile(step.output, Plugin(toolchain).path(), converse)
     if not run.status:
-        _module(folder, toolchain, argv, for_size, captures[0], files.read(step.output))
+        _module(folder, toolchain, argv, for_size, *captures[0], files.read(step.output))
     return run
 
 
@@ -151,6 +153,8 @@ def run(folder: str, settings: Settings, toolchain: Toolchain, command: Command)
     bypass = obstacle(command, settings, toolchain)
     if bypass and (command.sources or bypass.reason == "linker") and bypass.reason not in ("no-object", "lto"):
         _write(folder, "bypass", {"source": os.path.realpath(command.source), "reason": str(bypass)})
+    for source in command.sources if command.lto else ():
+        _write(folder, "bitcode", {"source": os.path.realpath(source)})
     if bypass and not command.links:
         return
     steps = linking.steps([toolchain.clang, *command.arguments])

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ccwrap.core.errors import UserError
@@ -64,12 +64,11 @@ class Rapl:
 class Meter:
     """A command that prints the joules used so far. It is read before and after each run."""
 
-    def __init__(self, command: str, cwd: Path) -> None:
-        self.command = command
-        self.cwd = cwd
+    def __init__(self, command: str, cwd: Path, environment: Mapping[str, str] = os.environ) -> None:
+        self.command, self.cwd, self.environment = command, cwd, environment
 
     def read(self) -> float:
-        done = execute(self.command, self.cwd, os.environ, 30)
+        done = execute(self.command, self.cwd, self.environment, 30)
         if done.status != 0:
             raise UserError(f"the meter `{self.command}` {done.ending}\n{done.tail}".rstrip())
         number = re.fullmatch(rb"\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*J?\s*", done.stdout)

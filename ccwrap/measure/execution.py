@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ccwrap.core import processes
+from ccwrap.measure import activity
 
 _MAX_OUTPUT = 1 << 30  # a miscompiled loop may print for ever
 _running: set[int] = set()  # the process groups of the commands under way
@@ -26,6 +27,19 @@ class Execution:
     stderr: bytes
     seconds: float
     cpu_seconds: float
+    glances: tuple[int, ...] = ()  # if it was watched: at each, the number of its threads that wanted a core
+
+    @property
+    def waiting_seconds(self) -> float:
+        """For input, output or a timer. Time in the queue for a core is not the command's own."""
+        return max(
+            0, min(self.seconds - self.cpu_seconds, self.seconds * self.glances.count(0) / (len(self.glances) or 1))
+        )
+
+    @property
+    def threads(self) -> float:
+        """That wanted a core at once, on average, while any did."""
+        return sum(self.glances) / max(1, len(self.glances) - self.glances.count(0))
 
     @property
     def ending(self) -> str:
@@ -42,10 +56,10 @@ class Execution:
         return (self.stdout[-600:] + self.stderr[-2000:]).decode(errors="replace").rstrip()
 
 
-def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> Execution:
+def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float, watch: bool = False) -> Execution:
     """Its whole process group is killed when it ends, so that nothing runs on beside the next one."""
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        start = time.perf_counter()
+        start, glances = time.perf_counter(), list[int]()
         argv, env = ["/bin/sh", "-c", command], {**env, "PWD": str(cwd)}
         with processes.started(argv, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd, env=env) as child:
             alarm = threading.Timer(timeout, processes.kill_group, [child.pid])
@@ -53,8 +67,9 @@ def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> 
                 _running.add(child.pid)
                 alarm.start()
                 processes.limit_cpu(child.pid, timeout * (os.cpu_count() or 1))
-                _, status, usage = os.wait4(child.pid, 0)
-                seconds = time.perf_counter() - start
+                with activity.watched(child.pid, glances) if watch else contextlib.nullcontext():
+                    _, status, usage = os.wait4(child.pid, 0)
+                    seconds = time.perf_counter() - start
                 child.returncode = os.waitstatus_to_exitcode(status)
             finally:
                 _running.discard(child.pid)
@@ -63,7 +78,8 @@ def execute(command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> 
         out.seek(0)
         err.seek(max(0, os.fstat(err.fileno()).st_size - 4096))
         ended = child.returncode if seconds < timeout else None
-        return Execution(ended, out.read(_MAX_OUTPUT), err.read(), seconds, usage.ru_utime + usage.ru_stime)
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Execution(ended, out.read(_MAX_OUTPUT), err.read(), seconds, cpu_seconds, tuple(glances))
 
 
 def kill_running() -> None:

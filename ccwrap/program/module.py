@@ -24,6 +24,7 @@ _PREDECESSORS = re.compile(r": +; preds = .*")
 _OPERATION = re.compile(r"^  (?:%\S+ = )?(\w+)", re.M)
 _GLOBAL = re.compile(rf"@({NAME})")
 _LOOP_NODE = re.compile(r"!llvm\.loop !(\d+)")
+_TYPED = re.compile(r"i(\d+) (-?\d+)")
 _LABEL_OWNER = re.compile(r"blockaddress\(@ccwrap\.\d+")
 _TYPE = re.compile(r'%(?:"[^"]*"|[a-zA-Z_][-\w.$]*)')
 
@@ -268,6 +269,17 @@ class Module:
         """Each loop's metadata node, with its operands after the reference to itself."""
         found = re.findall(r"\n!(\d+) = distinct !\{!\1(?:, (.*))?\}", self._tail)
         return {number: operands.split(", ") if operands else [] for number, operands in found}
+
+    @cached_property
+    def count_nodes(self) -> dict[str, list[int]]:
+        """The numbers of each node that holds a profile's counts. Their sum over the program is under "total"."""
+        rows = re.findall(r'\n!(\d+) = !\{!"(branch_weights|function_entry_count|TotalCount)", (i.*)\}', self._tail)
+        return {
+            "total" if kind == "TotalCount" else node: [
+                int(n) % (1 << int(bits)) for bits, n in _TYPED.findall(numbers)
+            ]
+            for node, kind, numbers in rows
+        }
 
     def loop_properties(self, pattern: str) -> set[str]:
         """The nodes, spelled as in `loop_nodes`, whose text after `llvm.loop.` starts with this pattern."""

@@ -79,10 +79,15 @@ class Explanation:
         self.bypass = bypass_for(command, settings, toolchain)
         self.commands = [shlex.join([toolchain.clang, *command.arguments])]
 
+    def _profile(self, source: str) -> bytes:
+        return self._context.profile(self._context.request(source), source)
+
     def _unit(self, source: str) -> Unit:
         flags = [*self._command.flags, "-Qunused-arguments", "-x", self._command.sources[source]]
         try:
-            unit = Unit(self._context.toolchain, Path(source), flags, self._context.settings.timeout)
+            unit = Unit(
+                self._context.toolchain, Path(source), flags, self._context.settings.timeout, self._profile(source)
+            )
         except RuntimeError as error:
             raise UserError(f"clang cannot compile this:\n{str(error).partition(chr(10))[2].rstrip()}") from None
         return unit
@@ -91,7 +96,7 @@ class Explanation:
         """By source. Under LTO they are the linker's modules, whose sources may not be known."""
         if not self._command.lto:
             return [(source, self._unit(source)) for source in self._command.sources]
-        return Unit.of_link(self._context.toolchain, self._command, self._context.settings.timeout)
+        return Unit.of_link(self._context.toolchain, self._command, self._context.settings.timeout, self._profile)
 
     def _trees(self, unit: Unit) -> Trees:
         return Trees(self._context.toolchain, unit.tools.job, self._context.settings.timeout)
@@ -123,7 +128,7 @@ class Explanation:
     def _of(self, source: str, unit: Unit) -> tuple[list[Row], list[Row]]:
         """Its functions, and under the size objective the file as a whole."""
         tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
-        places = Places(None if self._command.lto else unit.tools)
+        places = Places(None if self._command.lto else unit.tools, unit.profile)
         is_sized = self._context.for_size and not self._command.lto
         smallest = is_sized and sizing.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
         found = _sized(source, places, smallest) if smallest else (self._planned(source, unit, tools, places), [])

@@ -48,10 +48,10 @@ def _work(function: Function, loop: Loop) -> Row:
 class Places:
     """Empty where the source cannot be compiled with line tables, or they change a function's code."""
 
-    def __init__(self, tools: Tools | None) -> None:
+    def __init__(self, tools: Tools | None, profile: bytes = b"") -> None:
         self.module = Module("")
         with contextlib.suppress(Fallback):
-            self.module = located(tools.toolchain, tools.job, tools.timeout) if tools else self.module
+            self.module = located(tools.toolchain, tools.job, tools.timeout, profile=profile) if tools else self.module
 
     def knows(self, function: Function) -> bool:
         return (twin := self.module.functions.get(function.name)) is not None and twin.hash == function.hash

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,13 @@ from ccwrap.predict.arrays import Array
 from ccwrap.program import views
 from ccwrap.program.views import Views
 from ccwrap.speed import choices
+from ccwrap.speed.measured import Measured
 
 OUTPUTS = ("gain", "spread", "chance", "code", "count", "cost")
 CODE_UNIT = 1000  # bytes
 # The size is unknown at compile time. Most time is spent at the larger ones.
 SIZE_WEIGHTS = np.array([0.15, 0.45, 0.4], np.float32)
+_TRUST = 0.8  # in a profile's sizes, since other inputs have others
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,16 @@ class Forecast:
     own: Array  # loop: the share of the function's time that its own blocks take
     parents: list[int]
     outside: int  # instructions in no loop
+    sizes: Array | None = None  # loop, size: its weight, where a profile tells
+    rank: int = 0  # likewise; see `Measured`
+
+    def knowing(self, measured: Measured) -> Forecast:
+        sizes = _TRUST * np.array(measured.sizes, np.float32) + (1 - _TRUST) * SIZE_WEIGHTS
+        return replace(self, own=np.array(measured.own, np.float32), sizes=sizes, rank=measured.rank)
+
+    def over_sizes(self, values: Array) -> Array:
+        """The weighted mean of an array that is shaped like `gain`."""
+        return values @ SIZE_WEIGHTS if self.sizes is None else (values * self.sizes[:, None, None]).sum(-1)
 
     @cached_property
     def holds(self) -> Array:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from ccwrap.core.plan import Jam, Tiling
 from ccwrap.predict.arrays import Array
 from ccwrap.speed.choices import ALIGN, OPTIONS, WHOLE
-from ccwrap.speed.forecast import SIZE_WEIGHTS, Forecast
+from ccwrap.speed.forecast import Forecast
 from ccwrap.speed.menu import Menu, Offer
 
 # Prices are shares of a function's time that a cost must buy. Code also stands for compile time, which grows with it.
 _RUN_OF_POLLY = 0.05
-# By the function's deepest nest, since a deeper one tends to take more of a program's time.
+# By the function's rank in a profile, or else by its deepest nest, since a deeper one tends to take more of the time.
 _KILOBYTE = (0.2, 0.04, 0.008)
 BYTES_PER_INSTRUCTION = 4
 _DISPATCHER_BYTES = 100
@@ -53,9 +53,9 @@ class Pricing:
     threshold: float  # what must be left of it
 
     def appraise(self, forecast: Forecast) -> Appraisal:
-        careful = (forecast.gain - self.caution * forecast.spread) @ SIZE_WEIGHTS
+        careful = forecast.over_sizes(forecast.gain - self.caution * forecast.spread)
         whole, loops = _savings(forecast, careful)
-        depth = int(forecast.holds.sum(0).max())
+        depth = forecast.rank or int(forecast.holds.sum(0).max())
         price = _KILOBYTE[min(depth, len(_KILOBYTE)) - 1] / 1000
         copy = forecast.code[:, 0].sum() + BYTES_PER_INSTRUCTION * forecast.outside + _DISPATCHER_BYTES
         whole_worth = whole - price * copy * np.arange(2)
@@ -67,7 +67,7 @@ class Pricing:
         return Appraisal(whole_worth, (whole > -np.expm1(-self.threshold)) & (whole_worth > 0), loop_worth, passing)
 
     def menu(self, forecast: Forecast) -> Menu:
-        prices, expected = self.appraise(forecast), forecast.gain @ SIZE_WEIGHTS
+        prices, expected = self.appraise(forecast), forecast.over_sizes(forecast.gain)
         whole, loops = _savings(forecast, expected)
 
         def offer(loop: int, option: int, cloned: int) -> Offer:

@@ -17,7 +17,7 @@ from ccwrap.predict.decision import NO_GAIN
 from ccwrap.predict.request import Request
 from ccwrap.program.excerpt import Excerpt
 from ccwrap.program.module import Function
-from ccwrap.speed import choices, padding, screen, widening
+from ccwrap.speed import choices, measured, padding, screen, widening
 from ccwrap.speed.menu import Menu, Offer, merged, plan_for
 from ccwrap.speed.models import Models
 from ccwrap.speed.permission import permitted
@@ -46,7 +46,7 @@ def reassociation(request: Request, function: Function) -> tuple[FunctionPlan, l
 
 def _may_widen(request: Request, function: Function) -> bool:
     is_allowed = permitted(request, function, FunctionPlan(clone="avx2"))[0] and not function.has("cold")
-    return bool(is_allowed) and widening.may_change(function)
+    return bool(is_allowed) and not measured.is_cold(function) and widening.may_change(function)
 
 
 def _fits(function: Function, offer: Offer) -> bool:
@@ -57,7 +57,8 @@ def _fits(function: Function, offer: Offer) -> bool:
     if isinstance(option, FunctionPlan):
         return not option.conditions or screen.may_get_conditions(function, option.conditions)
     loop = function.flow.loops[offer.loop]
-    return choices.offered(function, loop, option) and screen.is_computation(function, loop)
+    is_offered = choices.offered(function, loop, option) and screen.is_computation(function, loop)
+    return is_offered and measured.has_trips_for(function, offer.loop, option)
 
 
 class Proposer:
@@ -88,7 +89,7 @@ class Proposer:
 
         menu, origin = self._whole_menu(function, subjects)
         menu = menu.narrowed(allowed)
-        menu = menu.for_moving_data() if screen.only_moves_data(function) else menu
+        menu = menu.for_moving_data() if screen.only_moves_data(function) and measured.rank(function) < 2 else menu
         sequence = partial(self._sequence, function) if subjects[0] is function else None
         return Proposal(next(iter(refusals), "" if menu.has_cloned else NO_GAIN), origin, menu, sequence)
 
@@ -108,22 +109,25 @@ class Proposer:
 
     def _whole_menu(self, function: Function, subjects: Sequence[Function]) -> tuple[Menu, str]:
         if subjects[0] is function:
-            return self._menu(function, self.trees(function) if self.trees else None)
+            counted = measured.of(function, range(len(function.flow.loops)))
+            return self._menu(function, self.trees(function) if self.trees else None, counted)
         from ccwrap.speed.pricing import price_of_copy
 
         loops, parts, origins = function.flow.loops, [], set()
         for excerpt in (each for each in subjects if isinstance(each, Excerpt)):
-            menu, origin = self._menu(excerpt, None)
+            menu, origin = self._menu(excerpt, None, measured.of(function, excerpt.loops))
             parts.append((excerpt.loops, screen.heat(function, excerpt.loops), menu))
             origins.add(origin)
-        depth = max(len(loops[number].nest) for numbers, _, _ in parts for number in numbers)
+        depth = measured.rank(function) or max(len(loops[number].nest) for numbers, _, _ in parts for number in numbers)
         return merged(function.flow.parents, parts, price_of_copy(function.size, depth)), max(origins)
 
-    def _menu(self, function: Function, tree: SyntaxGraph | None) -> tuple[Menu, str]:
+    def _menu(
+        self, function: Function, tree: SyntaxGraph | None, counted: measured.Measured | None
+    ) -> tuple[Menu, str]:
         """And where it came from."""
         described = processor.describe(function, self.request.major, processor.caches(function, (1, 1, 1)))
         syntax: list[str | bytes] = [*tree.tokens, tree.edges.tobytes(), tree.spans.tobytes()] if tree else []
-        key = files.digest("menu", self.identity, function.hash, str(described), *syntax)
+        key = files.digest("menu", self.identity, function.hash, str(described), str(counted), *syntax)
         if entry := self.store.get(key):
             return Menu.from_data(json.loads(entry)), "cache"
         model = self.models.loops(bool(tree))
@@ -131,10 +135,9 @@ class Proposer:
 
         # An excerpt is no valid IR, so it is read only if the scanner can.
         instructions = scanner.scan(function) if isinstance(function, Excerpt) else reader.read(function)
-        menu = (
-            model.pricing.menu(model.forecast(function, instructions, self.request.major, tree))
-            if instructions
-            else merged([], [], 0)
-        )
+        menu = merged([], [], 0)
+        if instructions:
+            forecast = model.forecast(function, instructions, self.request.major, tree)
+            menu = model.pricing.menu(forecast.knowing(counted) if counted else forecast)
         self.store.put(key, json.dumps(menu.to_data()).encode())
         return menu, "model"

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ccwrap.program import excerpt
+from ccwrap.program import counts, excerpt
 from ccwrap.program.blocks import BRANCH_CONDITION, SELECT_CONDITION
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function, size_of
-from ccwrap.speed import legality
+from ccwrap.speed import legality, measured
 
 MAX_FUNCTION_SIZE = 2500  # instructions
 _MAX_INNER_BLOCKS = 6
@@ -95,6 +95,8 @@ def dismissal(function: Function) -> str | None:
         return "it has no loop"
     if function.has("cold"):
         return "it is cold"
+    if measured.is_cold(function):
+        return measured.COLD
     if reason := legality.function_refusal(function):
         return reason
     if any(_is_readable(function, loop) for loop in function.flow.loops):
@@ -107,7 +109,9 @@ def dismissal(function: Function) -> str | None:
 
 
 def heat(function: Function, numbers: Sequence[int]) -> float:
-    """A guess at the work of these loops, in which only their depth and size count."""
+    """The work of these loops. Without a profile it is a guess, in which only their depth and size count."""
+    if found := counts.of(function):
+        return 1 + sum(found.work[number] for number in numbers)
     flow = function.flow
     return sum(
         size_of(flow.blocks[b]) * _TRIPS ** len(loop.nest) for b, loop in flow.loop_of.items() if loop.number in numbers

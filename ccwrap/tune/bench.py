@@ -7,7 +7,7 @@ import random
 import statistics
 import time
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ccwrap.core.errors import Fallback, UserError
@@ -39,23 +39,14 @@ class Bench:
             variants.make({})
         except Fallback as error:
             raise UserError(f"the build as it is now cannot be redone: {error}") from None
-        self.twins = self._twins()
+        runners = [each for each in (runner, second) if each]
+        self.twins = twin.for_each(runners, variants.build.tree, lambda: self._baseline(variants.make({}), 0))
         control = self.measure(Order("noise", {}, pairs=max(3, min(8, int(3 / runner.seconds))), is_control=True))
         if control.verdict != trial.PASSED:
             advice = "remove ccwrap.lock's entry or state a tolerance" if runner.workload.lock.exists() else "report it"
             raise UserError(f"relinked with today's plans, the baseline is not right: {control.detail}; {advice}")
         if not self.for_size and set(control.ratios) != {1}:  # a meter may be exact, or too coarse to vary
             self.noise = max(0.006, 1.25 * statistics.fmean(abs(math.log(ratio)) for ratio in control.ratios))
-
-    def _twins(self) -> dict[Runner, twin.Twin]:
-        workload = self.runner.workload
-        if not (workload.objective == "time" and workload.overlap and self.runner.is_serial):
-            return {}
-        tree, binaries = twin.copy_of(self.variants.build.tree), self._baseline(self.variants.make({}), 0)
-        twins = {
-            each: twin.Twin(each, tree, binaries) for each in (self.runner, self.second) if each and each.is_serial
-        }
-        return {runner: each for runner, each in twins.items() if each.works(binaries)}
 
     def _runner(self, order: Order) -> Runner:
         return self.second if order.second_input and self.second else self.runner
@@ -111,41 +102,24 @@ class Bench:
         before, after = (sum(map(self.variants.size, side.values())) for side in sides)
         return replace(result, ratios=[before / after], size=after)
 
-    def _pair(self, order: Order, ours: twin.Binaries, theirs: twin.Binaries, we_start: bool) -> float:
-        """The baseline's cost over the candidate's."""
-        runner, sides = self._runner(order), [we_start, not we_start]
-        if runner in self.twins and not order.alone:
-            runs = self.twins[runner].run(*(ours if side else theirs for side in sides))
-            if not any(map(runner.fault, runs)):  # a fault counts only if it also shows in a run alone
-                return runner.cost(runs[we_start]) / runner.cost(runs[not we_start])
-        costs = {True: 0.0, False: 0.0}
-        for side in sides + sides[::-1] if order.decisive else sides:
-            costs[side] += self._run(order, ours if side else theirs, side)
-        return costs[False] / costs[True]
-
-    def _shuffled(self, *sides: Variant) -> list[dict[str, Path]]:
-        """Each in a fresh layout. A new file often gets the old one's pages, so which side gets which is drawn too."""
-        linked = {
-            side: self.variants.link(sides[side], self._draw.getrandbits(40), f"shuffled-{place}")
-            for place, side in enumerate(self._draw.sample(range(len(sides)), len(sides)))
-        }
-        return [linked[side] for side in range(len(sides))]
-
     def _race(self, order: Order, candidate: Variant, baseline: Variant) -> list[float]:
         ratios: list[float] = []
+        runner, alone = self._runner(order), partial(self._run, order)
+        shared = None if order.alone else self.twins.get(runner)
         first, linked_at = self._draw.randrange(_LAYOUTS), -math.inf
         for pair in range(order.pairs):
             # A slow link would eat the search's budget, so then several pairs share a layout.
             if order.decisive or time.monotonic() - linked_at > self.link_seconds:
                 start = time.monotonic()
                 if order.decisive:
-                    ours, theirs = self._shuffled(candidate, baseline)
+                    ours, theirs = twin.shuffled([candidate, baseline], self.variants.link, self._draw)
                 else:
                     ours = self.variants.link(candidate, (first + pair) % _LAYOUTS, "candidate")
                     self.link_seconds = time.monotonic() - start
                     theirs = self._baseline(baseline, (first + pair) % _LAYOUTS)
                 linked_at = time.monotonic()
-            ratios.append(round(self._pair(order, ours, theirs, bool((first + pair) % 2)), 5))
+            found = twin.ratio(runner, shared, (ours, theirs), bool((first + pair) % 2), alone, order.decisive)
+            ratios.append(round(found, 5))
             if statistics.median(ratios) * math.exp(1.2 * trial.standard_error(ratios, self.noise)) < order.bar:
                 break
         return ratios

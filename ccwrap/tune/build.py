@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import json
 import os
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +21,10 @@ from ccwrap.core.errors import UserError
 from ccwrap.core.job import Job
 from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import builds, recording
+from ccwrap.driver.context import Context
 from ccwrap.driver.wrapper import RECORD_VARIABLE
 from ccwrap.measure.execution import execute
+from ccwrap.predict.request import Request
 from ccwrap.program.module import Module, decode
 from ccwrap.tune.linking import Link
 from ccwrap.tune.tree import Tree
@@ -42,10 +47,14 @@ class Compile:
     front: Path = Path()  # its IR from the front end
     bitcode: Path = Path()
     is_linked: bool = False  # a module of an LTO link, whose object only stands in for the linker's
+    keys: frozenset[str] = frozenset()  # under which a profile would hold its functions
 
     @property
     def path(self) -> str:
         return self.job.source and os.path.join(self.folder, self.job.source)
+
+    def request(self, settings: Settings) -> Request:
+        return Context(settings, self.toolchain, self.for_size, self.job.options).request(self.path, self.is_linked)
 
     def read(self) -> Module:
         return Module(decode(self.ir.read_bytes()), self.bitcode.read_bytes())
@@ -62,16 +71,15 @@ class Compile:
 
 class Build:
     def __init__(
-        self, tree: Tree, command: str, records: Path, settings: Settings, scripts: Path, clang: str = ""
+        self, tree: Tree, command: str, records: Path, settings: Settings, scripts: Path, given: Mapping[str, str]
     ) -> None:
-        """`scripts` is the folder that holds the ccwrap command. `clang` overrides the settings' compiler."""
+        """`scripts` is the folder that holds the ccwrap command. `given` is the environment."""
         self.tree, self.records = tree, records
         self.environment = {
             name: value if name.startswith("CCWRAP_") else tree.relocated(value)
-            for name, value in os.environ.items()
+            for name, value in given.items()
             if name not in _NOT_INHERITED
         }
-        self.environment |= {"CCWRAP_CC": clang} if clang else {}
         records.mkdir()
         if not tree.is_remote:
             (records / recording.PROTECTED).write_bytes(os.fsencode(tree.original))
@@ -95,6 +103,7 @@ class Build:
                 records / record["front"],
                 records / record["bitcode"],
                 record["is_linked"],
+                frozenset(record["keys"].split()),
             )
         self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
 
@@ -103,6 +112,22 @@ class Build:
         done = execute(self.tree.relocated(command), self.tree.root, self.environment | added, builds.TIMEOUT)
         if done.status != 0:
             raise UserError(f"the build `{command}`, run in a copy of the tree, {done.ending}\n{done.tail}".rstrip())
+
+    def changed(self, compiles: Collection[Compile], binaries: Mapping[str, Link]) -> Build:
+        """Another build of the same tree."""
+        other = copy.copy(self)
+        vars(other).pop("identity", None)
+        other.compiles, other.binaries = {each.object.name: each for each in compiles}, dict(binaries)
+        return other
+
+    def touch_sources(self, root: Path, sources: Collection[str] | None = None) -> None:
+        """In the user's tree, so that any build tool compiles them again: these, or else all. One may be unknown."""
+        every = {each.source for each in self.compiles.values()}
+        every |= {self.relative(Path(record["source"])) for record in self._read("bitcode")}
+        for source in every if sources is None or "" in sources else sources:
+            with contextlib.suppress(OSError):  # it is generated, or read-only
+                if source and not source.startswith("../"):
+                    os.utime(root / source)
 
     @property
     def is_cross(self) -> bool:

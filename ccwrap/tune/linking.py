@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 from ccwrap.core import files, processes
+from ccwrap.core.toolchain import Toolchain
 from ccwrap.tune import relinking
 
 _TIMEOUT = 1800
@@ -46,6 +48,8 @@ class Link:
     product: Path  # a copy of what it made
     modules: Sequence[str] = ()  # under LTO, the objects that stand in for its modules
     plugin: str = ""
+    orders: relinking.Orders = field(default_factory=dict)  # and what the plugin does to them
+    plans: relinking.Plans = field(default_factory=dict)
 
     @property
     def output(self) -> Path:
@@ -62,16 +66,16 @@ class Link:
 
 
 class Linker:
-    def __init__(self, clang: str, folder: Path, can_shift: bool = True) -> None:
+    def __init__(self, toolchain: Toolchain, folder: Path, can_shift: bool = True) -> None:
         """The padding that shifts code is made for this machine."""
-        self.folder, self.can_shift = folder, can_shift
+        self.folder, self.can_shift, self._archiver = folder, can_shift, toolchain.tool("llvm-ar")
         self.plans: dict[Path, relinking.Plans] = {}  # what the linker must do to a module for each stand-in
 
         @cache
         def padding(size: int) -> str:
             path = str(folder / f"padding-{size}.o")
             text = f'.section .text.ccwrap,"axR"\n.p2align 4\n.skip {size}\n.section .note.GNU-stack,"",%progbits\n'
-            processes.check([clang, "-c", "-xassembler", "-", "-o", path], 60, text.encode())
+            processes.check([toolchain.clang, "-c", "-xassembler", "-", "-o", path], 60, text.encode())
             return path
 
         self._padding = padding
@@ -87,6 +91,36 @@ class Linker:
             for path, content in zip(paths, _members(link.inputs[index]), strict=True):
                 path.write_bytes(content)
         return paths
+
+    def _rebased_input(self, link: Link, index: int, replaced: Mapping[str, Path]) -> Path:
+        digests, given = link.contents[index], link.inputs[index]
+        if digests == [given.stem]:
+            return self.stored(replaced[given.stem].read_bytes()) if given.stem in replaced else given
+        with given.open("rb") as file:
+            if replaced.keys().isdisjoint(digests) and file.read(7) != b"!<thin>":
+                return given
+        members = [
+            replaced.get(digest, path) for digest, path in zip(digests, self._extracted(link, index), strict=True)
+        ]
+        if not (archive := self.folder / f"{files.digest(*map(str, members))}.a").exists():
+            script = "".join(f'"{os.path.relpath(member, self.folder)}"\n' for member in members)
+            (listed := archive.with_suffix(".members")).write_text(script)
+            processes.check([self._archiver, "qcs", archive.name, f"@{listed.name}"], _TIMEOUT, cwd=self.folder)
+        return archive
+
+    def _plans(self, link: Link, replaced: Mapping[str, Path]) -> relinking.Plans:
+        own = (self.plans.get(replaced[digest], {}) for digest in link.modules if digest in replaced)
+        return {key: plan for plans in (link.plans, *own) for key, plan in plans.items()}
+
+    def rebased(self, link: Link, replaced: Mapping[str, Path], orders: relinking.Orders | None = None) -> Link:
+        """The link of another build, which has these objects. None of its archives is thin."""
+        return replace(
+            link,
+            inputs={index: self._rebased_input(link, index, replaced) for index in link.inputs},
+            modules=[replaced[digest].stem if digest in replaced else digest for digest in link.modules],
+            orders=orders if orders and link.modules else link.orders,
+            plans=self._plans(link, replaced),
+        )
 
     def link(self, link: Link, replaced: Mapping[str, Path], layout: int | None, output: Path, *added: Path) -> None:
         """`replaced` is by the hash of the original object. Without a layout, nothing is shifted.
@@ -105,7 +139,7 @@ class Linker:
                 continue
             digests, given = link.contents[index], link.inputs[index]
             ours = [digest for digest in digests if digest in replaced]
-            if ours and (whole or digests == [given.name]):
+            if ours and (whole or digests == [given.stem]):
                 originals = self._extracted(link, index)
                 paths = [replaced.get(digest, path) for digest, path in zip(digests, originals, strict=True)]
             else:
@@ -114,14 +148,8 @@ class Linker:
             for path in [*added, *paths]:
                 argv += [str(path)] if layout is None else [self._padding(draw.choice(_PADDINGS)), str(path)]
             added = ()
-        plans = {
-            key: plan
-            for digest in link.modules
-            if digest in replaced
-            for key, plan in self.plans.get(replaced[digest], {}).items()
-        }
-        if plans:
-            relinking.link(argv, link.plugin, plans, link.cwd, _TIMEOUT)
+        if (plans := self._plans(link, replaced)) or link.orders:
+            relinking.link(argv, link.plugin, plans, link.orders, link.cwd, _TIMEOUT)
         else:
             processes.check(argv, _TIMEOUT, cwd=link.cwd)
 

@@ -25,14 +25,14 @@ from ccwrap.tune.workload import Workload
 _BASELINE_RUNS = 3
 
 
-def gauge_for(workload: Workload, cwd: Path) -> energy.Gauge | None:
+def gauge_for(workload: Workload, cwd: Path, environment: Mapping[str, str] = os.environ) -> energy.Gauge | None:
     """None unless the objective is energy. Raises UserError when it is and nothing can measure it."""
     if workload.objective == "estimated energy":
         return energy.estimated
     if workload.objective != "energy":
         return None
     if workload.meter:
-        return energy.Meter(workload.meter, cwd)
+        return energy.Meter(workload.meter, cwd, environment)
     if (rapl := energy.Rapl()).zones and not rapl.unreadable:
         return rapl
     lack = f"{rapl.unreadable[0]} cannot be read" if rapl.unreadable else f"{energy.POWERCAP} has no RAPL counter"
@@ -56,7 +56,7 @@ class Runner:
         self.workload, self.command = workload, command
         self._tree, self._environment = build.tree, build.environment
         self._command = build.tree.relocated(command)
-        self._gauge = gauge_for(workload, build.tree.root)
+        self._gauge = gauge_for(workload, build.tree.root, build.environment)
         self._saved = folder / "outputs"
         if not self._saved.exists():  # an output may be an input too, so each run starts from the same content
             self._saved.mkdir()
@@ -70,8 +70,10 @@ class Runner:
         self.seconds = statistics.median(run.execution.seconds for run in runs)
         self.timeout = 10 * self.seconds + 3
         busy = statistics.median(run.execution.cpu_seconds / run.execution.seconds for run in runs)
-        self.is_serial = 0.15 < busy < 1.05
-        self._waits = max(0, min(run.execution.seconds - run.execution.cpu_seconds for run in runs))
+        self._waits = min(run.execution.waiting_seconds for run in runs)
+        cpu_seconds = statistics.median(run.execution.cpu_seconds for run in runs)
+        threads = statistics.median(run.execution.threads for run in runs)
+        self.is_serial = busy < 1.05 and threads < 1.25 and cpu_seconds > 0.15 * (cpu_seconds + self._waits)
 
     def _paths(self) -> list[Path]:
         paths = [self._tree.root / name for name in self.workload.outputs]
@@ -81,7 +83,7 @@ class Runner:
         return paths
 
     def _baseline(self, expected: Outputs | None) -> Run:
-        run = self.run()
+        run = self.run(watch=True)
         built = f"`{self.command}`, as plain clang builds it,"
         if run.execution.status != 0:
             when = "" if expected is None else " when run again"
@@ -120,7 +122,7 @@ class Runner:
         for name, built in binaries.items():
             os.link(built, self._tree.root / name)
 
-    def run(self, added: Mapping[str, str] | None = None, patience: float = 1) -> Run:
+    def run(self, added: Mapping[str, str] | None = None, patience: float = 1, watch: bool = False) -> Run:
         paths = self._paths()
         for index, path in enumerate(paths):
             path.unlink(missing_ok=True)
@@ -129,7 +131,7 @@ class Runner:
 
         def once() -> Execution:
             environment = {**self._environment, **(added or {})}
-            return execute(self._command, self._tree.root, environment, self.timeout * patience)
+            return execute(self._command, self._tree.root, environment, self.timeout * patience, watch)
 
         execution, joules = self._gauge(once) if self._gauge and not added else (once(), None)
         written = {

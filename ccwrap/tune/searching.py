@@ -47,7 +47,8 @@ def search(strategies: list[Strategy], trials: Trials, pairs: int, seed: int, ma
     lanes = [_Lane(each, each.variants.targets[each.number].share, seed) for each in strategies]
 
     def order(lane: _Lane, index: int) -> Order:
-        return Order("search", {lane.strategy.number: lane.plans[index]}, pairs=pairs, bar=lane.strategy.bar)
+        own = lane.strategy
+        return Order("search", {**own.start, own.number: lane.plans[index]}, own.start, pairs, own.bar)
 
     def retrace(lane: _Lane) -> None:
         while known := next(((i, t) for i in lane.waiting if (t := trials.recall(order(lane, i)))), None):

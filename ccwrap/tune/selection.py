@@ -1,4 +1,4 @@
-"""From each function's best plans to one winner: retime them, put them together, and shrink the whole."""
+"""The moves on the whole program, and from each function's best plans to one winner."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ccwrap.core.plan import FunctionPlan
+from ccwrap.core.plan import CONDITIONS, FunctionPlan
 from ccwrap.tune import guesses
 from ccwrap.tune.space import SWITCHES, combined
 from ccwrap.tune.strategy import Strategy
-from ccwrap.tune.trial import Candidate, Order, Trial
+from ccwrap.tune.trial import Candidate, Order, Trial, standard_error
 from ccwrap.tune.trials import Trials
 
+_MOVES = (guesses.ALIGNMENT, guesses.CLONE, *(FunctionPlan(conditions=how) for how in CONDITIONS))
 _FINALISTS = 3
 _NEGLIGIBLE = 0.005  # the loss that shrinking may cause in all
 _DOUBT = 0.015  # and the loss that it may risk
@@ -43,9 +44,24 @@ class Selection:
     def __init__(self, strategies: list[Strategy], trials: Trials, noise: float, pairs: int) -> None:
         self.strategies = {strategy.number: strategy for strategy in strategies}
         self.trials, self.noise, self.pairs = trials, noise, pairs
+        self.start: Candidate = {}
+        self.start_gain = 1.0
 
     def _changed(self, candidate: Candidate) -> dict[int, FunctionPlan]:
         return {number: plan for number, plan in candidate.items() if plan != self.strategies[number].present}
+
+    def _moved(self, candidate: Candidate, change: FunctionPlan) -> Candidate:
+        return {n: combined(s.function, candidate.get(n, s.present), change) for n, s in self.strategies.items()}
+
+    def open(self, may_start: Clock) -> None:
+        """Make one change after another in every hot function at once. The search starts from those that gain."""
+        for change in _MOVES if len(self.strategies) > 1 else ():
+            order = Order("opening", self._moved(self.start, change), self.start, 2 * self.pairs, 1)
+            (result,) = self.trials.all([order], may_start)
+            if result and result.gain > math.exp(2 * standard_error(result.ratios, self.noise)):
+                self.start, self.start_gain = self._changed(result.plans), self.start_gain * result.gain
+        for strategy in self.strategies.values():
+            strategy.start = self.start
 
     def finalists(self, may_start: Clock) -> Candidate:
         """Each function's best by fresh timings: the best of many noisy ones is mostly the luckiest."""
@@ -59,22 +75,22 @@ class Selection:
             rivals = {n: rival for n, rival in rivals.items() if rival.careful_gain(self.noise) > 1}
             numbers = sorted(rivals, key=lambda number: -rivals[number].gain)
             bars = {n: chosen[n].gain if n in fresh & chosen.keys() else 1 for n in numbers}
-            orders = [Order("finalist", rivals[n].plans, pairs=self.pairs, bar=bars[n] * 0.99) for n in numbers]
+            orders = [Order("finalist", rivals[n].plans, self.start, self.pairs, bars[n] * 0.99) for n in numbers]
             for number, result in zip(numbers, self.trials.all(orders, may_start), strict=True):
                 if result and result.gain > bars[number] and result.careful_gain(self.noise) > 1:
                     chosen[number] = result
                 elif result and number not in fresh:
                     chosen.pop(number, None)
                 fresh |= {number} if result else set()
-        return self._changed({number: trial.plans[number] for number, trial in chosen.items()})
+        return self._changed({**self.start, **{number: trial.plans[number] for number, trial in chosen.items()}})
 
     def whole(self, parts: Candidate, may_start: Clock) -> Candidate:
-        """Also tries alignment and clones on every hot function, where gains too small to see alone may add up."""
-        rivals = [parts]
+        """Gains too small to see alone may add up. So it also tries all of those, and alignment and clones on top."""
+        small = {n: s.plan_of(s.ranked()[0]) for n, s in self.strategies.items() if s.ranked()}
+        small = {n: plan for n, plan in small.items() if parts.get(n) == self.start.get(n)}
+        rivals = [parts, *([{**parts, **small}] if small else [])]
         for change in (guesses.ALIGNMENT, guesses.CLONE) if self.noise else ():
-            for rival in list(rivals):
-                plans = {n: combined(s.function, rival.get(n, s.present), change) for n, s in self.strategies.items()}
-                rivals.append(plans)
+            rivals += [self._moved(rival, change) for rival in rivals[:1] + rivals[1 + bool(small) :]]
         orders = [Order("whole", rival, pairs=2 * self.pairs, bar=0.98) for rival in rivals if rival]
         results = [result for result in self.trials.all(orders, may_start) if result]
         if not results:

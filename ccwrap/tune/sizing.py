@@ -59,7 +59,7 @@ class Sizing:
         progress.show("checking the baseline")
         commands = filter(None, [workload.run, workload.confirm])
         self.runners = [Runner(workload, space.build, command, space.scratch) for command in commands]
-        self.linker = Linker(space.build.toolchain.clang, space.scratch)
+        self.linker = Linker(space.build.toolchain, space.scratch)
         planner, locked = Planner(settings.dir, settings.models), locking.read(space.build.tree.root / config.LOCK_NAME)
         self.present: dict[SizedFile, Path] = {}
         try:
@@ -157,6 +157,7 @@ class Sizing:
         sources = {entry.file for entry in entries}
         old = [entry for entry in stale if isinstance(entry, FileEntry) and entry.file in sources and entry.hash]
         locking.update(self.workload.lock, entries, [*old, *(entry for each in winners for entry in each.governing)])
+        self.space.build.touch_sources(self.workload.root, sources)
         return entries
 
     def run(self, cluster: Cluster | None, seed: int, most_trials: float, fresh: bool) -> Outcome:

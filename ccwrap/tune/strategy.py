@@ -15,7 +15,7 @@ from ccwrap.search import mining, swarm
 from ccwrap.search.problem import Archive, Costs, Point, Search, Sequences, advance
 from ccwrap.tune.guesses import Guesses
 from ccwrap.tune.space import SWITCHES, Space, combined
-from ccwrap.tune.trial import Trial
+from ccwrap.tune.trial import Candidate, Trial
 from ccwrap.tune.variants import Variants
 
 Steps = Generator[list[FunctionPlan], list[Trial], None]
@@ -44,6 +44,7 @@ class Strategy:
         self.function = variants.function(number)
         self.guesses = Guesses(variants.targets[number], self.function)
         self.present = variants.make({}).applied[number]
+        self.start: Candidate = {}  # the moves on the whole program, on top of which it searches
         self.tried: dict[str, Trial] = {}
 
     def plan_of(self, trial: Trial) -> FunctionPlan:
@@ -60,7 +61,7 @@ class Strategy:
 
     @property
     def best(self) -> FunctionPlan:
-        return self.plan_of(self.ranked()[0]) if self.bar > 1 else self.present
+        return self.plan_of(self.ranked()[0]) if self.bar > 1 else self.start.get(self.number, self.present)
 
     def note(self, plan: FunctionPlan, trial: Trial) -> None:
         """Take a result in before its generation is complete, so that it counts if the time runs out."""

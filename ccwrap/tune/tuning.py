@@ -7,23 +7,25 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ccwrap.core import config, files
+from ccwrap.core import files
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.exclusion import EXCLUDED
 from ccwrap.core.lock import Entry, FileEntry, Lock
 from ccwrap.core.progress import Countdown
-from ccwrap.driver.context import Context
 from ccwrap.measure.cluster import Cluster, Here, Pool
 from ccwrap.tune import confirmation, counting, locking, searching, targets, tree, trial, worker
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.confirmation import Verdict
+from ccwrap.tune.duel import MAX_LAYOUTS, MIN_LAYOUTS, Faulty
 from ccwrap.tune.history import History
 from ccwrap.tune.linking import Linker
+from ccwrap.tune.planning import Planning
+from ccwrap.tune.profiling import Finding, Profiling
 from ccwrap.tune.runs import Runner
 from ccwrap.tune.selection import Selection
 from ccwrap.tune.strategy import Strategy
@@ -33,7 +35,7 @@ from ccwrap.tune.variants import Variants
 from ccwrap.tune.workload import Workload
 from ccwrap.tune.workspace import Workspace
 
-# Where each stage ends, as a part of the time between the profile and the confirmation.
+# Where each stage ends, as a part of the time between the sampling and the confirmation.
 _SEARCH, _FINALISTS, _WHOLE = 0.70, 0.81, 0.89
 _CONFIRMATION = 0.1  # of the budget
 
@@ -46,6 +48,8 @@ class Outcome:
     counts: Counter[str]
     reproducers: list[Path]
     files: Sequence[FileEntry] = ()  # the entries for whole files that were written
+    profile: Finding = field(default_factory=Finding)
+    unsearched: tuple[float, float] | None = None  # shares of the time: all that got no trial, and what still could
 
 
 class Tuning:
@@ -69,16 +73,30 @@ class Tuning:
         may_reassociate = not workload.check.is_exact and workload.check.has_real_number(runner.expected)
         if not (may_reassociate or workload.check.is_exact):
             progress.say("warning: no output holds a real number to check the tolerance on, so no sum is reordered")
+        if not build.binaries:
+            raise UserError("the build linked no program in its tree through ccwrap; it must link with $CC or $CXX")
+        planning = Planning(settings, Linker(build.toolchain, space.scratch, not build.is_cross), build.tree.root)
+        self.profiling = Profiling(space, settings, [runner, *filter(None, [second])], planning, progress)
+        self.finding = self.profiling.run(fresh)
+        self.space = replace(space, build=self.profiling.build)
+        if workload.budget:
+            self._prepare(runner, second, planning, may_reassociate, fresh)
+
+    def _prepare(
+        self, runner: Runner, second: Runner | None, planning: Planning, may_reassociate: bool, fresh: bool
+    ) -> None:
+        """For the search."""
+        workload, space, build = self.workload, self.space, self.space.build
         asked = repr((workload.outputs, workload.check, workload.objective, workload.meter, workload.overlap))
+        asked += self.profiling.identity
         path = space.state / f"history-{files.digest(build.identity, runner.identity, asked)[:16]}.jsonl"
         if fresh:
             path.unlink(missing_ok=True)
         self.history = History(path)
 
-        linker = Linker(build.toolchain.clang, space.scratch, not build.is_cross)
         if not self.history.targets:
-            self._profile(runner, linker)
-        variants = Variants(build, self.history.targets, settings, linker, build.tree.root / config.LOCK_NAME)
+            self._find_targets(runner, planning.linker)
+        variants = Variants(build, self.history.targets, planning)
         self.bench = Bench(variants, runner, second)
         if self.history.noise is None:
             self.history.add_noise(self.bench.noise)
@@ -90,10 +108,8 @@ class Tuning:
             if self._is_ours(locked, number)
         ]
 
-    def _profile(self, runner: Runner, linker: Linker) -> None:
+    def _find_targets(self, runner: Runner, linker: Linker) -> None:
         build = self.space.build
-        if not build.binaries:
-            raise UserError("the build linked no program in its tree through ccwrap; it must link with $CC or $CXX")
         self.progress.show("finding the largest functions" if self.for_size else "finding the hot functions")
         if self.for_size:
             chosen = targets.largest(build)
@@ -117,7 +133,7 @@ class Tuning:
         entry, note = self._governing(locked, number), ""
         if owner.other_lock:
             note = f"left alone: {owner.other_lock} governs it"
-        elif Context(self.settings, owner.toolchain).request(owner.path, owner.is_linked).excludes(target.name):
+        elif owner.request(self.settings).excludes(target.name):
             note = f"left alone: {EXCLUDED}"
         elif entry and not entry.hash:
             note = f"left alone: the entry at line {entry.line} was written by hand"
@@ -150,19 +166,20 @@ class Tuning:
                 variants.targets,
                 variants.owners[0].toolchain.version,
                 {name: getattr(self.settings, name) for name in worker.SHARED_SETTINGS},
+                worker.environment(own=False),
             )
             call = worker.measure, cluster.share(project)
         present = json.dumps(trial.to_data(variants.make({}).applied))
         return Trials(self.history, pool, call, self._entries, self.space.state / "reproducers", present)
 
-    def _best_so_far(self) -> str:
+    def _best_so_far(self, start_gain: float) -> str:
         # A function cannot save much more than its share, whatever noise or an overlap of effects says.
         targets = self.history.targets
         saved = min(0.98, sum(min(searching.saving(each.bar), targets[each.number].share) for each in self.strategies))
         if self.for_size:
             return f"about {saved:.2%} smaller"
         kind = "as fast" if self.workload.objective == "time" else f"less {self.workload.objective}"
-        return f"about {1 / (1 - saved):.2f}x {kind}"
+        return f"about {start_gain / (1 - saved):.2f}x {kind}"
 
     def _write(self, winner: Candidate) -> list[Entry]:
         """A function's new entry takes the place of its present and its stale ones. Those for size stand apart."""
@@ -175,6 +192,7 @@ class Tuning:
             *filter(None, (self._governing(locked, number) for number in winner)),
         ]
         locking.update(self.workload.lock, entries, [e for e in old if (e.objective == "size") == self.for_size])
+        self.space.build.touch_sources(self.workload.root, {entry.file for entry in entries})
         return entries
 
     def _layouts(self) -> tuple[int, float]:
@@ -185,10 +203,37 @@ class Tuning:
         if self.for_size:
             return 1, first + second
         layouts = int(_CONFIRMATION * self.workload.budget / (2 * first)) if self.noise else 0
-        layouts = max(confirmation.MIN_LAYOUTS, min(confirmation.MAX_LAYOUTS, layouts))
+        layouts = max(MIN_LAYOUTS, min(MAX_LAYOUTS, layouts))
         return layouts, layouts * first + confirmation.fewer(layouts) * ((4 if bench.twins else 2) * first + second)
 
+    def _over_clang(self, verdict: Verdict, winner: Candidate) -> None:
+        """Under a profile, which is a change to every source."""
+        variants = self.bench.variants if self.workload.budget else None
+        binaries = [name for target in variants.targets for name in target.binaries] if variants else []
+        self.progress.show("timing against clang")
+        try:
+            tuned = variants.make(winner).objects if variants else {}
+            verdict.estimates["over clang"] = self.profiling.over_clang(binaries, tuned)
+        except Faulty as fault:
+            self.progress.say(f"warning: it could not be timed against clang: {fault}")
+
+    def _unsearched(self) -> tuple[float, float]:
+        shares = [(self.history.targets[each.number].share, bool(each.tried)) for each in self.strategies]
+        return max(0, 1 - sum(share for share, tried in shares if tried)), sum(
+            share for share, tried in shares if not tried
+        )
+
     def run(self, cluster: Cluster | None, seed: int, most_trials: float = math.inf) -> Outcome:
+        outcome = Outcome(self.workload.objective, Verdict("a budget of 0 allows no search"), [], Counter(), [])
+        winner: Candidate = {}
+        if self.workload.budget:
+            outcome, winner = self._search(cluster, seed, most_trials)
+        if self.profiling.identity and (winner or self.finding.is_written):
+            self._over_clang(outcome.verdict, winner)
+        return replace(outcome, profile=self.finding)
+
+    def _search(self, cluster: Cluster | None, seed: int, most_trials: float) -> tuple[Outcome, Candidate]:
+        """And the plans that were written."""
         bench, progress, trials = self.bench, self.progress, self._trials(cluster)
         (layouts, confirming), start = self._layouts(), progress.elapsed
         # However short the budget or slow the build, the search gets a third of it.
@@ -197,19 +242,22 @@ class Tuning:
             progress.say(f"warning: this may take {total:.0f} s; a quicker build or run would fit the budget")
         progress.budget = total
         pairs = max(3, min(12, round((0.5 if bench.twins else 1) / bench.runner.seconds))) if self.noise else 1
+        selection = Selection(self.strategies, trials, self.noise, pairs * (1 + (length > 1000 * bench.runner.seconds)))
 
         def stage(name: str, end: float) -> Callable[[], bool]:
             trials.on_trial = lambda: progress.show(
-                name, trials.counts["measured"] + trials.counts["resumed"], self._best_so_far()
+                name, trials.counts["measured"] + trials.counts["resumed"], self._best_so_far(selection.start_gain)
             )
             trials.on_trial()
             return lambda: progress.elapsed < start + end * length
 
         in_time = stage("searching", _SEARCH if self.noise else _WHOLE)
-        searching.search(
-            self.strategies, trials, pairs, seed, lambda: in_time() and trials.counts["measured"] < most_trials
-        )
-        selection = Selection(self.strategies, trials, self.noise, pairs * (1 + (length > 1000 * bench.runner.seconds)))
+
+        def may_start() -> bool:
+            return in_time() and trials.counts["measured"] < most_trials
+
+        selection.open(may_start)
+        searching.search(self.strategies, trials, pairs, seed, may_start)
         winner = selection.finalists(stage("retiming the finalists", _FINALISTS))
         winner = selection.whole(winner, stage("putting them together", _WHOLE if self.noise else 1))
         winner = selection.shrunk(winner, stage("shrinking the winner", 1))
@@ -218,6 +266,8 @@ class Tuning:
             verdict = Verdict("the budget ran out before the first trial; give a larger one")
         if winner:
             stage("confirming", 1)
-            verdict = confirmation.confirm(trials, bench, winner, layouts)
+            verdict = confirmation.confirm(trials, bench, winner, layouts, bool(self.profiling.identity))
         entries = [] if verdict.refusal else self._write(winner)
-        return Outcome(self.workload.objective, verdict, entries, trials.counts, trials.reproducers)
+        kept = winner if entries else {}
+        outcome = Outcome(self.workload.objective, verdict, entries, trials.counts, trials.reproducers)
+        return replace(outcome, unsearched=None if self.for_size else self._unsearched()), kept

@@ -7,22 +7,19 @@ alike. On a shared host that makes the ratio of their CPU times about ten times 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import random
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import TypeVar
 
 from ccwrap.measure import execution
 from ccwrap.tune.runs import Run, Runner
-from ccwrap.tune.tree import Tree
+from ccwrap.tune.tree import Tree, remove
 
 Binaries = Mapping[str, Path]
 _PROOFS = 2
-
-
-def copy_of(tree: Tree) -> Tree:
-    twin = Tree((str(tree.root),), tree.root.parent.with_name("twin"))
-    twin.copy((), touch=False)
-    return twin
+_Side = TypeVar("_Side")
 
 
 class Twin:
@@ -55,3 +52,44 @@ class Twin:
         if copy.fault(copy.run()):
             return False
         return not any(original.fault(run) for _ in range(_PROOFS) for run in self.run(binaries, binaries))
+
+
+def for_each(runners: Sequence[Runner], tree: Tree, link: Callable[[], Binaries]) -> dict[Runner, Twin]:
+    """Those whose runs can share a core. Any earlier twins are void. `link` makes binaries that are right."""
+    workload = runners[0].workload
+    if not (workload.objective == "time" and workload.overlap and runners[0].is_serial):
+        return {}
+    remove(folder := tree.root.parent.with_name("twin"))
+    (copy := Tree((str(tree.root),), folder)).copy((), touch=False)
+    binaries = link()
+    twins = {each: Twin(each, copy, binaries) for each in runners if each.is_serial}
+    return {runner: each for runner, each in twins.items() if each.works(binaries)}
+
+
+def shuffled(
+    sides: Sequence[_Side], link: Callable[[_Side, int, str], Binaries], draw: random.Random
+) -> list[Binaries]:
+    """Each in a fresh layout. A new file often gets the old one's pages, so which side gets which is drawn too."""
+    places = enumerate(draw.sample(range(len(sides)), len(sides)))
+    linked = {side: link(sides[side], draw.getrandbits(40), f"shuffled-{place}") for place, side in places}
+    return [linked[side] for side in range(len(sides))]
+
+
+def ratio(
+    runner: Runner,
+    twin: Twin | None,
+    pair: Sequence[Binaries],
+    we_start: bool,
+    alone: Callable[[Binaries, bool], float],
+    both_orders: bool,
+) -> float:
+    """Their cost over ours, which are the first of the pair. `alone` costs a run by itself, told whether it is ours."""
+    sides = [we_start, not we_start]
+    if twin:
+        runs = twin.run(*(pair[not side] for side in sides))
+        if not any(map(runner.fault, runs)):  # a fault counts only if it also shows in a run alone
+            return runner.cost(runs[we_start]) / runner.cost(runs[not we_start])
+    costs = {True: 0.0, False: 0.0}
+    for side in sides + sides[::-1] if both_orders else sides:
+        costs[side] += alone(pair[not side], side)
+    return costs[False] / costs[True]

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shutil
 import sysconfig
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap.core import config
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
+from ccwrap.tune import guidance
 from ccwrap.tune.bench import Bench
 from ccwrap.tune.build import Build
 from ccwrap.tune.linking import Linker
+from ccwrap.tune.planning import Planning
 from ccwrap.tune.runs import Runner
 from ccwrap.tune.targets import Target
 from ccwrap.tune.tree import Tree
@@ -21,7 +24,9 @@ from ccwrap.tune.trial import Order, Trial
 from ccwrap.tune.variants import Variants
 from ccwrap.tune.workload import Workload
 
-SHARED_SETTINGS = ("plugin", "ast", "clones", "reassociate", "objective", "timeout", "candidates", "exclude")
+SHARED_SETTINGS = "plugin ast clones profile reassociate objective timeout candidates exclude".split()
+# These describe a machine, and not the workload.
+_OWN_VARIABLES = re.compile(r"PATH|HOME|TMPDIR|USER|LOGNAME|HOSTNAME|SHELL|(?:XDG|SSH|DASK|CCWRAP)_.*")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,12 @@ class Project:
     targets: list[Target]
     compiler: str  # its version
     settings: dict[str, object]
+    environment: dict[str, str]
+
+
+def environment(own: bool) -> dict[str, str]:
+    """This machine's own variables, or the others. Those are the client's, since Dask sets some that change timings."""
+    return {name: value for name, value in os.environ.items() if bool(_OWN_VARIABLES.fullmatch(name)) == own}
 
 
 _benches: dict[str, tuple[Bench, Path]] = {}
@@ -49,15 +60,18 @@ def _bench(project: Project, folder: Path) -> Bench:
     if not installed:
         raise UserError("the ccwrap command is not on PATH")
     clang = "" if settings.cc else shutil.which(f"clang-{project.compiler.partition('.')[0]}") or ""
-    build = Build(tree, project.workload.build, folder / "records", settings, Path(installed).parent, clang)
+    given = project.environment | environment(own=True) | ({"CCWRAP_CC": clang} if clang else {})
+    build = Build(tree, project.workload.build, folder / "records", settings, Path(installed).parent, given)
     build.require_compiles()
-    if (version := project.targets[0].compile_in(build).toolchain.version) != project.compiler:
+    if (version := build.toolchain.version) != project.compiler:
         raise UserError(f"its clang is {version}, and this machine's is {project.compiler}")
     workload = project.workload
     runner = Runner(workload, build, workload.run, folder)
     second = Runner(workload, build, workload.confirm, folder) if workload.confirm else None
-    linker = Linker(build.toolchain.clang, folder, not build.is_cross)
-    return Bench(Variants(build, project.targets, settings, linker, tree.root / config.LOCK_NAME), runner, second)
+    linker = Linker(build.toolchain, folder, not build.is_cross)
+    if (guided := guidance.guided(build, guidance.of_tree(tree.root, settings), settings, linker)) is not build:
+        guidance.install(guided, guided.binaries, runner, linker)
+    return Bench(Variants(guided, project.targets, Planning(settings, linker, tree.root)), runner, second)
 
 
 def measure(project: Project, order: Order) -> Trial:

@@ -74,7 +74,7 @@ class _Table:
             number = float(digits) * units[str(value).strip()[len(digits) :].strip()]
         except (ValueError, KeyError):
             number = math.nan
-        if not 0 <= number < below or (default and not number):
+        if not 0 <= number < below:
             raise UserError(f"{origin} must be {example}, not {value!r}")
         return number
 
@@ -138,7 +138,7 @@ def read(options: Mapping[str, object], objective: str, estimate_energy: bool, n
         check,
         "estimated energy" if estimate_energy else {"speed": "time"}.get(objective, objective),
         table.text("meter"),
-        table.number("budget", 600, _UNITS, 1e9, "a time above 0, such as 600, '90s' or '10m'"),
+        table.number("budget", 600, _UNITS, 1e9, "a time, such as 600, '90s' or '10m'"),
         table.switch("overlap") and not clock,
         clock,
     )

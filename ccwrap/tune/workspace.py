@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ def built(workload: Workload, settings: Settings, scripts: Path) -> Iterator[Wor
             tree.remove(scratch)
             copy = tree.Tree(tree.spellings(workload.root), scratch / "tree")
             copy.copy(skipped)
-            build = Build(copy, workload.build, scratch / "records", settings, scripts)
+            build = Build(copy, workload.build, scratch / "records", settings, scripts, os.environ)
             build.require_compiles()
             yield Workspace(state, scratch, skipped, build)
         finally:

@@ -44,7 +44,9 @@ def _without_outputs(job: Job) -> list[str]:
     return kept
 
 
-def located(toolchain: Toolchain, job: Job, timeout: float, cwd: str | os.PathLike[str] | None = None) -> Module:
+def located(
+    toolchain: Toolchain, job: Job, timeout: float, cwd: str | os.PathLike[str] | None = None, profile: bytes = b""
+) -> Module:
     """The job's IR after inlining, with lines, columns and true paths whatever its own -g flags.
 
     `cwd` is the folder that the job ran in. The module records it, which is how `Source` learns it.
@@ -55,7 +57,7 @@ def located(toolchain: Toolchain, job: Job, timeout: float, cwd: str | os.PathLi
         argv = [word for word in _without_outputs(job) if word not in _LATE_PASSES]
         argv += ["-emit-llvm-only", "-w", "-debug-info-kind=line-tables-only", "-dwarf-version=4"]
         argv += [f"-fdebug-compilation-dir={os.path.abspath(cwd or '.')}", *job.input]
-        _, inlined, bitcode = Capture.of(argv, Plugin(toolchain).path(), timeout, cwd)
+        _, inlined, bitcode = Capture.of(argv, Plugin(toolchain).path(), timeout, cwd, profile=profile)
         return Module(decode(inlined), bitcode)
     except subprocess.TimeoutExpired:
         raise Fallback("ast", f"{job.options[0]} ran for over {timeout:g} s") from None

@@ -51,17 +51,23 @@ bool mayWarn(const Module &M) {
   });
 }
 
-StringRef whyUncached(const Module &M) {
+bool hasLoopDemand(const Function &F) {
   static const StringRef Demands[] = {"vectorize.enable", "vectorize.width", "interleave.count", "distribute.enable",
                                       "unroll.full",      "unroll.enable",   "unroll.count",     "unroll_and_jam"};
   auto Demanding = [](StringRef Name) {
     return Name.consume_front("llvm.loop.") && any_of(Demands, [&](StringRef Each) { return Name.starts_with(Each); });
   };
-  for (const Function &F : M)
-    for (const Instruction &I : instructions(F)) {
+  return any_of(F, [&](const BasicBlock &Block) {
+    return hasProperty(Block.getTerminator()->getMetadata(LLVMContext::MD_loop), Demanding);
+  });
+}
+
+StringRef whyUncached(const Module &M) {
+  for (const Function &F : M) {
+    for (const Instruction &I : instructions(F))
       if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isInlineAsm() && !isSilent(*Call)) return "assembly";
-      if (I.isTerminator() && hasProperty(I.getMetadata(LLVMContext::MD_loop), Demanding)) return "loop-pragma";
-    }
+    if (hasLoopDemand(F)) return "loop-pragma";
+  }
   // libstdc++'s <iostream> has this line, so that a program that includes it links the streams' constructor.
   bool HasAssembly = !StringRef(M.getModuleInlineAsm()).trim().empty() &&
                      StringRef(M.getModuleInlineAsm()).trim() != ".globl _ZSt21ios_base_library_initv";

@@ -16,6 +16,9 @@ std::string digestOf(Module &M);
 // Whether the code generator may have a message about a function's own frame or calls.
 bool mayWarn(const Module &M);
 
+// Whether a pragma asks something of one of its loops, and draws a warning if that is not done.
+bool hasLoopDemand(const Function &F);
+
 // Assembly may read files or print, and the back end may have a warning that only a diagnostic pragma holds back.
 // Returns a key of UNCACHED_REASONS in ccwrap/core/errors.py, or nothing.
 StringRef whyUncached(const Module &M);

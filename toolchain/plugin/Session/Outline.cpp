@@ -1,5 +1,6 @@
 #include "Session/Outline.h"
 #include "Compat.h"
+#include "Profile/Counts.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -30,6 +31,8 @@ private:
       if (Each->hasName()) Out << *Each << '\n';
     for (const GlobalVariable &Each : M.globals()) variable(Each);
     for (const Function &F : M) function(F);
+    if (auto *Summary = cast_or_null<MDNode>(M.getProfileSummary(false)))
+      for (const MDOperand &Row : Summary->operands()) Nodes.insert(cast<MDNode>(Row));
     for (auto &[Number, Set] : Groups) Out << "attributes #" << Number << " = { " << Set.getAsString(true) << " }\n";
     for (const MDNode *Node : Nodes) Node->print(Out, Slots, &M), Out << '\n';
   }
@@ -50,12 +53,16 @@ private:
     if (F.isDeclaration()) return;
     if (F.getAttributes().hasFnAttrs())
       Groups[groupAt(Text.find("\ndefine ", Start) + 1)] = F.getAttributes().getFnAttrs();
-    for (const BasicBlock &Block : F)
+    if (const MDNode *Entries = F.getMetadata(LLVMContext::MD_prof)) Nodes.insert(Entries);
+    for (const BasicBlock &Block : F) {
+      for (StringRef Kind : {StringRef("prof"), profile::Withheld})
+        if (const MDNode *Weights = Block.getTerminator()->getMetadata(Kind)) Nodes.insert(Weights);
       if (const MDNode *Loop = Block.getTerminator()->getMetadata(LLVMContext::MD_loop)) {
         Nodes.insert(Loop);
         for (const MDOperand &Property : Loop->operands())
           if (auto *Tuple = dyn_cast_or_null<MDTuple>(Property.get())) Nodes.insert(Tuple);
       }
+    }
   }
 
   // Only the printed header tells the number that the printer gave to a function's attributes.

@@ -4,6 +4,9 @@
 #include "Core/Plan.h"
 #include "Pipeline/Subjects.h"
 #include "Pipeline/Workshop.h"
+#include "Profile/Counting.h"
+#include "Profile/Guidance.h"
+#include "Profile/Sites.h"
 #include "Session/Channel.h"
 #include "Session/FrontEnd.h"
 #include "Session/Outline.h"
@@ -40,8 +43,10 @@ public:
     unsigned Functions = count_if(M, [](Function &F) { return !F.isDeclaration(); });
     Line.send(formatv("inlined {0} {1} {2:d}", getpid(), Functions, any_of(M, isBusy)).str() + '\0' +
               M.getSourceFileName() + '\0' + M.getModuleIdentifier());
-    for (json::Object Order; text(Order = Line.receive(), "order") != "go";) Line.send(answer(Order, M, Held));
+    for (json::Object Order; text(Order = Line.receive(), "order") != "go";) Line.send(answer(Order, M, Shop, Held));
+    profile::dropWithheld(M);
     Held.hold();
+    profile::noteEntries(M);
   }
 
   PassBuilder &Builder;
@@ -59,12 +64,22 @@ private:
 
   static std::string printed(const Module &M) { return formatv("{0}", M).str(); }
 
-  static std::string answer(const json::Object &Order, Module &M, Subjects &Held) {
+  static std::string keysOf(Module &M) {
+    std::string Keys;
+    for (Function &F : make_filter_range(M, profile::isCountable)) Keys += profile::keyOf(F) + ' ';
+    return Keys;
+  }
+
+  static std::string answer(const json::Object &Order, Module &M, Workshop &Shop, Subjects &Held) {
     std::string Verb = text(Order, "order");
     if (Verb == "outline") return outlineOf(M);
     if (Verb == "text") return printed(M);
     if (Verb == "bitcode") return bitcodeOf(M, true);
-    if (Verb == "hold") return Held.hold(list(Order, "functions"), flag(Order, "remarks")), "";
+    if (Verb == "keys") return keysOf(M);
+    if (Verb == "profile") return profile::guide(M, Order, Shop.Builder, Shop.Passes, Shop.FAM);
+    if (Verb == "count") return formatv("{0}", json::Value(profile::addCounters(M, text(Order, "file")))).str();
+    if (Verb == "hold")
+      return profile::dropWithheld(M), Held.hold(list(Order, "functions"), flag(Order, "remarks")), "";
     if (Verb == "apply") return formatv("{0}", json::Value(Held.apply(Order))).str();
     if (Verb != "survey" && Verb != "price" && Verb != "widen") giveUp("there is no order " + Verb);
     json::Array Answers;

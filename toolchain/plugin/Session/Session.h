@@ -6,6 +6,8 @@
 //     skip                make no code, since the cache has it; there is no second point
 //   inlined PID FUNCTIONS BUSY \0 SOURCE \0 MODULE
 //     text, bitcode, outline
+//     keys                the key of each function that a profile could hold
+//     profile, count      see Profile/Guidance.h and Profile/Counting.h; either comes before the orders below
 //     hold                the functions that may be planned; clang's own passes then finish the module
 //     survey, price, widen  one answer for each of `functions`
 //     apply

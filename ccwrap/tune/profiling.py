@@ -1,0 +1,161 @@
+"""The first stage of tune: count a run, time the build under that profile, and keep it if it wins."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ccwrap.core import config, files
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import Fallback
+from ccwrap.core.job import PROFILE_OPTION
+from ccwrap.core.profile import Profile
+from ccwrap.core.progress import Countdown
+from ccwrap.measure.estimate import Estimate
+from ccwrap.tune import collecting, guidance, thin
+from ccwrap.tune.build import Build, Compile
+from ccwrap.tune.confirmation import WORTHWHILE
+from ccwrap.tune.duel import Duel, Faulty, Side
+from ccwrap.tune.planning import Planning
+from ccwrap.tune.runs import Runner
+from ccwrap.tune.workspace import Workspace
+
+_LEAST_SHARE = 0.001  # of the counts, for a source's plans to matter to the time
+_SHARE_OF_BUDGET, _LEAST_SECONDS = 0.08, 15  # for a duel that is still in doubt
+_WORTH_ADVISING = 1.02
+_FAILURES = (Fallback, Faulty, RuntimeError, subprocess.TimeoutExpired)
+
+
+@dataclass
+class Finding:
+    refusal: str = ""  # why no new profile is kept
+    is_written: bool = False
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # of the new profile, and of ThinLTO
+
+
+class Profiling:
+    """`build` is the one that the search starts from. After `run`, its binaries are in the tree."""
+
+    def __init__(
+        self, space: Workspace, settings: Settings, runners: list[Runner], planning: Planning, progress: Countdown
+    ) -> None:
+        self._space, self._settings, self._runners, self._progress = space, settings, runners, progress
+        self._planning, self._linker, self._workload = planning, planning.linker, runners[0].workload
+        self._counts = guidance.of_tree(self._workload.root, settings)
+        self.build = guidance.guided(space.build, self._counts, settings, self._linker)
+        self._ran: list[str] = []  # the binaries
+
+    @property
+    def identity(self) -> str:
+        """Of the profile in use; empty if there is none."""
+        return files.digest(self._counts.text()) if self._counts and self.build is not self._space.build else ""
+
+    def _obstacle(self) -> str:
+        plain = self._space.build
+        if not self._settings.profile:
+            return f"it is turned off by {self._settings.given['profile'][1]}"
+        if any(word.startswith(PROFILE_OPTION) for each in plain.compiles.values() for word in each.job.options):
+            return "the build has one of its own"
+        if plain.is_cross:
+            return "the programs are for another processor"
+        return "the objective is size" if self._workload.objective == "size" else ""
+
+    def _hot(self, build: Build, counts: Profile, binaries: Collection[str]) -> list[Compile]:
+        owners = dict.fromkeys(each for name in binaries for each in build.linked_into(name))
+        return [each for each in owners if counts.share_of(each.keys) >= _LEAST_SHARE]
+
+    def _side(self, build: Build, counts: Profile, binaries: Collection[str], tuned: Mapping[Compile, Path]) -> Side:
+        planned = {each: self._planning.of(each) for each in self._hot(build, counts, binaries)}
+        objects = {owner: each.object(each.present)[0] for owner, each in planned.items()} | dict(tuned)
+        by_name = {owner.object.name: path for owner, path in objects.items()}
+        return {name: self._linker.rebased(build.binaries[name], by_name) for name in binaries}
+
+    def _duel(self, binaries: Collection[str]) -> tuple[Duel, Side]:
+        """And plain clang's side."""
+        plain = {name: self._space.build.binaries[name] for name in binaries}
+        return Duel(self._runners, self._space.build.tree, self._linker, plain), plain
+
+    def _judge(self, counts: Profile, duel: Duel, found: Finding) -> None:
+        self._progress.show("building with the profile")
+        build = guidance.guided(self._space.build, counts, self._settings, self._linker)
+        sides = [self._side(each, counts, self._ran, {}) for each in (build, self.build)]
+        self._progress.show("timing the profile")
+        seconds = max(_LEAST_SECONDS, _SHARE_OF_BUDGET * self._workload.budget)
+        gain = found.estimates["gain"] = duel.gain(self._runners[0], sides[0], sides[1], seconds)
+        # One that has gone stale is renewed unless that costs time, so that it goes on fitting the code.
+        if gain.high < 1 or (not self.identity and (gain.low <= 1 or gain.speedup < WORTHWHILE)):
+            found.refusal = "it did not beat the build as it is"
+            return
+        for runner in self._runners[1:]:
+            second = found.estimates["second input"] = duel.gain(runner, sides[0], sides[1])
+            if second.high < 1:
+                found.refusal = "it makes the second input worse"
+                return
+        self._counts, self.build, found.is_written = counts, build, True
+
+    def _try_thin(self, counts: Profile, duel: Duel, plain: Side, found: Finding) -> None:
+        self._progress.show("trying ThinLTO")
+        build = self._space.build
+        if side := thin.side(build, self._ran, self._hot(build, counts, self._ran), self._linker):
+            if (gain := duel.gain(self._runners[0], side, plain)).low > 1 and gain.speedup >= _WORTH_ADVISING:
+                found.estimates["thin"] = gain
+
+    def _take(self, subject: str) -> Finding:
+        found, plain, start = Finding(), self._space.build, self._progress.elapsed
+        self._progress.show("counting a run")
+        try:
+            try:
+                counts, self._ran = collecting.collect(plain, self._runners[0], self._linker, subject)
+            finally:
+                guidance.install(plain, plain.binaries, self._runners[0], self._linker)
+            if not counts.functions:
+                return Finding("the run reached no function that the build compiled with -O2 or -O3")
+            duel, own = self._duel(self._ran)
+            self._judge(counts, duel, found)
+        except _FAILURES as error:
+            return Finding(" ".join(str(error).split())[:400])
+        if found.is_written:
+            files.publish(os.path.realpath(self._workload.root / config.PROFILE_NAME), counts.text().encode())
+            plain.touch_sources(self._workload.root)
+        # The trial takes about half as long as all this did, and the search needs most of the budget.
+        if self._progress.elapsed + (self._progress.elapsed - start) / 2 < self._workload.budget / 2:
+            try:
+                self._try_thin(counts, duel, own, found)
+            except _FAILURES as error:
+                self._progress.say(f"ThinLTO could not be tried: {str(error).strip().splitlines()[-1][:200]}")
+        return found
+
+    def run(self, fresh: bool) -> Finding:
+        """What was found for the same code, run and files is remembered, so that a search can go on."""
+        if obstacle := self._obstacle():
+            found = Finding(obstacle)
+        else:
+            subject = files.digest(self._space.build.identity, self._runners[0].identity)[:16]
+            asked = files.digest(subject, self._workload.objective, self._workload.confirm)[:16]
+            note = self._space.state / f"profile-{asked}.json"
+            is_current = bool(self._counts and self.identity and self._counts.workload == subject)
+            kept = json.loads(note.read_text() if note.exists() else "{}")
+            if fresh or not (is_current or kept.get("lost")):
+                found = self._take(subject)
+                lost = bool(found.refusal and "gain" in found.estimates)
+                files.publish(str(note), json.dumps({"lost": lost, **asdict(found)}).encode())
+            else:
+                why = (
+                    "the present one is up to date" if is_current else f"{kept['refusal']} before; --fresh tries again"
+                )
+                found = Finding(
+                    why, False, {n: Estimate(**each) for n, each in kept.get("estimates", {}).items() if n == "thin"}
+                )
+        if self._ran or self.identity:
+            guidance.install(self.build, self.build.binaries, self._runners[0], self._linker)
+        return found
+
+    def over_clang(self, binaries: Collection[str], tuned: Mapping[Compile, Path]) -> Estimate:
+        """The gain of the profile in use, with these objects. `binaries` are some that are known to run."""
+        assert self._counts
+        duel, plain = self._duel(names := list(dict.fromkeys([*self._ran, *binaries])))
+        return duel.gain(self._runners[0], self._side(self.build, self._counts, names, tuned), plain)
