@@ -11,6 +11,7 @@ SUBCOMMANDS = (
     "bisect",
     "cache",
     "calibrate",
+    "compare",
     "config",
     "doctor",
     "explain",

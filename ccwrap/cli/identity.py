@@ -1,39 +1,26 @@
-"""Print a hash that changes with clang, ccwrap, its models and the lock file, for ccache's key.
+"""Print a hash that changes with clang, ccwrap, its models, the lock file and the profile, for a cache's key.
 
-example: export CCACHE_COMPILERCHECK='%compiler% identity'
+example: ccwrap identity
 """
 
 from __future__ import annotations
 
 import argparse
-import contextlib
-import os
 
-from ccwrap.core import files
 from ccwrap.core.config import Settings
+from ccwrap.driver import rebuilds
 from ccwrap.driver.command import Command
-from ccwrap.driver.context import Context
 from ccwrap.driver.invocation import Invocation
+from ccwrap.driver.wrapper import identity_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It takes none."""
 
 
-def _ccache_arguments() -> list[str]:
-    """ccache does not pass its command on, but the source in it can decide which lock file applies."""
-    parent = f"/proc/{os.getppid()}"
-    with contextlib.suppress(OSError):
-        if os.path.basename(os.readlink(f"{parent}/exe")) == "ccache":
-            words = os.fsdecode(files.read(f"{parent}/cmdline")).split("\0")[:-1]
-            return words[2:] if os.path.basename(words[0]) == "ccache" else words[1:]
-    return []
-
-
 def run(options: argparse.Namespace) -> int:
-    invocation = Invocation(options.program, _ccache_arguments())
+    # As ccache's compiler_check it is not given the command, whose source can decide which lock file applies.
+    invocation = Invocation(options.program, rebuilds.ccache_arguments())
     source = Command(invocation.arguments).source
-    settings = Settings(source)
-    context = Context(settings, invocation.find(settings))
-    print(files.digest(context.identity(source), str(invocation.enabled(settings)), settings.objective))
+    print(identity_of(invocation, Settings(source), source))
     return 0

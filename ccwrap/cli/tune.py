@@ -9,12 +9,12 @@ import argparse
 import contextlib
 import json
 import math
-import signal
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ccwrap.core import config, config_file, installation
+from ccwrap.cli import workload_options
+from ccwrap.core import config, installation
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 
@@ -29,19 +29,11 @@ _LEAST_MATCHING = 0.9  # of a profile's counts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    table = parser.add_argument_group("in place of the same keys in ccwrap.toml's [tune] table")
-    table.add_argument("--build", metavar="COMMAND", help="builds the project with $CC and $CXX")
-    table.add_argument("--run", dest="workload", metavar="COMMAND", help="the workload")
+    table = workload_options.add(parser)
     table.add_argument("--confirm", metavar="COMMAND", help="a run on a second input, which must not get worse")
-    table.add_argument("--outputs", nargs="+", metavar="FILE", help="files that the run writes, to be checked too")
-    table.add_argument("--filter", action="append", metavar="REGEX", help="drop the lines that match before comparing")
-    table.add_argument("--tolerance", metavar="ERROR", help="relative; lets tune reorder floating-point sums")
-    table.add_argument("--absolute-tolerance", metavar="ERROR")
     table.add_argument("--objective", help="time, size or energy")
     table.add_argument("--meter", metavar="COMMAND", help="prints the joules used so far")
-    table.add_argument("--clock", metavar="REGEX", help="finds the time that the run prints, as one on a board does")
     table.add_argument("--budget", metavar="SECONDS", help="600 by default, or as 90s or 10m; 0 only takes the profile")
-    table.add_argument("--overlap", action=argparse.BooleanOptionalAction, help="let two runs go on at once")
     parser.add_argument("--estimate-energy", action="store_true", help="tune for energy as estimated from times")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the trials over this Dask cluster")
     parser.add_argument("--trials", type=int, default=math.inf, metavar="N", help="end the search after N new trials")
@@ -217,13 +209,11 @@ def run(options: argparse.Namespace) -> int:
     installation.limit_threads()
     from ccwrap.tune import workload
 
-    signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # a tool that crashes closes its pipe
-    for number in signal.SIGTERM, signal.SIGHUP:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    workload_options.handle_signals()
     settings, checks = Settings(), options.check or options.prune
-    given = {key: getattr(options, "workload" if key == "run" else key) for key in config_file.TUNE_KEYS}
-    asked = workload.read(given, settings.objective, options.estimate_energy, needs_run=not checks)
+    asked = workload.read(
+        workload_options.given(options), settings.objective, options.estimate_energy, "tune", needs_run=not checks
+    )
     if checks:
         return _check(options, asked, settings)
     outcome = _tune(options, asked, settings)

@@ -32,6 +32,11 @@ def _object_name(source: str) -> str:
     return os.path.splitext(os.path.basename(source))[0] + ".o"
 
 
+def _dependency_name(output: str) -> str:
+    folder, slash, name = output.rpartition("/")
+    return f"{folder}{slash}{name.rpartition('.')[0] if '.' in name else name}.d"
+
+
 class Command:
     """`bypass` says why the command goes straight to clang, if it does."""
 
@@ -74,6 +79,16 @@ class Command:
         is_query = any(word in ("-E", "-M", "-MM", "-fsyntax-only", "-###") for word in self.arguments)
         has_own = self.named_output is None or (len(self.kernels) == 1 and _is_plain_file(self.named_output))
         return has_own and not is_query
+
+    @property
+    def dependency_files(self) -> list[str]:
+        """Of a command that links, only one that it names: make's own rule hands every dependency to the linker."""
+        if not (self.sources and self._dependencies.keys() & {"-MD", "-MMD"}):
+            return []
+        if "-MF" in self._dependencies:
+            return [self._dependencies["-MF"]]
+        outputs = [self.output] if len(self.sources) == 1 else list(map(_object_name, self.sources))
+        return [] if self.links else list(map(_dependency_name, outputs))
 
     def _refuse(self, reason: str, detail: str = "") -> None:
         self.bypass = self.bypass or Bypass(reason, detail)
@@ -166,8 +181,7 @@ class Command:
         given = self._dependencies.keys()
         if given & {"-MD", "-MMD"}:
             if "-MF" not in given:
-                folder, slash, name = self.output.rpartition("/")
-                added += ["-MF", f"{folder}{slash}{name.rpartition('.')[0] if '.' in name else name}.d"]
+                added += ["-MF", _dependency_name(self.output)]
             if not given & {"-MT", "-MQ"}:
                 added += ["-MQ", self.output]
         return [*self.arguments, *added]

@@ -54,17 +54,17 @@ class _Compile:
 class Compilation:
     """`run` may raise. If `result` is then set, clang's own outputs are in place and it stands."""
 
-    def __init__(self, context: Context, command: Command, scratch: files.Scratch) -> None:
-        self.context = context
+    def __init__(self, context: Context, command: Command, scratch: files.Scratch, observed: str) -> None:
+        """`observed` is the folder in which `compare` wants a link recorded, if any."""
+        self.context, self._observed = context, observed
         self.command = command
         self.scratch = scratch
         self.result: clang.Run | None = None
         self.unfinished: list[str] = []  # outputs that are clang's own, and not yet planned
         self.counts: dict[str, int] = {}
         self.notes: list[str] = []  # for the log file
-        self.planned: list[
-            tuple[str, str]
-        ] = []  # each source and function, or * where its file is planned whole; a link names no source
+        # In words, by source and function. That is * where a file is planned whole, and a link names no source.
+        self.planned: dict[tuple[str, str], str] = {}
         self.own_seconds = 0.0  # that clang's own work took
 
     def run(self) -> None:
@@ -106,8 +106,15 @@ class Compilation:
             if not whole.status:
                 whole.extend(self._object(ListedSource(listed, moved.get(listed.output, listed.output), folder)))
         if listing.link and not whole.status:
-            whole.extend(clang.Run([moved.get(word, word) for word in listing.link], {}))
+            whole.extend(self._last_step([moved.get(word, word) for word in listing.link]))
         return whole
+
+    def _last_step(self, argv: list[str]) -> clang.Run:
+        if not self._observed:
+            return clang.Run(argv, {})
+        from ccwrap.driver import recording
+
+        return recording.link(self._observed, argv, None)
 
     def _count(self, name: str, amount: int = 1) -> None:
         self.counts[name] = self.counts.get(name, 0) + amount
@@ -116,7 +123,10 @@ class Compilation:
         self._count("profiled_functions", len(talk.guided))
         self._count("planned_functions", len(done))
         self._count("abstained_functions", talk.functions - len(done))
-        self.planned += [(source, name) for name in dict.fromkeys([*done, *talk.guided])]
+        self.planned |= {(source, name): plan for name, plan in done.items()}
+        self.planned |= {
+            (source, name): f"{done[name]}; profile" if name in done else "profile" for name in talk.guided
+        }
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
 
     def _object(self, source: Source) -> clang.Run:
@@ -180,7 +190,7 @@ class Compilation:
                 self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
                 if not is_plain:
                     sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
-                    self.planned.append((source.name, "*"))
+                    self.planned[source.name, "*"] = str(smallest.plan)
                     self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
                 return content if is_plain else smallest.object.content
             if talk.request.lock:

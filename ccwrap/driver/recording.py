@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 import os
+import time
+from typing import NoReturn
 
 from ccwrap.core import channel, config, files, job
 from ccwrap.core.capture import Capture
@@ -68,7 +70,7 @@ def _inputs(folder: str, argv: list[str]) -> dict[int, str]:
     return kept
 
 
-def _link(folder: str, argv: list[str], lto: tuple[Toolchain, Command] | None) -> clang.Run:
+def link(folder: str, argv: list[str], lto: tuple[Toolchain, Command] | None) -> clang.Run:
     """Under LTO each of its modules is recorded as a compile, whose object stands in for what the linker makes."""
     argv = [word for word in argv if word not in _STRIPPING]
     inputs, plugin = _inputs(folder, argv), Plugin(lto[0]).path() if lto else ""
@@ -139,17 +141,20 @@ def _compile(folder: str, toolchain: Toolchain, argv: list[str], for_size: bool)
     return run
 
 
-def _protect(folder: str, output: str) -> None:
-    if os.path.exists(marker := os.path.join(folder, PROTECTED)):
-        path, tree = os.path.realpath(output), os.fsdecode(files.read(marker))
+def protect(folder: str, command: Command) -> None:
+    if (command.sources or "-o" in command.arguments) and os.path.exists(marker := os.path.join(folder, PROTECTED)):
+        path, tree = os.path.realpath(command.output), os.fsdecode(files.read(marker))
         if path.startswith(tree + "/") and not path.startswith(os.path.dirname(folder) + "/"):
-            raise UserError(f"tune builds in a copy, but this would write {path}; use paths relative to ccwrap.toml")
+            raise UserError(f"the build runs in a copy, but this would write {path}; use paths relative to ccwrap.toml")
+
+
+def _ends_in_link(steps: list[list[str]]) -> bool:
+    return bool(steps) and "-o" in steps[-1] and not steps[-1][1].startswith("-cc1")
 
 
 def run(folder: str, settings: Settings, toolchain: Toolchain, command: Command) -> None:
     """Run the command's steps one by one, and exit. Returns if there is nothing in it to record."""
-    if command.sources or "-o" in command.arguments:
-        _protect(folder, command.output)
+    protect(folder, command)
     bypass = obstacle(command, settings, toolchain)
     if bypass and (command.sources or bypass.reason == "linker") and bypass.reason not in ("no-object", "lto"):
         _write(folder, "bypass", {"source": os.path.realpath(command.source), "reason": str(bypass)})
@@ -158,14 +163,20 @@ def run(folder: str, settings: Settings, toolchain: Toolchain, command: Command)
     if bypass and not command.links:
         return
     steps = linking.steps([toolchain.clang, *command.arguments])
-    links = command.links and bool(steps) and "-o" in steps[-1] and not steps[-1][1].startswith("-cc1")
+    links = command.links and _ends_in_link(steps)
     if not (links or (steps and not bypass)):
         return
+    clang.leave(_run_steps(folder, toolchain, command, steps, links, not bypass))
+
+
+def _run_steps(
+    folder: str, toolchain: Toolchain, command: Command, steps: list[list[str]], links: bool, keeps_ir: bool
+) -> int:
     status = 0
     for argv in steps:
         if links and argv is steps[-1]:
-            done = _link(folder, argv, (toolchain, command) if command.lto and not bypass else None)
-        elif argv[1] == "-cc1" and not (bypass or command.lto):
+            done = link(folder, argv, (toolchain, command) if command.lto and keeps_ir else None)
+        elif argv[1] == "-cc1" and keeps_ir and not command.lto:
             done = _compile(folder, toolchain, argv, command.for_size)
         else:
             done = clang.Run(argv, {})
@@ -175,4 +186,25 @@ def run(folder: str, settings: Settings, toolchain: Toolchain, command: Command)
     for argv in steps[:-1] if links else ():
         if "-o" in argv and os.path.isfile(temporary := argv[argv.index("-o") + 1]):
             os.unlink(temporary)
+    return status
+
+
+def note(folder: str, command: Command, seconds: float, plans: dict[str, str]) -> None:
+    """For `compare`, of a command that succeeded. An LTO link is too slow to redo, so only its product is kept."""
+    _write(folder, "command", {"sources": list(command.sources), "seconds": seconds, "plans": plans})
+    if command.lto and command.links and os.path.isfile(command.output):
+        record = {"cwd": os.getcwd(), "argv": ["-o", command.output], "inputs": {}, "modules": [], "plugin": ""}
+        _write(folder, "link", record | {"product": _keep(folder, files.read(command.output))})
+
+
+def observe(folder: str, toolchain: Toolchain, command: Command) -> NoReturn:
+    """For `compare`: run a command that gets no plan, time it, and record its link."""
+    steps = linking.steps([toolchain.clang, *command.arguments]) if command.links and not command.lto else []
+    start = time.monotonic()
+    if _ends_in_link(steps):
+        status = _run_steps(folder, toolchain, command, steps, True, False)
+    else:
+        status = os.spawnv(os.P_WAIT, toolchain.clang, [toolchain.clang, *command.arguments])
+    if not status:
+        note(folder, command, time.monotonic() - start, {})
     clang.leave(status)

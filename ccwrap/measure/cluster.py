@@ -9,6 +9,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ccwrap import __version__
@@ -16,6 +17,8 @@ from ccwrap.core import extras
 from ccwrap.core.errors import UserError
 
 _PATIENCE = 60  # seconds without any worker
+_SILENCE = 20  # seconds after which a worker counts as lost
+_MOST_LOSSES = 3
 _ONE_AT_A_TIME = threading.Lock()  # a worker may have several threads, and timings must not overlap
 
 
@@ -63,57 +66,118 @@ def _itself(value: Any) -> Any:
     return value
 
 
+class Lost(UserError):
+    """One worker after another was lost while it had this call."""
+
+    def __init__(self, tag: Any) -> None:
+        super().__init__(f"{_MOST_LOSSES} workers in turn were lost during one call; have they enough memory?")
+        self.tag = tag
+
+
+@dataclass(eq=False)
+class _Shared:
+    value: Any
+    copies: dict[str, Any] = field(default_factory=dict)  # a future for each worker
+
+
+@dataclass(eq=False)
+class _Call:
+    tag: Any
+    arguments: tuple[Any, ...]  # the function first
+    losses: int = 0
+    future: Any = None
+
+
 class Cluster:
-    """When a worker dies, Dask gives its call to another."""
+    """A call whose worker dies, leaves or falls silent goes to another. Nothing else depends on that worker."""
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self._running: dict[Any, tuple[Any, str | None]] = {}  # each call's tag and intended worker
+        self._running: dict[str, _Call] = {}  # by worker
+        self._waiting: deque[_Call] = deque()
+        self._heard: dict[str, tuple[float, float]] = {}  # a worker's last sign of life, and when we learnt of it
 
     def _workers(self) -> list[str]:
-        return sorted(self._client.nthreads())
+        """Dask itself waits five minutes for one that is cut off. The scheduler's clock need not be ours."""
+        now, listed = time.monotonic(), self._client.sync(self._client.scheduler.identity)["workers"]
+        for worker, facts in listed.items():
+            if self._heard.get(worker, (None,))[0] != facts["last_seen"]:
+                self._heard[worker] = facts["last_seen"], now
+        return sorted(worker for worker in listed if now - self._heard[worker][1] < _SILENCE)
 
     @property
     def busy(self) -> bool:
-        return bool(self._running)
+        return bool(self._running or self._waiting)
 
     @property
     def has_room(self) -> bool:
-        return len(self._running) < max(1, len(self._workers()))
+        return len(self._running) + len(self._waiting) < max(1, len(self._workers()))
 
     def share(self, value: Any) -> Any:
-        """An argument that travels to each worker once. Unlike scattered data, it outlives its first holder."""
-        with warnings.catch_warnings(action="ignore"):  # about its size
-            return self._client.submit(_itself, value, pure=False)
+        """An argument that travels to each worker once."""
+        return _Shared(value)
+
+    def _start(self, worker: str, call: _Call) -> None:
+        def sent(argument: Any) -> Any:
+            if isinstance(argument, _Shared) and worker not in argument.copies:
+                with warnings.catch_warnings(action="ignore"):  # about its size
+                    argument.copies[worker] = self._client.submit(_itself, argument.value, pure=False, workers=[worker])
+            return argument.copies[worker] if isinstance(argument, _Shared) else argument
+
+        arguments = map(sent, call.arguments)
+        call.future = self._client.submit(_on_worker, __version__, *arguments, pure=False, workers=[worker])
+        self._running[worker] = call
+
+    def _hand_out(self, workers: list[str]) -> None:
+        for worker in workers:
+            if self._waiting and worker not in self._running:
+                self._start(worker, self._waiting.popleft())
 
     def submit(self, tag: Any, function: Callable[..., Any], *arguments: Any) -> None:
-        taken = {worker for _, worker in self._running.values()}
-        worker = next((each for each in self._workers() if each not in taken), None)
-        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        future = self._client.submit(_on_worker, __version__, function, *arguments, pure=False, **place)
-        self._running[future] = tag, worker
+        self._waiting.append(_Call(tag, (function, *arguments)))
+        self._hand_out(self._workers())
+
+    def _take_back(self, call: _Call) -> None:
+        call.future.cancel()
+        call.losses += 1
+        if call.losses == _MOST_LOSSES:
+            raise Lost(call.tag)
+        self._waiting.appendleft(call)
 
     def finished(self) -> tuple[Any, Any]:
+        """Raises Lost, after which the other calls go on."""
         import distributed
 
         staffed = time.monotonic()
-        while not (done := [future for future in self._running if future.done()]):
-            with contextlib.suppress(TimeoutError):
-                distributed.wait(list(self._running), 1, "FIRST_COMPLETED")
-            if self._workers():
+        while True:
+            workers = self._workers()
+            for worker, call in list(self._running.items()):
+                if worker in workers and not call.future.done():
+                    continue
+                try:
+                    del self._running[worker]
+                    if worker in workers:
+                        return call.tag, call.future.result(_SILENCE)
+                except (distributed.KilledWorker, TimeoutError):
+                    pass
+                except UserError as error:
+                    raise UserError(f"on a worker: {error}") from None
+                except ImportError as error:
+                    raise UserError(f"the workers cannot do this; is ccwrap installed on each? {error}") from None
+                self._take_back(call)
+            self._hand_out(workers)
+            if workers:
                 staffed = time.monotonic()
+                with contextlib.suppress(TimeoutError):
+                    distributed.wait([call.future for call in self._running.values()], 1, "FIRST_COMPLETED")
             elif time.monotonic() - staffed > _PATIENCE:
                 raise UserError(f"the scheduler at {self._address} has had no worker for {_PATIENCE} s")
-        try:
-            return self._running.pop(done[0])[0], done[0].result()
-        except UserError as error:
-            raise UserError(f"on a worker: {error}") from None
-        except (distributed.KilledWorker, ImportError) as error:
-            raise UserError(f"the workers cannot do this; is ccwrap installed on each? {error}") from None
+            else:
+                time.sleep(1)
 
     def everywhere(self, function: Callable[[], None]) -> None:
         with contextlib.suppress(Exception):
-            self._client.run(function, on_error="ignore")
+            self._client.run(function, workers=self._workers(), on_error="ignore")
 
 
 @contextlib.contextmanager

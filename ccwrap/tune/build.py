@@ -71,9 +71,16 @@ class Compile:
 
 class Build:
     def __init__(
-        self, tree: Tree, command: str, records: Path, settings: Settings, scripts: Path, given: Mapping[str, str]
+        self,
+        tree: Tree,
+        command: str,
+        records: Path,
+        settings: Settings,
+        scripts: Path,
+        given: Mapping[str, str],
+        variable: str = RECORD_VARIABLE,
     ) -> None:
-        """`scripts` is the folder that holds the ccwrap command. `given` is the environment."""
+        """`scripts` is the folder that holds the ccwrap command. `variable` says what is recorded."""
         self.tree, self.records = tree, records
         self.environment = {
             name: value if name.startswith("CCWRAP_") else tree.relocated(value)
@@ -83,10 +90,10 @@ class Build:
         records.mkdir()
         if not tree.is_remote:
             (records / recording.PROTECTED).write_bytes(os.fsencode(tree.original))
-        self._run(command, settings, scripts)
+        self._run(command, builds.variables(scripts, settings.dir) | {variable: str(records)})
         toolchains: dict[str, Toolchain] = {}
         self.compiles: dict[str, Compile] = {}  # by the hash of the object
-        for record in sorted(self._read("compile"), key=lambda record: record["source"]):
+        for record in sorted(self.read("compile"), key=lambda record: record["source"]):
             if (clang := record["clang"]) not in toolchains:
                 toolchains[clang] = toolchain.find(clang, False, settings.dir, settings.opt)
             source, lock = Path(record["source"]), record["lock"]
@@ -105,11 +112,10 @@ class Build:
                 record["is_linked"],
                 frozenset(record["keys"].split()),
             )
-        self.bypassed = Counter(record["reason"] for record in self._read("bypass"))
+        self.bypassed = Counter(record["reason"] for record in self.read("bypass"))
 
-    def _run(self, command: str, settings: Settings, scripts: Path) -> None:
-        added = builds.variables(scripts, settings.dir) | {RECORD_VARIABLE: str(self.records)}
-        done = execute(self.tree.relocated(command), self.tree.root, self.environment | added, builds.TIMEOUT)
+    def _run(self, command: str, added: Mapping[str, str]) -> None:
+        done = execute(self.tree.relocated(command), self.tree.root, {**self.environment, **added}, builds.TIMEOUT)
         if done.status != 0:
             raise UserError(f"the build `{command}`, run in a copy of the tree, {done.ending}\n{done.tail}".rstrip())
 
@@ -123,7 +129,7 @@ class Build:
     def touch_sources(self, root: Path, sources: Collection[str] | None = None) -> None:
         """In the user's tree, so that any build tool compiles them again: these, or else all. One may be unknown."""
         every = {each.source for each in self.compiles.values()}
-        every |= {self.relative(Path(record["source"])) for record in self._read("bitcode")}
+        every |= {self.relative(Path(record["source"])) for record in self.read("bitcode")}
         for source in every if sources is None or "" in sources else sources:
             with contextlib.suppress(OSError):  # it is generated, or read-only
                 if source and not source.startswith("../"):
@@ -141,7 +147,7 @@ class Build:
         """One of those that it used, for the steps that any will do for."""
         return next(iter(self.compiles.values())).toolchain
 
-    def _read(self, kind: str) -> list[dict[str, Any]]:
+    def read(self, kind: str) -> list[dict[str, Any]]:
         paths = sorted(self.records.glob(f"*.{kind}"), key=lambda path: path.stat().st_mtime_ns)
         return [json.loads(path.read_bytes()) for path in paths]
 
@@ -163,6 +169,10 @@ class Build:
         if not self.compiles:
             raise UserError(builds.NOTHING_COMPILED)
 
+    def require_binaries(self) -> None:
+        if not self.binaries:
+            raise UserError("the build linked no program in its tree through ccwrap; it must link with $CC or $CXX")
+
     @cached_property
     def binaries(self) -> dict[str, Link]:
         """Each file in the tree that a link made or that is a copy of one, by its path from the root."""
@@ -175,7 +185,7 @@ class Build:
                 r["modules"],
                 r["plugin"],
             )
-            for r in self._read("link")
+            for r in self.read("link")
             if "-r" not in r["argv"] and os.path.isdir(r["cwd"])
         ]
         # By path as well as by content, since the build may have stripped it.

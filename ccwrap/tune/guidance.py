@@ -64,6 +64,6 @@ def install(build: Build, binaries: Collection[str], runner: Runner, linker: Lin
     made: dict[Link, Path] = {}
     for name in binaries:
         if (link := build.binaries[name]) not in made:
-            link.product = made[link] = linker.folder / f"product-{os.urandom(6).hex()}"
-            linker.link(link, {}, None, link.product)
+            linker.link(link, {}, None, product := linker.folder / f"product-{os.urandom(6).hex()}")
+            link.product = made[link] = product
         runner.install({name: made[link]})

@@ -68,7 +68,7 @@ class Link:
 class Linker:
     def __init__(self, toolchain: Toolchain, folder: Path, can_shift: bool = True) -> None:
         """The padding that shifts code is made for this machine."""
-        self.folder, self.can_shift, self._archiver = folder, can_shift, toolchain.tool("llvm-ar")
+        self.toolchain, self.folder, self.can_shift = toolchain, folder, can_shift
         self.plans: dict[Path, relinking.Plans] = {}  # what the linker must do to a module for each stand-in
 
         @cache
@@ -105,7 +105,9 @@ class Linker:
         if not (archive := self.folder / f"{files.digest(*map(str, members))}.a").exists():
             script = "".join(f'"{os.path.relpath(member, self.folder)}"\n' for member in members)
             (listed := archive.with_suffix(".members")).write_text(script)
-            processes.check([self._archiver, "qcs", archive.name, f"@{listed.name}"], _TIMEOUT, cwd=self.folder)
+            processes.check(
+                [self.toolchain.tool("llvm-ar"), "qcs", archive.name, f"@{listed.name}"], _TIMEOUT, cwd=self.folder
+            )
         return archive
 
     def _plans(self, link: Link, replaced: Mapping[str, Path]) -> relinking.Plans:
@@ -128,6 +130,9 @@ class Linker:
         An archive is never rewritten. A replacement goes before it, so the linker has no use for the
         member. The order of the inputs is kept, since it decides the order of static constructors.
         """
+        if len(link.argv) == 2:  # only its product was recorded
+            files.publish(str(output), link.product.read_bytes(), 0o755)
+            return
         draw, layout = random.Random(layout), layout if self.can_shift else None
         argv: list[str] = []
         whole = False

@@ -121,12 +121,13 @@ class Profiling:
         if found.is_written:
             files.publish(os.path.realpath(self._workload.root / config.PROFILE_NAME), counts.text().encode())
             plain.touch_sources(self._workload.root)
+            self._progress.say(f"kept {config.PROFILE_NAME}: {found.estimates['gain']}")
         # The trial takes about half as long as all this did, and the search needs most of the budget.
         if self._progress.elapsed + (self._progress.elapsed - start) / 2 < self._workload.budget / 2:
             try:
                 self._try_thin(counts, duel, own, found)
             except _FAILURES as error:
-                self._progress.say(f"ThinLTO could not be tried: {str(error).strip().splitlines()[-1][:200]}")
+                self._progress.say(f"ThinLTO is not advised: {str(error).strip().splitlines()[-1][-300:]}")
         return found
 
     def run(self, fresh: bool) -> Finding:

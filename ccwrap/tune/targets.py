@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -66,8 +66,9 @@ def _merge(target: Target, share: float, counters: Sequence[int], binaries: Sequ
 class _Tally:
     """Leads from a symbol of a binary back to the compile that defined it."""
 
-    def __init__(self, build: Build) -> None:
+    def __init__(self, build: Build, linked: Mapping[str, Path] | None = None) -> None:
         self.build = build
+        self._linked = linked or {binary: link.product for binary, link in build.binaries.items()}
         self.toolchain = build.toolchain
         self._symbols: dict[str, Symbols] = {}
         self._owners: dict[str, dict[str, list[Compile]]] = {}
@@ -76,11 +77,8 @@ class _Tally:
 
     def symbols(self, binary: str) -> Symbols:
         if binary not in self._symbols:
-            self._symbols[binary] = Symbols(self.toolchain, self.build.binaries[binary].product)
+            self._symbols[binary] = Symbols(self.toolchain, self._linked[binary])
         return self._symbols[binary]
-
-    def read_instead(self, binary: str, path: Path) -> None:
-        self._symbols[binary] = Symbols(self.toolchain, path)
 
     def _defining(self, binary: str, symbol: Symbol, name: str) -> list[Compile]:
         """Several, where static functions have one name, one size and sources of one name."""
@@ -156,26 +154,35 @@ def _are_enough(samples: Sequence[Sample], binaries: Collection[str]) -> bool:
     return len(samples) >= _WANTED_SAMPLES or places.total() >= _FEWEST_SAMPLES * in_use**2
 
 
-def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> list[Target]:
-    tally = _Tally(build)
-    sampler = Sampler(tally.toolchain.clang, linker.folder)
+def sample(
+    build: Build, runner: Runner, linker: Linker, seconds: float, are_enough: Callable[[list[Sample]], bool]
+) -> tuple[list[Sample], dict[str, Path]]:
+    """And for each binary, the file that has the symbols of the one that ran."""
+    sampler = Sampler(linker.toolchain.clang, linker.folder)
+    sampled = {binary: link.product for binary, link in build.binaries.items()}
     for index, (binary, link) in enumerate(build.binaries.items()):
         if "-static" in link.argv and any(word.endswith("crt1.o") for word in link.argv):  # it ignores LD_PRELOAD
-            linker.link(link, {}, None, sampled := linker.folder / f"sampled-{index}", sampler.object)
-            runner.install({binary: sampled})
-            tally.read_instead(binary, sampled)
-    deadline, ours = time.monotonic() + seconds, {str(build.tree.root / binary) for binary in build.binaries}
+            sampled[binary] = linker.folder / f"sampled-{index}"
+            linker.link(link, {}, None, sampled[binary], sampler.object)
+            runner.install({binary: sampled[binary]})
+    deadline = time.monotonic() + seconds
     while True:
         runner.run(sampler.environment, patience=3)
         samples = list(sampler.samples())
-        if _are_enough(samples, ours) or time.monotonic() > deadline + 5 * (len(samples) < _FEWEST_SAMPLES):
-            break
+        if are_enough(samples) or time.monotonic() > deadline + 5 * (len(samples) < _FEWEST_SAMPLES):
+            return samples, sampled
+
+
+def hottest(build: Build, runner: Runner, linker: Linker, seconds: float) -> list[Target]:
+    ours = {str(build.tree.root / binary) for binary in build.binaries}
+    samples, sampled = sample(build, runner, linker, seconds, lambda taken: _are_enough(taken, ours))
+    tally = _Tally(build, sampled)
     elsewhere: dict[str, int] = defaultdict(int)
-    for sample in samples:
-        binary = build.relative(Path(sample.binary))
-        symbols = tally.symbols(binary).at(sample.offset) if binary in build.binaries else []
-        if not any(tally.add(binary, symbol, 1, sample.counters) for symbol in symbols):
-            elsewhere[symbols[0].name if symbols else binary or sample.binary or "generated code"] += 1
+    for each in samples:
+        binary = build.relative(Path(each.binary))
+        symbols = tally.symbols(binary).at(each.offset) if binary in build.binaries else []
+        if not any(tally.add(binary, symbol, 1, each.counters) for symbol in symbols):
+            elsewhere[symbols[0].name if symbols else binary or each.binary or "generated code"] += 1
     if not samples:
         raise UserError(f"`{runner.command}` gave no samples; it must run here, and compute for at least 10 ms")
     if targets := tally.largest(len(samples), _MOST_HOT, _MIN_SHARE):

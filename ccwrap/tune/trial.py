@@ -14,6 +14,7 @@ from ccwrap.core.plan import FunctionPlan
 Candidate = Mapping[int, FunctionPlan]
 PASSED = "passed"
 UNBUILT = "failed compile"
+LOST = "lost"  # with its workers
 REPEAT = "repeat"  # the same binary as in an earlier trial, and not run
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ccwrap.core import config, files
 from ccwrap.core.lock import Entry
-from ccwrap.measure.cluster import Pool
+from ccwrap.measure.cluster import Lost, Pool
 from ccwrap.tune import locking, trial
 from ccwrap.tune.history import History
 from ccwrap.tune.trial import Candidate, Order, Trial
@@ -65,7 +65,12 @@ class Trials:
         self.pool.submit((tag, order), *self._call, replace(order, known=known))
 
     def finished(self) -> tuple[Any, Trial]:
-        (tag, order), result = self.pool.finished()
+        try:
+            (tag, order), result = self.pool.finished()
+        except Lost as lost:  # it stays out of the history, so that a later run tries it again
+            (tag, order), self.counts[trial.LOST] = lost.tag, self.counts[trial.LOST] + 1
+            self._keep(order, result := Trial(trial.LOST, applied=trial.to_data(order.candidate), detail=str(lost)))
+            return tag, result
         seen = self._by_binary[self._series(order)]
         self.counts["measured"] += 1
         self.counts["identical"] += result.verdict == trial.REPEAT or (result.identical and not result.ratios)

@@ -73,8 +73,7 @@ class Tuning:
         may_reassociate = not workload.check.is_exact and workload.check.has_real_number(runner.expected)
         if not (may_reassociate or workload.check.is_exact):
             progress.say("warning: no output holds a real number to check the tolerance on, so no sum is reordered")
-        if not build.binaries:
-            raise UserError("the build linked no program in its tree through ccwrap; it must link with $CC or $CXX")
+        build.require_binaries()
         planning = Planning(settings, Linker(build.toolchain, space.scratch, not build.is_cross), build.tree.root)
         self.profiling = Profiling(space, settings, [runner, *filter(None, [second])], planning, progress)
         self.finding = self.profiling.run(fresh)

@@ -109,14 +109,16 @@ def _outputs(table: _Table, root: Path) -> tuple[str, ...]:
     return names
 
 
-def read(options: Mapping[str, object], objective: str, estimate_energy: bool, needs_run: bool = True) -> Workload:
+def read(
+    options: Mapping[str, object], objective: str, estimate_energy: bool, command: str, needs_run: bool = True
+) -> Workload:
     """`objective` is the setting, which the table and the options override."""
     path = config.find_upward(config.FILE_NAME)
     table, root = _Table(path, options), Path(path).parent if path else Path.cwd()
     for key in ("build", "run") if needs_run else ("build",):
         if not table.text(key):
             raise UserError(
-                f"tune needs a {key} command: give --{key}, or write in {path or 'ccwrap.toml'}:\n{_EXAMPLE}"
+                f"{command} needs a {key} command: give --{key}, or write in {path or 'ccwrap.toml'}:\n{_EXAMPLE}"
             )
     objective = (table.text("objective") or objective).lower()
     if objective not in OBJECTIVES:

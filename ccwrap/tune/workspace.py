@@ -19,10 +19,21 @@ from ccwrap.tune.workload import Workload
 
 
 @dataclass(frozen=True)
-class Workspace:
+class Place:
+    root: Path  # the user's
     state: Path  # histories and reproducers, which stay
     scratch: Path  # which goes. Its path is always the same, since a program may print it.
     skipped: list[Path]  # what is not part of the user's project, though it may lie in its tree
+
+    def new_tree(self) -> tree.Tree:
+        """It takes the place of any earlier copy."""
+        tree.remove(self.scratch / "tree")
+        (copy := tree.Tree(tree.spellings(self.root), self.scratch / "tree")).copy(self.skipped)
+        return copy
+
+
+@dataclass(frozen=True)
+class Workspace(Place):
     build: Build
 
 
@@ -32,24 +43,28 @@ def state_of(root: Path, settings: Settings) -> Path:
 
 
 @contextlib.contextmanager
-def built(workload: Workload, settings: Settings, scripts: Path) -> Iterator[Workspace]:
+def held(workload: Workload, settings: Settings) -> Iterator[Place]:
     if not settings.dir:
-        raise UserError("tune needs a folder for its history; set CCWRAP_DIR")
+        raise UserError("there is no folder to work in; set CCWRAP_DIR")
     cache = Path(settings.dir).resolve()
     state = state_of(workload.root, settings)
     state.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(state / "running.lock").acquire(timeout=0)
+        lock = FileLock(state / "running.lock").acquire(timeout=0)
     except Timeout:
-        raise UserError(f"another `ccwrap tune` is running on {workload.root}") from None
-    scratch, skipped = state / "work", [cache, cache / "tune"]
-    with held:
+        raise UserError(f"another `ccwrap tune` or `ccwrap compare` is running on {workload.root}") from None
+    place = Place(workload.root, state, state / "work", [cache, cache / "tune"])
+    with lock:
         try:
-            tree.remove(scratch)
-            copy = tree.Tree(tree.spellings(workload.root), scratch / "tree")
-            copy.copy(skipped)
-            build = Build(copy, workload.build, scratch / "records", settings, scripts, os.environ)
-            build.require_compiles()
-            yield Workspace(state, scratch, skipped, build)
+            tree.remove(place.scratch)
+            yield place
         finally:
-            tree.remove(scratch)
+            tree.remove(place.scratch)
+
+
+@contextlib.contextmanager
+def built(workload: Workload, settings: Settings, scripts: Path) -> Iterator[Workspace]:
+    with held(workload, settings) as place:
+        build = Build(place.new_tree(), workload.build, place.scratch / "records", settings, scripts, os.environ)
+        build.require_compiles()
+        yield Workspace(**vars(place), build=build)

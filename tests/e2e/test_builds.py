@@ -128,9 +128,10 @@ def ccache_counts(project):
     return int(rows["direct_cache_hit"]) + int(rows["preprocessed_cache_hit"]), int(rows["cache_miss"])
 
 
-def test_behind_ccache_whose_key_follows_the_lock_file_and_the_models(project):
+@pytest.mark.parametrize("check", ["mtime", "%compiler% identity"])
+def test_behind_ccache_whose_key_follows_the_lock_file_and_the_models(project, check):
     models = shutil.copytree(installation.MODELS, project.root / "models", ignore=shutil.ignore_patterns("labels"))
-    project.env.update(CCACHE_COMPILERCHECK="%compiler% identity", CCWRAP_MODELS=str(models))
+    project.env.update(CCACHE_COMPILERCHECK=check, CCWRAP_MODELS=str(models))
     source = project.folder / "kernel.c"
 
     def build():  # from outside the tree, where only the source leads to the lock file
@@ -146,6 +147,34 @@ def test_behind_ccache_whose_key_follows_the_lock_file_and_the_models(project):
     (card := models / "loops.json").write_text(card.read_text() + " ")
     build()
     assert ccache_counts(project) == (2, 3)
+
+
+@pytest.mark.parametrize(("tool", "flags"), [("ninja", "-O2"), ("make", "-O2"), ("ninja", "-O2 -flto=thin")])
+def test_a_change_to_the_projects_files_rebuilds_with_ccache_in_front(project, tool, flags):
+    project.folder = project.folder.rename(project.root / "my #1 $project")
+    source = project.folder / "kernel.c" if tool == "make" else "kernel.c"
+    compiler, link = f"ccache {CCWRAP} {flags}", f"{CCWRAP} {flags} -fuse-ld=lld -shared k.o -o k.so"
+    project.write("build.ninja", f"rule cc\n  command = {compiler} -MD -MF k.d -c $in -o $out\n  depfile = k.d\n  deps = gcc\nrule ld\n  command = {link}\nbuild k.o: cc kernel.c\nbuild k.so: ld k.o\n")  # fmt: skip
+    project.write("Makefile", f"k.so: k.o\n\t{link}\nk.o:\n\t{compiler} -MMD -c '{str(source).replace('$', '$$')}' -o $@\n-include k.d\n")  # fmt: skip
+
+    def is_wide():
+        project.ok(tool)
+        assert "-o" not in project.ok(tool, "-n", *["-v"] * (tool == "ninja"))
+        return b"product.avx2" in project.read("k.so")
+
+    project.lock(product='clone = "avx2"')
+    assert is_wide()
+    project.write("ccwrap.toml", "")
+    project.lock(product="")
+    assert not is_wide()
+    project.lock(product='clone = "avx2"')
+    assert is_wide()
+    project.write("ccwrap.toml", "enable = false")
+    assert not is_wide()
+    project.write("ccwrap.toml", "")
+    assert is_wide()
+    (project.folder / "ccwrap.lock").unlink()
+    project.ok(tool)
 
 
 @pytest.mark.parametrize("form", ["launcher", "setting", "links"])

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from ccwrap.measure import cluster
 from ccwrap.train.loops import labels
 from tests.support.project import CCWRAP, wait_until
 from tests.support.sized import LIBRARY
-from tests.support.tuned import MIX, RUN, history_lines, set_up, tune, without_the_model
+from tests.support.tuned import METER, MIX, RUN, history_lines, set_up, tune, without_the_model
 
-DASK = str(Path(sys.prefix, "bin", "dask"))
+DASK = [sys.executable, "-m", "dask"]
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def dask(project):
 
     def start(*argv, **env):
         options = {"stderr": subprocess.DEVNULL, "process_group": 0, "cwd": project.root}
-        started.append(subprocess.Popen([DASK, *map(str, argv)], env=project.environment(**env), **options))
+        started.append(subprocess.Popen([*DASK, *map(str, argv)], env=project.environment(**env), **options))
 
     try:
         announced = project.root / "scheduler.json"
@@ -36,7 +37,7 @@ def dask(project):
             (own := project.root / name).mkdir()
             (own / "joules").touch()
             options = ["--no-nanny", "--nthreads", 2, "--local-directory", own]
-            start("worker", address, *local, *options, JOULES=own / "joules", CCWRAP_DIR=own / "cache", WORKER=name)
+            start("worker", address, *local, *options, TMPDIR=own, CCWRAP_DIR=own / "cache", OMP_NUM_THREADS=1)
         import distributed
 
         with distributed.Client(address) as client:
@@ -49,9 +50,34 @@ def dask(project):
             process.wait()
 
 
+def on_its_machine(project, first):
+    """Each machine has its own meter."""
+    run, meter = (command.replace("$JOULES", "$TMPDIR/joules") for command in (RUN, METER))
+    (project.tmp / "joules").touch()
+    set_up(project, run=f"{first}; {run}", meter=meter, budget=200)
+
+
+def test_a_silent_worker_costs_no_call_and_a_call_that_kills_its_workers_only_itself(project, dask, monkeypatch):
+    monkeypatch.setattr(cluster, "_SILENCE", 3)
+    with cluster.connect(dask[0]) as pool:
+        shared = pool.share(-7)
+        os.killpg(dask[1][0].pid, signal.SIGSTOP)
+        pool.submit("a", abs, shared)
+        pool.submit("b", abs, shared)
+        assert {pool.finished(), pool.finished()} == {("a", 7), ("b", 7)}
+        monkeypatch.setattr(cluster, "_MOST_LOSSES", 1)
+        pool.submit("fatal", os._exit, 1)
+        with pytest.raises(cluster.Lost) as lost:
+            pool.finished()
+        os.killpg(dask[1][0].pid, signal.SIGCONT)
+        pool.submit("c", abs, shared)
+        assert lost.value.tag == "fatal" and pool.finished() == ("c", 7)
+
+
 def test_trials_are_spread_and_survive_a_killed_worker(project, dask):
     address, workers = dask
-    set_up(project, run=f'[ -z "$WORKER" ] || pwd >> {project.root}/$WORKER/ran; {RUN}', budget=200)
+    on_its_machine(project, '[ "$OURS$OMP_NUM_THREADS" = given ] || exit 1; pwd >> $TMPDIR/ran')
+    project.env |= {"OURS": "given", "OMP_NUM_THREADS": None}  # the workers were started otherwise
     argv = [CCWRAP, "tune", "--json", "--trials", "12", "--scheduler", address]
     with subprocess.Popen(argv, cwd=project.folder, env=project.environment(), stdout=subprocess.PIPE) as running:
         logs = [project.root / name / "ran" for name in ("first", "second")]
@@ -88,7 +114,7 @@ def test_files_are_searched_for_size_on_the_workers(project, dask):
 
 
 def test_a_worker_leaves_an_excluded_function_alone(project, dask):
-    set_up(project, run=f"! grep -qaF idle.avx2 app || exit 1; {RUN}")
+    on_its_machine(project, "! grep -qaF idle.avx2 app || exit 1")
     without_the_model(project).unlink()
     project.write("lib/mix.c", MIX + MIX.replace("mix", "idle"))
     assert "clone" in project.explain("-O2", "lib/mix.c")["idle"]["plan"]

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from ccwrap.core import processes
+from ccwrap.measure.execution import execute
 from tests.support.project import CCWRAP, wait_until
 from tests.support.tuned import MAKEFILE, METER, MIX, RUN, history_lines, set_up, tune, without_the_model
 
@@ -22,7 +24,8 @@ def test_a_tuned_lock_speeds_up_any_checkout_and_nothing_else_changes(each_clang
     assert result["estimates"]["gain"]["low"] > 1.5 and result["estimates"]["second_input"]["low"] > 1.5
     assert result["estimates"]["control"]["speedup"] == 1
     assert {name: content for name, content in project.files().items() if name != "ccwrap.lock"} == before[0]
-    assert all(path.stat().st_mtime_ns == time for path, time in before[1].items())
+    assert [path.name for path, time in before[1].items() if path.stat().st_mtime_ns != time] == ["mix.c"]
+    assert "-c -o lib/mix.o" in project.ok("make", "-n") and result["unsearched"] < 0.5
 
     (entry,) = tomllib.loads(project.read("ccwrap.lock").decode())["function"]
     assert (entry["name"], entry["file"], entry["clone"]) == ("mix", "lib/mix.c", "avx2")
@@ -97,6 +100,30 @@ def test_runs_overlap_in_a_second_copy_only_where_that_works(project, run, optio
     set_up(project, build=build, run=f'pwd >> "$JOULES"; {run}', objective="time", meter=None, budget=30)
     assert tune(project, "--trials", "1", option)["trials"]["measured"]
     assert ((project.root / "joules").read_text().count("/twin/") > 3) == overlaps
+
+
+def test_a_move_on_all_hot_functions_comes_first_and_what_was_not_reached_is_said(project):
+    set_up(
+        project,
+        run="./app; if grep -qaF mix.avx2 app && grep -qaF other.avx2 app; then echo 5; else echo 9; fi >> $JOULES",
+    )
+    project.write("lib/mix.c", MIX + MIX.replace("mix", "other").replace("31", "37"))
+    project.write("main.c", "unsigned other(unsigned *, int, unsigned);" + project.read("main.c").decode().replace("sum + 1", "other(v, 4000, sum)"))  # fmt: skip
+    said = project.ok(CCWRAP, "tune", "--trials", "2")
+    assert "mix: clone avx2\n" in said and "other: clone avx2\n" in said and "gain: 1.800x" in said
+    assert "not searched: 100% of the time" in said and "run the same command again" in said
+
+
+def test_time_in_the_queue_for_a_core_is_not_the_workloads_waiting(tmp_path):
+    core, spin = min(os.sched_getaffinity(0)), "awk 'BEGIN { for (i = 0; i < 1e6; i++) s += i }'"
+    with processes.started(["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]) as busy:
+        queued = execute(f"taskset -c {core} {spin}; true", tmp_path, os.environ, 60, watch=True)
+        busy.kill()
+    assert (
+        queued.glances and queued.threads < 1.25 and queued.waiting_seconds < (queued.seconds - queued.cpu_seconds) / 2
+    )
+    assert execute("sleep 0.3; true", tmp_path, os.environ, 60, watch=True).waiting_seconds > 0.1
+    assert execute(f"{spin} & {spin} & {spin}; wait", tmp_path, os.environ, 60, watch=True).threads > 1.25
 
 
 def test_a_noisy_cost_is_seen_through(project):

@@ -48,7 +48,7 @@ def without_the_model(project):
 
 def set_up(project, **table):
     without_the_model(project)
-    project.env["JOULES"] = str(project.root / "joules")
+    project.env |= {"JOULES": str(project.root / "joules"), "CCWRAP_PROFILE": "0"}  # the meter cannot see one
     (project.root / "joules").touch()
     for name in "kernel.c", "plain.c":
         (project.folder / name).unlink()

@@ -175,7 +175,7 @@ static int is_probe(const struct route *route, const char *source) {
 /* The reason for a bypass, or NULL where there is none or only Python can tell. */
 static const char *classify(const struct route *route, char **words) {
     const char *reason = NULL, *language = "none", *level = "0", *source = NULL;
-    int links = 1, lto = 0, is_unsure = 0;
+    int links = 1, lto = 0, is_unsure = 0, has_dependencies = 0;
     for (const char *word; (word = *words++);) {
         const char *found = NULL, *value, *suffix = suffix_of(word);
         int by_suffix = same(language, "none");
@@ -195,6 +195,8 @@ static const char *classify(const struct route *route, char **words) {
         } else {
             const char *role = describe(route, word, &value);
             if (!value && !(value = *words++)) return NULL;
+            has_dependencies |= same(role, "dependencies");
+            if (same(word, "-E") && getenv("CCACHE_DISABLE")) return NULL; /* see ccwrap/driver/rebuilds.py */
             if (same(role, "compile"))
                 links = 0;
             else if (same(role, "source-language"))
@@ -215,7 +217,8 @@ static const char *classify(const struct route *route, char **words) {
     if (is_unsure || reason) return is_unsure ? NULL : reason;
     if (!source) return lto && links ? NULL : "no-source";
     if (is_probe(route, source)) return "probe";
-    return lto && !links ? "lto" : lists(route->levels, level) ? NULL : "opt-level";
+    if (lto && !links) return has_dependencies ? NULL : "lto";
+    return lists(route->levels, level) ? NULL : "opt-level";
 }
 
 /* As ccwrap/driver/counters.py does. */

@@ -133,7 +133,12 @@ std::string guide(Module &M, const json::Object &Order, PassBuilder &Builder, La
   if (M.getProfileSummary(false)) return ""; // the user's own profile has been applied
   Listener Ears;
   Listener::Turn Quiet(Ears, M.getContext());
-  return Guide(M, Order, Builder, Passes, FAM).Changed;
+  // A compile that resumes from IR would name new values, and so give a function another hash.
+  bool Discards = M.getContext().shouldDiscardValueNames();
+  M.getContext().setDiscardValueNames(true);
+  std::string Changed = Guide(M, Order, Builder, Passes, FAM).Changed;
+  M.getContext().setDiscardValueNames(Discards);
+  return Changed;
 }
 
 void dropWithheld(Module &M) {
