@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks.digests import product_digest, tree_digest
 from benchmarks.libraries import profiles, programs, running
 from benchmarks.libraries.recipes import RECIPES
-from benchmarks.libraries.tuning import LOG_NAME, Variant
+from benchmarks.libraries.tuning import LOG_NAME, RESULTS, Variant
 from benchmarks.loop_programs import TILED
-from ccwrap.core import config, files, toolchain
+from ccwrap.core import files, toolchain
 from ccwrap.measure.symbols import code_size
 from tests.support.sandbox import CCWRAP, sandbox
 
@@ -34,6 +34,7 @@ _NATIVE = "-O3 -march=native"
 COLUMNS = {
     "control": Column(),
     "untuned": Column(CCWRAP),
+    "profiled": Column(CCWRAP, lock=Variant.PROFILED),
     "tuned": Column(CCWRAP, lock=Variant.PLAIN),
     "gcc": Column("gcc"),
     "tiled": Column(flags=" -mllvm ".join(["-O3", *TILED.split()])),
@@ -63,8 +64,9 @@ def column_for(title: str, name: str) -> Column | None:
 
 def _extra_files(name: str, column: Column) -> dict[str, bytes]:
     extra = {profiles.FILE_NAME: profiles.trained(name).read_bytes()} if column.flags == profiles.FLAGS else {}
-    if column.lock and (lock := column.lock.folder(name) / config.LOCK_NAME).exists():
-        extra[config.LOCK_NAME] = lock.read_bytes()
+    for file_name in RESULTS:
+        if column.lock and (path := column.lock.folder(name) / file_name).exists():
+            extra[file_name] = path.read_bytes()
     return extra
 
 

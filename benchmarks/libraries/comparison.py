@@ -21,6 +21,7 @@ from tests.support import printing
 from tests.support.sandbox import CCWRAP
 
 GROUPS = {"all": programs.PROGRAMS, "numeric": programs.NUMERIC, "general": programs.GENERAL}
+_SIZED = "untuned", "profiled"
 _FAILURES = (OutputDiffers, RuntimeError, subprocess.TimeoutExpired)
 
 
@@ -106,15 +107,15 @@ def _summary(cells: Sequence[Cell | None]) -> str:
     return f"{estimate.speedup:.3f} ({estimate.low:.2f} to {estimate.high:.2f})"
 
 
-def _growth(names: Sequence[str]) -> str:
-    plain, planned = (sum(columns.library_bytes(n, COLUMNS[title]) for n in names) for title in ("control", "untuned"))
+def _growth(names: Sequence[str], sized: str) -> str:
+    plain, planned = (sum(columns.library_bytes(n, COLUMNS[title]) for n in names) for title in ("control", sized))
     return f"{planned / plain - 1:+.1%}"
 
 
 def _print_line(label: str, rows: Mapping[str, Row], titles: Sequence[str]) -> None:
     cells = [_summary([row.get(title) for row in rows.values()]) for title in titles]
-    if "untuned" in titles:
-        cells.append("-" if any(row["untuned"].failure for row in rows.values()) else _growth(list(rows)))
+    for sized in (title for title in _SIZED if title in titles):
+        cells.append("-" if any(row[sized].failure for row in rows.values()) else _growth(list(rows), sized))
     printing.row(label, *cells)
 
 
@@ -134,7 +135,7 @@ def main() -> None:
     layouts.paddings()
     rows = {name: _build(name, options.columns, options.layouts) for name in options.names}
     if not options.build_only:
-        printing.head("Program", *options.columns, *["Code, untuned"] * ("untuned" in options.columns))
+        printing.head("Program", *options.columns, *(f"Code, {each}" for each in _SIZED if each in options.columns))
         for name, row in rows.items():
             with tempfile.TemporaryDirectory(prefix="ccwrap-comparison-") as folder:
                 bench = Bench(

@@ -1,4 +1,4 @@
-"""Run `ccwrap tune` on the library benchmark's programs. Each project keeps its lock file and tune.log.
+"""Run `ccwrap tune` on the library benchmark's programs. Each project keeps its lock file, profile and tune.log.
 
 What this very code has tuned to the end is skipped.
 """
@@ -18,12 +18,14 @@ from ccwrap.core import config, processes
 from tests.support.sandbox import CCWRAP
 
 LOG_NAME = "tune.log"
+RESULTS = config.LOCK_NAME, config.PROFILE_NAME
 BUDGET = 600
 EARLY_BUDGET = 120
 
 
 class Variant(enum.StrEnum):
     PLAIN = "plain"
+    PROFILED = "profiled"
     PGO = "pgo"
     REASSOCIATED = "reassociated"
     EARLY = "early"
@@ -46,8 +48,9 @@ def _prepare(name: str, variant: Variant) -> Path:
         if variant is Variant.REASSOCIATED:
             settings += f'tolerance = {running.TOLERANCE}\nfilter = "{running.HASH_LINES}"\n'
         (staged / config.FILE_NAME).write_text(settings)
-        if variant is not Variant.PLAIN and (lock := Variant.PLAIN.folder(name) / config.LOCK_NAME).exists():
-            shutil.copy(lock, staged)  # as a user would have it, who has tuned before
+        for file_name in RESULTS if variant in (Variant.PGO, Variant.REASSOCIATED) else ():
+            if (earlier := Variant.PLAIN.folder(name) / file_name).exists():
+                shutil.copy(earlier, staged)  # as a user would have it, who has tuned before
         staged.rename(project)
     return project
 
@@ -70,6 +73,8 @@ def _tune(name: str, variant: Variant, budget: int) -> int:
     for file_name in LOG_NAME, config.LOCK_NAME:
         if (project / file_name).exists():
             (project / file_name).rename(kept / file_name)
+    if project != kept and (counts := project / config.PROFILE_NAME).exists():
+        shutil.copy(counts, kept)  # the history goes with it
     finished.write_text(str(budget))
     print(f"{name}: done, see {kept / LOG_NAME}", flush=True)
     return 0
@@ -84,6 +89,8 @@ def main() -> None:
     budgets = {options.variant: options.budget}
     if options.variant is Variant.EARLY:
         budgets = {Variant.EARLY: EARLY_BUDGET}
+    elif options.variant is Variant.PROFILED:
+        budgets = {Variant.PROFILED: 0}
     elif options.variant is Variant.PLAIN and options.budget > EARLY_BUDGET:
         budgets = {Variant.EARLY: EARLY_BUDGET, Variant.PLAIN: options.budget - EARLY_BUDGET}
     names = filter(options.variant.applies_to, options.names)

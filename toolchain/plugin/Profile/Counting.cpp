@@ -98,11 +98,11 @@ private:
 
 } // namespace
 
-json::Object addCounters(Module &M, StringRef File) {
+json::Object addCounters(Module &M, StringRef File, FunctionAnalysisManager &FAM) {
   Counters All(M);
   json::Array Functions;
   for (Function &F : M)
-    if (isCountable(F)) Functions.push_back(All.count(F));
+    if (isCountable(F)) Functions.push_back(All.count(F)), FAM.clear(F, F.getName());
   return json::Object{{"functions", std::move(Functions)}, {"bytes", All.share(File)}};
 }
 

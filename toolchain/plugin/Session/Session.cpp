@@ -77,7 +77,8 @@ private:
     if (Verb == "bitcode") return bitcodeOf(M, true);
     if (Verb == "keys") return keysOf(M);
     if (Verb == "profile") return profile::guide(M, Order, Shop.Builder, Shop.Passes, Shop.FAM);
-    if (Verb == "count") return formatv("{0}", json::Value(profile::addCounters(M, text(Order, "file")))).str();
+    if (Verb == "count")
+      return formatv("{0}", json::Value(profile::addCounters(M, text(Order, "file"), Shop.FAM))).str();
     if (Verb == "hold")
       return profile::dropWithheld(M), Held.hold(list(Order, "functions"), flag(Order, "remarks")), "";
     if (Verb == "apply") return formatv("{0}", json::Value(Held.apply(Order))).str();
