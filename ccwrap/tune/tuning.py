@@ -255,7 +255,8 @@ class Tuning:
         def may_start() -> bool:
             return in_time() and trials.counts["measured"] < most_trials
 
-        selection.open(may_start)
+        if not self.for_size:
+            selection.open(may_start)
         searching.search(self.strategies, trials, pairs, seed, may_start)
         winner = selection.finalists(stage("retiming the finalists", _FINALISTS))
         winner = selection.whole(winner, stage("putting them together", _WHOLE if self.noise else 1))
