@@ -58,7 +58,7 @@ OBJECTS = f"$CC {FLAGS} $LTO -c lib/mix.c floats.c kernel.c main.c"
 BUILDS = {
     "archive": f"{OBJECTS} && rm -f a.a && ar rc a.a mix.o floats.o kernel.o && $CC main.o a.a -o app",
     "shared": f"$CC {FLAGS} -fPIC -fno-semantic-interposition -shared lib/mix.c -o libmix.so && "
-    f"$CC {FLAGS} main.c floats.c -L. -lmix -Wl,-rpath,$PWD -o app",
+    f"$CC {FLAGS} main.c floats.c kernel.c -L. -lmix -Wl,-rpath,$PWD -o app",
     "lto": f"LTO=-flto=thin; {OBJECTS} && $CC -O2 $LTO -fuse-ld=lld -Wl,--gc-sections main.o mix.o floats.o -o app",
 }
 CALLS = "grep -qsaF hot_step app libmix.so"
@@ -85,14 +85,14 @@ def assert_used(project, build):
 
 
 def test_a_profile_is_taken_kept_used_and_outlived(each_clang):
-    project = prepared(each_clang)
+    project = prepared(each_clang, build := {19: "archive", 22: "shared"}[each_clang.major])
     assert project.explain("-O2", "kernel.c")["product"]["plan"]
     result = tune(project, "--budget", "0")
     assert result["profile"]["written"] and result["profile"]["estimates"]["gain"]["speedup"] == pytest.approx(2)
     assert result["estimates"]["over_clang"]["speedup"] == pytest.approx(2) and not result["trials"]["measured"]
     counts = {name: own for name, _, own in json.loads(project.read("ccwrap.profile"))["functions"]}
     assert {"in_thread", "in_child"} <= counts.keys() and counts["hot_step"] == [392000] and "unused" not in counts
-    assert_used(project, "archive")
+    assert_used(project, build)
 
     ours, plain = (project.code(make(*FLAGS.split(), "lib/mix.c")) for make in (project.compile, project.plain))
     assert ours["unused"] == plain["unused"] and "$0x4d" in ours["run"] and "$0x4d" not in plain["run"]  # `even`
@@ -134,10 +134,9 @@ def test_clangs_own_profile_would_change_these_results_and_the_planner_reads_it(
     assert b"product.avx2" not in project.compile("-O2", "-fprofile-use=own.profdata", "kernel.c")
 
 
-@pytest.mark.parametrize("build", ["shared", "lto"])
-def test_kinds_of_build(project, build):
-    assert tune(prepared(project, build), "--budget", "0")["profile"]["written"]
-    assert_used(project, build)
+def test_under_lto_it_is_taken_and_used_in_the_linker(project):
+    assert tune(prepared(project, "lto"), "--budget", "0")["profile"]["written"]
+    assert_used(project, "lto")
 
 
 def test_the_search_starts_from_the_profile_and_goes_on(project):
