@@ -1,6 +1,7 @@
 #include "Profile/Counts.h"
 #include "Profile/Sites.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include <numeric>
