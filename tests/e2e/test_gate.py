@@ -1,5 +1,7 @@
 """In any floating-point mode but the default, a planned function leaves the call to clang's code."""
 
+import re
+
 import pytest
 
 KERNELS = """#include <math.h>
@@ -116,3 +118,17 @@ def test_an_array_is_not_padded_where_a_minus_could_move(project):
     project.lock(f="pad = 8")
     assert project.explain("-O2", "-DOP=+=", "a.c")["f"]["plan"] == {"pad": 8}
     assert "negates a product" in project.explain("-O2", "-DOP=-=", "a.c")["f"]["reasons"][0]
+
+
+@pytest.mark.parametrize("plan", ["pad = 8", "pad = 8\ntile = 128\nstrip = 32\nnests = [0]"], ids=["alone", "tiled"])
+def test_a_padded_function_compares_in_scalars_while_traps_are_on(each_clang, plan):
+    each_clang.write("a.c", """void f(int n, int m, float *a, float *c, float quiet) {
+            float grid[36][64];
+            for (int i = 0; i < 36; i++) for (int j = 0; j < 36; j++) grid[i][j] = a[i + j];
+            for (int i = 0; i < n; i++)
+                for (int j = 0; j < m; j++) if ((a[i + j] == 0 ? quiet : a[i + j]) > grid[j][i]) c[j * 40 + i] = 3;
+            a[1] = grid[n][m];
+        }""")  # fmt: skip
+    each_clang.lock(f=plan)
+    code = each_clang.code(each_clang.compile("-O3", "-ffunction-sections", "a.c"))
+    assert "stmxcsr" in code["f"] and "ucomiss" in code["f.plain"] and not re.search(r"cmp\w+ps", code["f.plain"])

@@ -1,5 +1,6 @@
 // Calls each kernel of a table on arrays that overlap in many ways, and prints a line for each kernel and mode.
-// The modes are the default, traps, rounding down and rounding up. With an argument, or off x86-64, only the first runs.
+// The modes are the default, traps, rounding down and rounding up. With `default`, or off x86-64, only the first runs.
+// With `apart`, each call starts from fresh arrays, and adds a word of its own to the line.
 #ifdef __x86_64__
 #define _GNU_SOURCE
 #include <fenv.h>
@@ -77,30 +78,31 @@ static void set_mode(int mode) {
 #define set_mode(mode) (void)0
 #endif
 
-static void run(const struct entry *e, int mode) {
-    int words = ELEMENTS * e->size / 8;
+static void run(const struct entry *e, int mode, int is_apart) {
+    int words = ELEMENTS * e->size / 8, calls = is_apart ? 1 : CALLS;
     Word sum = noted = 0, *before = input(e);
     __builtin_memcpy(memory, before, 8 * words);
     state = mode;
 #ifdef __x86_64__
     if (sigsetjmp(back, 1)) return set_mode(0), (void)printf("signal\n");
 #endif
-    for (int round = 0; round < (mode ? 2 : 5); round++) {
+    for (int round = 0; round < (mode ? 2 : 5) * CALLS / calls; round++) {
         set_mode(mode);
-        for (int i = 0; i < CALLS; i++) call(e);
+        for (int i = 0; i < calls; i++) call(e);
         set_mode(0);
-        sum = sum * 31 + checksum(e, before, words);
+        Word own = checksum(e, before, words);
+        if (is_apart) printf("%llx ", own); else sum = sum * 31 + own;
     }
     printf("%llx\n", sum + noted);
 }
 
 int main(int argc, char **argv) {
-    int modes = 1;
+    int modes = 1, is_apart = 0;
 #ifdef __x86_64__
-    modes = argc > 1 ? 1 : 4;
+    is_apart = argc > 1 && *argv[1] == 'a', modes = argc > 1 && !is_apart ? 1 : 4;
     for (const int *each = (int[]){SIGFPE, SIGSEGV, SIGBUS, SIGILL, 0}; *each; each++) signal(*each, stopped);
 #endif
     for (const struct entry *e = table; e->run; e++)
-        for (int mode = 0; mode < modes; mode++) mode && !e->is_real ? (void)printf("-\n") : run(e, mode);
+        for (int mode = 0; mode < modes; mode++) mode && !e->is_real ? (void)printf("-\n") : run(e, mode, is_apart);
     return 0;
 }

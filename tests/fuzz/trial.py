@@ -104,37 +104,40 @@ class Trial:
         step = len(lines) // len(self.case_of)
         return {name: lines[n * step : (n + 1) * step] for n, name in enumerate(self.case_of)}
 
-    def _printed(self, linker: str) -> Printed:
+    def _run(self, program: str, *arguments: str) -> Printed:
+        return self._by_kernel(processes.check([str(self.box.folder / program), *arguments], 60))
+
+    def _printed(self, linker: str, program: str) -> Printed:
         """Of the object that was made last."""
         if self.setting.machine not in ("", "x86-64"):
             return self._by_kernel(cross.run(self.box.clang, self.setting.machine, self._object, self._driver)[1])
         flags = self.setting.flags if self.setting.is_lto else ()
         link = [linker if flags else self.box.clang, *flags, "-fuse-ld=lld", self._object, self._driver, "-lm"]
-        self.box.run(*map(str, link), "-o", "program")
-        return self._by_kernel(processes.check([str(self.box.folder / "program")], 60))
+        self.box.run(*map(str, link), "-o", program)
+        return self._run(program)
 
     def _needs(self) -> set[str]:
         listed = "" if self.setting.is_lto else self.box.run(self.box.toolchain.tool("llvm-nm"), "-uj", self._object)
         return set(listed.split())
 
-    def _emulated(self) -> Printed:
-        """Of the program that was linked last, on a processor without AVX2."""
-        argv = ["qemu-x86_64", "-cpu", "Nehalem", str(self.box.folder / "program"), "default"]
+    def _emulated(self, program: str = "ours") -> Printed:
+        """On a processor without AVX2."""
+        argv = ["qemu-x86_64", "-cpu", "Nehalem", str(self.box.folder / program), "default"]
         return self._by_kernel(processes.check(argv, 300))
 
     @cached_property
     def _plain(self) -> tuple[Printed, set[str]]:
         """Under fast math, without the kernels in which clang's own code depends on the processor."""
         self._compile(self.box.clang) if self.setting.is_lto else self._object.write_bytes(self.unit.plain)
-        printed = self._printed(self.box.clang)
+        printed = self._printed(self.box.clang, "plain")
         if self.setting.is_loose:
-            printed = {name: lines for name, lines in self._emulated().items() if lines[0] == printed[name][0]}
+            printed = {name: lines for name, lines in self._emulated("plain").items() if lines[0] == printed[name][0]}
         return printed, self._needs()
 
     @cached_property
     def _unoptimised(self) -> Printed:
         self._compile(self.box.clang, "-O0")
-        return self._printed(self.box.clang)
+        return self._printed(self.box.clang, "unoptimised")
 
     def _build(self, plans: Plans) -> dict[str, str]:
         """Returns the kernels that were planned for size. The log names the others."""
@@ -152,12 +155,20 @@ class Trial:
         is_smaller = self.setting.machine and self._object.read_bytes() != self.unit.plain
         return dict.fromkeys(self.case_of, "for size") if is_smaller else {}
 
+    def _is_clangs_fault(self, name: str, mode: int, own: str, is_native: bool) -> bool:
+        """Calls with little work run clang's code. So where that is wrong, each call may agree with it or with -O0."""
+        right = self._unoptimised[name][mode]
+        if right in (own, "signal", self._plain[0][name][mode]) or not is_native:
+            return own == right != "signal"
+        calls = [self._run(program, "apart")[name][mode].split() for program in ("ours", "plain", "unoptimised")]
+        return len(set(map(len, calls))) == 1 and all(ours in others for ours, *others in zip(*calls, strict=True))
+
     def _compare(self, ours: Printed, expected: Printed, where: str, outcome: Outcome) -> None:
         for name, lines in expected.items():
             for mode, (own, theirs) in enumerate(zip(ours[name], lines, strict=False)):
                 if own == theirs or (theirs == "signal" and mode == 1):
                     continue
-                if expected is self._plain[0] and own == self._unoptimised[name][mode] != "signal":
+                if self._is_clangs_fault(name, mode, own, not (where or self.setting.machine)):
                     outcome.clang_wrong += 1
                 else:
                     outcome.wrong[name] = f"{own} for {theirs} {_MODES[mode]}{where}"
@@ -168,7 +179,7 @@ class Trial:
         emulated = self._emulated()
         for name in (name for name in plain if emulated[name][0] != ours[name][0]):
             is_clangs = ours[name][1] == "-" and emulated[name][0] == plain[name][0]
-            if is_clangs and ours[name][0] == self._unoptimised[name][0]:
+            if is_clangs and self._is_clangs_fault(name, 0, ours[name][0], True):
                 outcome.clang_wrong += 1
             else:
                 outcome.wrong[name] = f"{emulated[name][0]} for {ours[name][0]} by default without AVX2"
@@ -180,7 +191,7 @@ class Trial:
         try:
             outcome.planned = self._build(plans)
             added = self._needs() - needed
-            ours = self._printed(CCWRAP)
+            ours = self._printed(CCWRAP, "ours")
             outcome.planned |= dict(re.findall(r": planned (\w+): (.*)", (self.box.folder / "log").read_text()))
             if added and not self.setting.machine:
                 outcome.wrong[_WHOLE_FILE] = f"it needs {', '.join(sorted(added))}"

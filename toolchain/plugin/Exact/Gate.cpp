@@ -82,6 +82,10 @@ Refusal checkGateWorks(Function &F) {
   return nullptr;
 }
 
+bool signalsInVectors(Function &F) {
+  return any_of(instructions(F), [](Instruction &I) { return I.getType()->isVectorTy() && signals(I); });
+}
+
 bool negatesProduct(Function &F) {
   using namespace PatternMatch;
   auto IsProduct = [](Value *V) {

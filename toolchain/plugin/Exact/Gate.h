@@ -22,6 +22,8 @@ void addGate(Gate Kind, Function &Planned, Function &Otherwise);
 // LLVM overwrites the stack in a tail call from a function that reads variable arguments.
 Refusal checkGateWorks(Function &F);
 
+bool signalsInVectors(Function &F);
+
 // Padding leaves no code of clang's to fall back on, and a rebuilt function may have such a minus elsewhere.
 bool negatesProduct(Function &F);
 

@@ -175,11 +175,14 @@ void Subjects::build(Subject &S) {
 }
 
 void Subjects::addDetours(Subject &S) {
-  bool IsNarrowPlanned = S.Narrow && !isWideAlone(S.P) && any_of(S.P, rewrites);
+  // Padding leaves no code of clang's to go to. Without the last passes, a rebuild at least has no vectors of ours.
+  Plan Bare(json::Array{json::Object{{"key", "passes"}}});
+  bool IsNarrowPlanned =
+      S.Narrow && ((!isWideAlone(S.P) && any_of(S.P, rewrites)) || (S.IsPadded && signalsInVectors(*S.Narrow)));
   Gate OfWide = S.Wide ? gateFor(*S.Wide, *S.Real) : Gate::None;
   Gate OfNarrow = IsNarrowPlanned ? gateFor(*S.Narrow, *S.Real) : Gate::None;
-  if (Plan None; IsNarrowPlanned && (OfWide != Gate::None || OfNarrow != Gate::None))
-    S.Plain = S.IsPadded ? Shop.build(S.Source.Code, None, false, true, S.Left) : Copy(*S.Real, FAM);
+  if ((IsNarrowPlanned || S.IsPadded) && (OfWide != Gate::None || OfNarrow != Gate::None))
+    S.Plain = S.IsPadded ? Shop.build(S.Source.Code, Bare, false, true, S.Left) : Copy(*S.Real, FAM);
   Function &Own = S.Plain ? *S.Plain : *S.Real;
   if (S.Plain) addGate(OfNarrow, *S.Narrow, Own);
   if (!S.Wide) return;

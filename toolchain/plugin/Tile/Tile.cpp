@@ -140,8 +140,22 @@ static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
   FAM.clear(F, F.getName());
 }
 
+// Polly has no budget for telling whole strips from the rest, and with a division in a bound that can take an hour.
+static bool dividesItsBound(const Task &T) {
+  auto &SE = T.FAM.getResult<ScalarEvolutionAnalysis>(T.F);
+  auto Divides = [&](Loop *L) {
+    const SCEV *Count = SE.getBackedgeTakenCount(L);
+    return !isa<SCEVCouldNotCompute>(Count) && SCEVExprContains(Count, IsaPred<SCEVUDivExpr>);
+  };
+  return any_of(T.FAM.getResult<LoopAnalysis>(T.F).getLoopsInPreorder(), [&](Loop *Nest) {
+    return is_contained(T.Asked.Loops, nameOf(*Nest)) && any_of(Nest->getLoopsInPreorder(), Divides);
+  });
+}
+
 Verdict analyseTiling(const Task &T) {
   if (!cl::getRegisteredOptions().count("polly-tile-sizes")) return "this LLVM has no Polly";
+  if (number(T.Asked.Values, "strip") > 1 && dividesItsBound(T))
+    return "a loop of it steps by more than 1, which takes Polly too long to strip-mine";
   Draft Work{Copy(T.F, T.FAM), nullptr, &T.FAM};
   confine(*Work.Code, T.Asked.Loops);
   for (int Name : T.Asked.Loops)
