@@ -15,6 +15,7 @@ _POWERS = (1, 2, 4, 8, 16, 32, 64)
 ALIGNMENTS = (16, 32, 64, 128)
 CLONES = ("avx2", "avx2-alone")  # with the second, the plan's other keys apply to the AVX2 copy alone
 CONDITIONS = ("branch", "select")
+COUNTS = ("records", "all")
 MAX_PADDING = 64
 MAX_II = 27  # LLVM pipelines no longer kernel
 _FACTORS: dict[str, range | tuple[int, ...]] = {
@@ -132,8 +133,9 @@ def _passes(data: object) -> tuple[str, ...]:
     return tuple(data)
 
 
-_WHOLE_FUNCTION = ("pad", "reassociate", "clone", "align", "align_loops", "conditions")
-FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops", "passes", *_WHOLE_FUNCTION)
+REWRITES = ("counts", "convert", "search", "extremes", "pack")  # each finds its own places in a function
+WHOLE_FUNCTION = ("pad", *REWRITES, "reassociate", "clone", "align", "align_loops", "conditions")
+FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops", "passes", *WHOLE_FUNCTION)
 
 
 @dataclass(frozen=True)
@@ -151,15 +153,21 @@ class FunctionPlan:
     align: int = 0  # bytes, of the function's entry
     align_loops: int = 0
     conditions: str = ""  # whether small choices are made by branches or by selects
+    counts: str = ""  # which nests get versions for a few trips of their inner loop
+    convert: bool = False  # lrint and lround are done in place
+    search: bool = False  # loops that leave early skip ahead in vectors
+    extremes: bool = False  # a maximum, a minimum, its index or a last match is found in vectors
+    pack: bool = False  # neighbouring stores become vectors, behind checks for overlap
 
     def __post_init__(self) -> None:
         for name in self.passes:
             if not isinstance(name, str) or name not in passes.SPELLINGS:
                 raise PlanError(unknown("pass", str(name), passes.NAMES))
         _check("pad", self.pad, range(MAX_PADDING + 1))
-        if type(self.reassociate) is not bool:
-            raise PlanError(f"reassociate must be true or false, not {self.reassociate!r}")
-        for key, allowed in ("clone", CLONES), ("conditions", CONDITIONS):
+        for key in "reassociate", "convert", "search", "extremes", "pack":
+            if type(getattr(self, key)) is not bool:
+                raise PlanError(f"{key} must be true or false, not {getattr(self, key)!r}")
+        for key, allowed in ("clone", CLONES), ("conditions", CONDITIONS), ("counts", COUNTS):
             if getattr(self, key) not in ("", *allowed):
                 raise PlanError(f"{key} must be {' or '.join(map(repr, allowed))}, not {getattr(self, key)!r}")
         _check("align", self.align, (0, *ALIGNMENTS))
@@ -169,7 +177,7 @@ class FunctionPlan:
         return bool(self.tiling or self.loops or self.jams or self.passes or self.whole_function())
 
     def whole_function(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in _WHOLE_FUNCTION if getattr(self, key)}
+        return {key: getattr(self, key) for key in WHOLE_FUNCTION if getattr(self, key)}
 
     def __str__(self) -> str:
         where = f" at loop {', '.join(map(str, self.nests))}" if self.nests else ""
@@ -220,7 +228,7 @@ class FunctionPlan:
             tuple(sorted(set(nests))),
             {number: Jam(jam.get("factor", 0), jam.get("vector", False)) for number, jam in jams.items()},
             _passes(data["passes"]) if "passes" in data else (),
-            **{key: data[key] for key in _WHOLE_FUNCTION if key in data},
+            **{key: data[key] for key in WHOLE_FUNCTION if key in data},
         )
 
 

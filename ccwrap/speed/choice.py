@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ccwrap.core.plan import FunctionPlan
 from ccwrap.predict.decision import NO_GAIN, Decision
-from ccwrap.speed import padding, widening
-from ccwrap.speed.orders import Kind, Survey, Workshop
+from ccwrap.speed import padding, rewrites, widening
+from ccwrap.speed.orders import Attempt, Kind, Survey, Workshop
 from ccwrap.speed.proposal import Proposal
 
 MAX_TILED_NESTS = 12  # per file and by the model, since each takes Polly up to a second or two
@@ -21,6 +21,7 @@ class _Chooser:
         self.proposal, self.menu = proposal, proposal.menu
         self.answers: dict[Kind, str] = {}
         self.is_surveyed = False
+        self.rewritten = FunctionPlan()  # the rewrites that a trial has kept
         self.wide: float | str = ""  # a wide copy's predicted speed-up, or why there is none
         is_hopeful = bool(self.best()[0])
         # A sequence never goes with a loop plan, since the two were not measured together.
@@ -56,6 +57,15 @@ class _Chooser:
         self.menu = self.menu and self.menu.without(survey.kept, clones=bool(survey.clone))
         self.is_surveyed = True
 
+    def hear_of_rewrites(self, attempt: Attempt) -> None:
+        """A search gains nearly as much without AVX2, and so is no reason for a copy."""
+        wants_copy = attempt.rewrites.keys() - {"search"} and not isinstance(attempt.wide, str)
+        self.rewritten = FunctionPlan(**attempt.rewrites, clone="avx2-alone" if wants_copy else "")
+        if self.rewritten:
+            self.sequence = FunctionPlan(), 1.0
+        if self.menu and wants_copy:
+            self.menu = self.menu.with_clone_paid_for()
+
     def hear_of_copy(self, wide: float | str) -> None:
         self.wide = wide
         if self.menu and not isinstance(wide, str):
@@ -66,10 +76,16 @@ class _Chooser:
         if not (isinstance(self.wide, str) or plan.clone):
             plan = FunctionPlan(passes=plan.passes, clone="avx2-alone" if plan.passes else "avx2")
             gain, origin = self.wide, origin or "model"
+        if self.rewritten:
+            clone = "avx2-alone" if plan.clone or self.rewritten.clone else ""
+            plan = replace(replace(plan, **self.rewritten.whole_function()), clone=clone)
+            origin = origin or "model"
         whole = replace(plan, reassociate=self.proposal.reassociate)
         reasons = [*self.reasons, f"clone: {self.wide}" if self.wide and not whole else ""]
         reason = "; ".join(filter(None, reasons)) or ("" if whole else NO_GAIN)
-        return Decision(whole, "settings" if whole and not plan else origin, gain if plan else None, reason)
+        return Decision(
+            whole, "settings" if whole and not plan else origin, gain if plan and gain != 1 else None, reason
+        )
 
 
 def _survey(workshop: Workshop, choosers: Mapping[str, _Chooser]) -> None:
@@ -95,11 +111,19 @@ def choose(
     """`fixed` are the plans of the module's other functions. Without a workshop, refusals come only when applying."""
     choosers = {name: _Chooser(proposal) for name, proposal in proposals.items()}
     if workshop:
-        _hold(workshop, asking := {name: each for name, each in choosers.items() if each.is_open}, fixed)
+        tried = {
+            name: replace(plan, clone="avx2" * each.proposal.may_widen)
+            for name, each in choosers.items()
+            if (plan := rewrites.unasked(workshop.module.functions[name]))
+        }
+        _hold(workshop, asking := {n: each for n, each in choosers.items() if each.is_open or n in tried}, fixed)
+        for name, attempt in (attempts := workshop.attempt(tried)).items():
+            asking[name].hear_of_rewrites(attempt)
         _survey(workshop, asking)
-        copied = [name for name, each in asking.items() if each.best()[0].clone]
+        copied = [name for name, each in asking.items() if each.best()[0].clone or each.rewritten.clone]
+        costs = {name: each.wide for name, each in attempts.items()}
         others = [name for name, each in asking.items() if each.proposal.may_widen and name not in copied]
-        for name, wide in widening.choose(workshop, others, copied, gains).items():
+        for name, wide in widening.choose(workshop, others, copied, costs, gains).items():
             asking[name].hear_of_copy(wide)
         _survey(workshop, asking)
     decisions, tiled = {}, 0

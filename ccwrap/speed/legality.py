@@ -6,7 +6,7 @@ import math
 import re
 from dataclasses import replace
 
-from ccwrap.core.plan import FunctionPlan, Hint
+from ccwrap.core.plan import WHOLE_FUNCTION, FunctionPlan, Hint
 from ccwrap.program.module import Function, size_of
 from ccwrap.speed import clone, padding, pipelining
 
@@ -155,7 +155,7 @@ def _key_refusal(function: Function, key: str) -> str | None:
         return "LLVM made it, and not the source"
     if key != "passes" and (reason := _speed_refusal(function)):
         return reason
-    if key in ("align_loops", "reassociate") and not function.flow.loops:
+    if key in ("align_loops", "reassociate", "counts", "search", "extremes") and not function.flow.loops:
         return "it has no loop"
     if key in ("align", "align_loops"):
         return None
@@ -187,10 +187,13 @@ def admitted(function: Function, plan: FunctionPlan) -> tuple[FunctionPlan, list
             plan = replace(plan, tiling=None, nests=(), loops={}, jams={})
         plan, unfit = (plan, [reason]) if reason else fitted(function, plan)
         reasons += unfit
-    for key in "pad", "reassociate", "clone", "align", "align_loops", "conditions", "passes":
+    for key in *WHOLE_FUNCTION, "passes":
         if getattr(plan, key) and (reason := _key_refusal(function, key)):
             plan = without(plan, key)
             reasons.append(f"{key}: {reason}")
+    if plan.pack and plan.passes and "slp-vectorizer" not in plan.passes:
+        plan = without(plan, "pack")
+        reasons.append("pack: its passes have no slp-vectorizer")
     return plan, reasons
 
 

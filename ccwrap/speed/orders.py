@@ -27,6 +27,11 @@ class Survey:
     clone: str = ""
 
 
+class Attempt(NamedTuple):
+    rewrites: Mapping[str, Any]  # the keys that were carried out, with their values
+    wide: Costs | str  # of the copy for AVX2, or why there is none
+
+
 class Outcome(NamedTuple):
     plan: Plan  # without what was declined
     declined: dict[str, list[str]]  # by function, what was left out and why
@@ -106,9 +111,13 @@ class Workshop(ABC):
         """Of clang's own code."""
         return self._each("price", dict.fromkeys(names, {}))
 
-    def wide_prices(self, names: Collection[str]) -> dict[str, Costs | str]:
-        """Of what LLVM makes of each for AVX2, or why it can have no such copy."""
-        return {name: each.get("refusal", each) for name, each in self._each("widen", dict.fromkeys(names, {})).items()}
+    def attempt(self, plans: Mapping[str, FunctionPlan]) -> dict[str, Attempt]:
+        """Carries out plans that name no loop on copies, which `apply` uses if it is given the same."""
+        orders = {name: {"parts": _parts(self.module.functions[name], plan)} for name, plan in plans.items()}
+        return {
+            name: Attempt({key: getattr(plans[name], key) for key in each["keys"]}, each["refusal"] or each["costs"])
+            for name, each in self._each("widen", orders).items()
+        }
 
     def apply(self, plan: Plan) -> Outcome:
         """Each function's plan must be one that `legality.admitted` lets through. This is the last order."""

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from ccwrap.core.plan import FunctionPlan
 from ccwrap.program.module import NAME, Function, Module, plain
 from ccwrap.speed import screen
 from ccwrap.speed.orders import Costs, Workshop
@@ -63,10 +64,17 @@ def _helpers(module: Module, copied: Collection[str]) -> set[str]:
     return found
 
 
-def choose(workshop: Workshop, names: Collection[str], copied: Collection[str], gains: Gains) -> dict[str, float | str]:
-    """For each of `names`, its copy's predicted speed-up, or why it gets none. `copied` have theirs already."""
+def choose(
+    workshop: Workshop, names: Collection[str], copied: Collection[str], tried: Mapping[str, Costs | str], gains: Gains
+) -> dict[str, float | str]:
+    """For each of `names`, its copy's predicted speed-up, or why it gets none.
+
+    `copied` have theirs already, and `tried` are the copies whose costs are known.
+    """
     plain = workshop.prices(names)
-    wide = workshop.wide_prices([name for name in names if _open_share(plain[name]) >= _LEAST_OPEN])
+    hopeful = [name for name in names if _open_share(plain[name]) >= _LEAST_OPEN]
+    fresh = workshop.attempt({name: FunctionPlan(clone="avx2") for name in hopeful if name not in tried})
+    wide = {name: tried[name] if name in tried else fresh[name].wide for name in hopeful}
     pairs = {name: (plain[name], costs) for name, costs in wide.items() if not isinstance(costs, str)}
     predicted = dict(zip(pairs, gains(list(pairs.values())), strict=True)) if pairs else {}
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ccwrap.core.lock import Entry
-from ccwrap.core.plan import FunctionPlan, Jam, Tiling
+from ccwrap.core.plan import REWRITES, FunctionPlan, Jam, Tiling
 from ccwrap.program.module import Function
-from ccwrap.speed import choices, legality
+from ccwrap.speed import choices, legality, rewrites
 from ccwrap.tune import locking
 from tests.fuzz.differential import random_plan, random_sequence
 
@@ -29,6 +29,7 @@ _KINDS = {
     "conditions": r"conditions ",
     "alignment": r"align",
     "passes": r"passes ",
+    **{key: rf"\b{key}\b" for key in REWRITES},
 }
 KINDS = (*_KINDS, "innermost jam")
 
@@ -48,6 +49,8 @@ def _dressed(plan: FunctionPlan, draw: random.Random) -> FunctionPlan:
         align_loops=draw.choice([0, 0, 0, 64]),
         pad=draw.choice([0, 8, 8, 8]),
         conditions=draw.choice(["", "", "", "select", "branch"]),
+        counts=draw.choice(["", "", "", "", "records", "all"]),
+        **{key: draw.random() < 0.7 for key in ("convert", "search", "extremes", "pack")},
     )
 
 
@@ -62,6 +65,12 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
             kind = (choice.vector, not loop.children) if isinstance(choice, Jam) else type(choice)
             groups.setdefault(kind, []).append(_dressed(choices.plan_of({loop.number: choice}), draw))
     groups["wide"] = [FunctionPlan(clone="avx2", passes=draw.choice([(), random_sequence(draw)]))]
+    if fitting := rewrites.fitting(function):
+        groups["rewrites"] = [
+            _dressed(FunctionPlan(), draw),
+            replace(fitting, clone="avx2"),
+            replace(fitting, counts="all"),
+        ]
     groups["any"] = [random_plan(function, draw, random_sequence(draw))]
     ranked = [
         ((rank + draw.random()) / (1.5 if kind is Tiling else 1), plan)  # since Polly turns many down

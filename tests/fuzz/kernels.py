@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from tests.fuzz import idioms
+
 _T = TypeVar("_T")
 _CHOICES = 64  # more than a kernel makes
 _SIZES = {"float": 4, "double": 8, "int": 4, "unsigned": 4, "long long": 8, "unsigned long long": 8}
@@ -66,13 +68,17 @@ class Kernel:
 
 class _Maker:
     def __init__(self, case: Case, has_library: bool, is_gated: bool) -> None:
-        self._choices, self._has_library, self._is_gated = iter(case.choices), has_library, is_gated
+        self._choices, self._has_library, self.is_gated = iter(case.choices), has_library, is_gated
         self.element = self.pick(["float", "double", "float", *_SIZES])
         self.is_real = self.element in ("float", "double")
         self.counter = self.pick(_COUNTERS)
         self.is_affine = self.pick([True, False])  # so that Polly and the jam's checks can follow it
         self.depth = self.pick([2, 2, 2, 1, 3])
         self.has_grid = self.pick([False, False, False, True])
+
+    @property
+    def wide(self) -> str:
+        return "T" if self.is_real else "unsigned long long" if _SIZES[self.element] == 8 else "unsigned"
 
     def pick(self, options: Sequence[_T]) -> _T:
         return options[next(self._choices, 0) % len(options)]
@@ -133,7 +139,7 @@ class _Maker:
                 f"sum += (T){'ij'[self.depth > 1]} * (T).1 * {u};",
             ]
             forms += [f"sum = (sum + {u}) / ({v} * {v} + 1);"]
-        if self.is_real and self._is_gated:  # only clang's own code gets these right in every mode
+        if self.is_real and self.is_gated:  # only clang's own code gets these right in every mode
             forms += [f"{target} -= first * {u};", f"{target} = {u} - (T).3 * {v};"]
             forms += [f"{{ T w = {u} == 0 ? quiet : {u}; if (w > {v}) {target} = first; }}"]
         if self.is_real and self._has_library:
@@ -151,8 +157,7 @@ class _Maker:
         return self.pick(forms)
 
     def nest(self) -> str:
-        wide = "T" if self.is_real else "unsigned long long" if _SIZES[self.element] == 8 else "unsigned"
-        lines = [f"typedef {wide} W; typedef {self.counter} I; T total = 0;"]
+        lines = [f"typedef {self.wide} W; typedef {self.counter} I; T total = 0;"]
         if self.has_grid:
             lines += [
                 "T grid[36][64]; for (int i = 0; i < 36; i++) for (int j = 0; j < 36; j++) grid[i][j] = b[i + j];"
@@ -187,7 +192,6 @@ class _Maker:
 
     def plain_nest(self) -> str:
         """One that Polly can follow, which few of the others are."""
-        wide = "T" if self.is_real else "unsigned long long" if _SIZES[self.element] == 8 else "unsigned"
         self.depth, self.is_affine = self.pick([2, 2, 2, 3]), True
         self.counter = self.pick(["int", "long", "int", "long", "unsigned"])
         heads = [self.loop("i", "n", "x"), self.loop("j", "m", "y", "i"), self.loop("k", "n", "x")][: self.depth]
@@ -195,13 +199,21 @@ class _Maker:
         target = self.pick(["ROWS(c)[i][j]", "ROWS(c)[j][i]", "c[i]", "c[j]", "ROWS(c)[i + 1][j + 1]"])
         u, v = (f"ROWS({self.pick(each)})[{self.pick(indices)}][{self.pick(indices)}]" for each in ("a", "bbac"))
         value = self.pick([f"(W){target} + (W){u} * (W){v}", f"(W){u} - (W){v}", f"(W){target} / 2 + (W){u}"])
-        lines = [f"typedef {wide} W; typedef {self.counter} I;", *heads, f"{target} = (T)({value});", "}" * self.depth]
+        lines = [
+            f"typedef {self.wide} W; typedef {self.counter} I;",
+            *heads,
+            f"{target} = (T)({value});",
+            "}" * self.depth,
+        ]
         return "\n".join(f"  {line}" for line in lines)
 
 
 def kernels_of(case: Case, for_size: bool, is_gated: bool) -> list[Kernel]:
     maker = _Maker(case, not for_size, is_gated)
     kind, is_apart = maker.pick(range(16)), maker.pick([False, False, True])
+    if case.choices[-1] % 4 == 3 and not for_size:
+        body = maker.pick(idioms.BODIES)(maker)
+        return [Kernel(case.name, maker.element, f"  typedef {maker.wide} W;\n{body}")]
     if kind == 15 and maker.is_real and not for_size:
         return [Kernel(case.name, maker.element, maker.narrowing(), True)]
     if kind == 14 and maker.is_real and not for_size:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ccwrap.core import installation
 from ccwrap.core.errors import UserError
+from ccwrap.core.plan import FunctionPlan
 from ccwrap.core.progress import counted
 from ccwrap.measure import machine
 from ccwrap.speed.resumed import Resumed
@@ -54,7 +55,8 @@ def _measure(known: loop_labels.Label, race: Race, work: Path) -> Label | None:
     compiled = Compiled(subject, clang, known.flags, work)
     module = isolation.isolate(compiled.tools, compiled.module, subject.function)
     workshop = Resumed(compiled.tools, module)
-    plain, wide = workshop.prices([KERNEL])[KERNEL], workshop.wide_prices([KERNEL])[KERNEL]
+    plain = workshop.prices([KERNEL])[KERNEL]
+    wide = workshop.attempt({KERNEL: FunctionPlan(clone="avx2")})[KERNEL].wide
     timed = [
         trial.cloned
         for trial in measuring.measure(subject, clang, known.flags, race, work, copy_alone=True).trials

@@ -21,6 +21,12 @@ public:
     return Found;
   }
 
+  static double of(BasicBlock &Block, const TargetTransformInfo &TTI) {
+    double Sum = 0;
+    for (Instruction &I : Block.instructionsWithoutDebug()) Sum += price(I, kind(I), TTI);
+    return Sum;
+  }
+
 private:
   static constexpr double Span = 64, Rounds = 4, MostElements = 256, CallPrice = 20, DivisionPrice = 8;
   static constexpr unsigned LeastStraight = 16; // operations in a block
@@ -48,7 +54,7 @@ private:
         ++Size, Operations += isa<BinaryOperator>(I);
         if (!Weight) continue;
         StringRef Kind = kind(I);
-        double Cost = Weight * price(I, Kind);
+        double Cost = Weight * price(I, Kind, TTI);
         ByKind[Kind] += Cost, Sum += Cost;
       }
       if (Countable.contains(Around) || Operations >= LeastStraight) ByKind["open"] += Sum;
@@ -65,7 +71,7 @@ private:
 
   // LLVM prices floating-point arithmetic by the first processors to have each instruction set. Both copies are
   // for the same one, so those prices would tell of a gain where there is none.
-  double price(Instruction &I, StringRef Kind) const {
+  static double price(Instruction &I, StringRef Kind, const TargetTransformInfo &TTI) {
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     Intrinsic::ID Which = Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
     if (Kind == "call") return CallPrice;
@@ -139,5 +145,7 @@ private:
 } // namespace
 
 json::Object costsOf(Function &F, FunctionAnalysisManager &FAM) { return Costs::of(F, FAM); }
+
+double priceOf(BasicBlock &Block, const TargetTransformInfo &TTI) { return Costs::of(Block, TTI); }
 
 } // namespace ccwrap

@@ -1,5 +1,6 @@
 #include "Core/Loops.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 namespace ccwrap {
 
@@ -23,6 +24,10 @@ bool hasProperty(const MDNode *ID, function_ref<bool(StringRef)> Matches) {
 
 void change(Loop &L, ArrayRef<MDNode *> Added, ArrayRef<StringRef> Removed) {
   L.setLoopID(makePostTransformationMetadata(L.getHeader()->getContext(), L.getLoopID(), Removed, Added));
+}
+
+void keepFromVectoriser(Loop &L) {
+  for (const char *Name : {"llvm.loop.isvectorized", "ccwrap.scalar"}) addStringMetadataToLoop(&L, Name, 1);
 }
 
 bool anyInstruction(const Loop &L, function_ref<bool(Instruction &)> Wanted) {

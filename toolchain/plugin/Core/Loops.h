@@ -23,6 +23,9 @@ bool hasProperty(const MDNode *ID, function_ref<bool(StringRef)> Matches);
 // The loop gets a node of its own, since inlined copies share theirs. `Removed` are prefixes.
 void change(Loop &L, ArrayRef<MDNode *> Added, ArrayRef<StringRef> Removed = {});
 
+// It still counts as a loop of its own, and not as what a vector loop leaves over.
+void keepFromVectoriser(Loop &L);
+
 bool anyInstruction(const Loop &L, function_ref<bool(Instruction &)> Wanted);
 
 DenseMap<const BasicBlock *, int> placesOf(const Function &F);

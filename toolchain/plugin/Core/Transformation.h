@@ -8,6 +8,7 @@
 #pragma once
 
 #include "Core/Copy.h"
+#include "Core/LatePasses.h"
 #include "Core/Loops.h"
 #include "Core/Outcome.h"
 #include "Core/Plan.h"
@@ -25,7 +26,11 @@ struct Task {
   const Plan &Whole;
   FunctionAnalysisManager &FAM;
   PassBuilder &Builder;
-  bool MayVectorise; // the user's flags let LLVM do that
+  bool MayVectorise;    // the user's flags let LLVM do that
+  FunctionStep *Packer; // LLVM's vectoriser of straight code, unless they turn it off
+
+  // For a part that names no loop: whether neither a pragma nor another part has a say in this one.
+  bool isFree(const Loop &L) const;
 
   // Of the loop that the part is for.
   BasicBlock *header() const {

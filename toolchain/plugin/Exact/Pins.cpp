@@ -26,7 +26,7 @@ static bool isAtRisk(Loop &L, const Plan &P) {
   for (Loop *Around = &L; Around; Around = Around->getParentLoop())
     if (findOptionMDForLoop(Around, TestsMode)) return false;
   return any_of(P, [&](const Part &Each) {
-    return Each.Key == "passes" || Each.Key == "nests" || Each.Key == "jams" || is_contained(Each.Loops, nameOf(L));
+    return is_contained({"passes", "nests", "jams", "counts"}, Each.Key) || is_contained(Each.Loops, nameOf(L));
   });
 }
 

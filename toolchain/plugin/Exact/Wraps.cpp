@@ -1,11 +1,11 @@
 #include "Exact/Wraps.h"
 #include "Compat.h"
+#include "Core/Loops.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/Transforms/Utils/LoopUtils.h"
 
 namespace ccwrap {
 
@@ -69,8 +69,7 @@ void keepWrapsScalar(Function &F) {
   DominatorTree DT(F);
   LoopInfo LI(DT);
   for (Loop *L : LI.getLoopsInPreorder())
-    if (Subscripts(*L).mayWrap())
-      for (const char *Name : {"llvm.loop.isvectorized", "ccwrap.scalar"}) addStringMetadataToLoop(L, Name, 1);
+    if (Subscripts(*L).mayWrap()) keepFromVectoriser(*L);
 }
 
 } // namespace ccwrap

@@ -7,6 +7,11 @@
 #include "Jam/Jam.h"
 #include "Reassociate/Balance.h"
 #include "Reassociate/Sums.h"
+#include "Convert/Convert.h"
+#include "Pack/Pack.h"
+#include "Skim/Extremes.h"
+#include "Skim/Search.h"
+#include "Small/Small.h"
 #include "Tile/Tile.h"
 #include "Wide/Wide.h"
 
@@ -15,7 +20,10 @@ namespace ccwrap {
 static const Transformation InOrder[] = {
     {Stage::Widening, "clone", analyseWidening},       {Stage::Hinting, "loops", analyseHints},
     {Stage::Reshaping, "nests", analyseTiling},        {Stage::Reshaping, "jams", analyseJam},
-    {Stage::Reshaping, "separate", analyseSeparation}, {Stage::Loosening, "reassociate", analyseSums},
+    {Stage::Reshaping, "separate", analyseSeparation}, {Stage::Reshaping, "counts", analyseSmallCounts},
+    {Stage::Loosening, "convert", analyseConversions}, {Stage::Loosening, "search", analyseSearches},
+    {Stage::Loosening, "extremes", analyseExtremes},   {Stage::Loosening, "reassociate", analyseSums},
+    {Stage::Loosening, "pack", analyseUnrolled},       {Stage::Packing, "pack", analysePacking},
     {Stage::Finishing, "reassociate", analyseBalance}, {Stage::Placing, "conditions", analyseConditions},
     {Stage::Placing, "align", analyseEntryAlignment},  {Stage::Placing, "align_loops", analyseLoopAlignment},
 };

@@ -13,6 +13,7 @@ enum class Stage {
   Hinting,
   Reshaping, // if any of these is carried out, LLVM's simplifier follows
   Loosening, // clang's last passes follow, or those that the part "passes" names
+  Packing,   // among those, just before the vectoriser of straight code
   Finishing,
   Placing, // on whichever function stands in the end, which may be clang's own
 };

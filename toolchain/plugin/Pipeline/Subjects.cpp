@@ -53,18 +53,34 @@ json::Object Subjects::survey(const json::Object &Order) {
   return Found;
 }
 
+static SmallVector<std::string> keysOf(const Plan &P) {
+  SmallVector<std::string> Keys;
+  for (const Part &Each : P)
+    if (rewrites(Each)) Keys.push_back(Each.Key);
+  return Keys;
+}
+
 json::Object Subjects::widen(const json::Object &Order) {
   Listener::Turn Quiet(Ears, M.getContext());
   Subject &S = settled(subject(Order));
-  if (StringRef Why = wideObstacle(S); !Why.empty()) return json::Object{{"refusal", Why}};
-  Plan Alone(json::Array{json::Object{{"key", "clone"}}});
+  Plan Tried(list(Order, "parts"));
+  StringRef Why = Tried.find("clone") ? wideObstacle(S) : "none was asked for";
   Declined Left;
-  S.Wide = Shop.build(S.Source.Code, Alone, true, true, Left);
-  if (!S.Wide) return json::Object{{"refusal", WouldRound}};
-  json::Object Costs = costsOf(*S.Wide, FAM);
-  if (gateFor(*S.Wide, *S.Real) == Gate::RoundingAndTraps)
-    Costs["call"] = Costs.getNumber("call").value_or(0) + TrapGatePrice;
-  return Costs;
+  json::Object Costs;
+  if (!S.Source.Code) {
+    Tried.clear();
+  } else if (!Why.empty()) {
+    Tried.remove("clone");
+    Shop.build(S.Source.Code, Tried, false, false, Left);
+  } else if ((S.Wide = Shop.build(S.Source.Code, Tried, true, true, Left))) {
+    S.InWide = keysOf(Tried);
+    Costs = costsOf(*S.Wide, FAM);
+    if (gateFor(*S.Wide, *S.Real) == Gate::RoundingAndTraps)
+      Costs["call"] = Costs.getNumber("call").value_or(0) + TrapGatePrice;
+  } else {
+    Why = WouldRound;
+  }
+  return json::Object{{"keys", json::Array(keysOf(Tried))}, {"costs", std::move(Costs)}, {"refusal", Why}};
 }
 
 json::Object Subjects::apply(const json::Object &Order) {
@@ -159,7 +175,7 @@ void Subjects::padArrays(const json::Array &Named) {
 
 void Subjects::build(Subject &S) {
   Plan &P = S.P, None;
-  if (!P.find("clone") || any_of(P, rewrites) || S.IsPadded) S.Wide = {};
+  if (!P.find("clone") || keysOf(P) != S.InWide || S.IsPadded) S.Wide = {};
   if (P.find("clone") && !S.Wide && !(S.Wide = Shop.build(S.Source.Code, P, true, true, S.Left))) {
     S.Left.add("clone", WouldRound);
     P.remove("clone");

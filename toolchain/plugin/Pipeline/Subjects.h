@@ -31,7 +31,7 @@ public:
   json::Object survey(const json::Object &Order);
   json::Object price(const json::Object &Order) { return costsOf(*subject(Order).Real, FAM); }
 
-  // The costs of a wide copy, or why there can be none.
+  // The costs of a wide copy under the order's parts, with the keys that were carried out; or why there can be none.
   json::Object widen(const json::Object &Order);
 
   // Answers with what was declined of each plan.
@@ -41,7 +41,8 @@ private:
   struct Subject {
     Function *Real;
     Copy Before, Wide, Narrow;
-    Copy Plain; // clang's code, where `Narrow` takes its place and a gate needs it
+    Copy Plain;                      // clang's code, where `Narrow` takes its place and a gate needs it
+    SmallVector<std::string> InWide; // the keys that `widen` has carried out
     Settled Source;
     Plan P;
     Declined Left;

@@ -29,7 +29,7 @@ Copy Workshop::build(const Copy &Source, Plan &P, bool Wide, bool IsNeeded, Decl
   for (bool Hides = false; IsNeeded || any_of(P, rewrites);) {
     Copy Code = Source.again();
     if (Hides) hideNumbers(*Code);
-    Code.optimise([&] { transform(Code, P, Wide, Left); });
+    Code.optimise([&] { transform(Code, P, Wide, IsNeeded, Left); });
     if (declineScalar(*Code, Source, P, Wide, Left)) continue;
     bool IsRewritten = any_of(P, rewrites);
     if (!IsNeeded && !IsRewritten) break;
@@ -66,7 +66,7 @@ Verdict Workshop::analyse(const Transformation &How, Function &F, const Part &As
   if (!all_of(Asked.Loops, [&](int Name) { return headerNamed(F, Name); })) return "the loop is gone";
   FAM.invalidate(F, PreservedAnalyses::none());
   [[maybe_unused]] auto Before = StructuralHash(F);
-  Verdict Found = How.Analyse({F, Asked, P, FAM, Builder, Passes.vectorises()});
+  Verdict Found = How.Analyse({F, Asked, P, FAM, Builder, Passes.vectorises(), Passes.find(Packer)});
   assert(StructuralHash(F) == Before && "an analysis changes nothing");
   return Found;
 }
@@ -91,21 +91,23 @@ bool Workshop::run(Stage When, Function &Start, Copy *Owner, Plan &P, Declined &
         F = &*Later;
         Owner->become(std::move(Later));
       }
-      if (When == Stage::Reshaping) claimNewLoops(*F, *Asked);
-      assert((When != Stage::Reshaping || !verifyFunction(*F, &errs())) && "emission cannot fail");
+      if (When == Stage::Reshaping && !Asked->Loops.empty()) claimNewLoops(*F, *Asked);
+      assert((When < Stage::Reshaping || When > Stage::Packing || !verifyFunction(*F, &errs())) &&
+             "emission cannot fail");
       FAM.invalidate(*F, PreservedAnalyses::none());
       IsChanged = true, ++Asked;
     }
   return IsChanged;
 }
 
-void Workshop::transform(Copy &Code, Plan &P, bool Wide, Declined &Left) {
+void Workshop::transform(Copy &Code, Plan &P, bool Wide, bool IsNeeded, Declined &Left) {
   auto Run = [&](Stage When) { return run(When, *Code, &Code, P, Left); };
   if (Wide) Run(Stage::Widening);
   Run(Stage::Hinting);
   if (Run(Stage::Reshaping)) pinGuardedWork(*Code, P, FAM), simplify(*Code), unpin(*Code, FAM);
   Run(Stage::Loosening);
-  runLastPasses(*Code, P);
+  if (!IsNeeded && none_of(P, rewrites)) return;
+  runLastPasses(*Code, P, Left);
   Run(Stage::Finishing);
   Function &F = *Code;
   if (isLoose(F)) F.addFnAttr("reciprocal-estimates", "none"); // each maker's processors estimate differently
@@ -133,12 +135,13 @@ void Workshop::withoutNewCalls(Function &F, function_ref<void()> Run) {
   FAM.clear(F, F.getName());
 }
 
-void Workshop::runLastPasses(Function &F, const Plan &P) {
-  const Part *Named = P.find("passes");
+void Workshop::runLastPasses(Function &F, Plan &P, Declined &Left) {
+  std::optional<json::Array> Named; // a copy, since packing may leave the plan
+  if (const Part *Own = P.find("passes")) Named = list(Own->Values, "value");
   keepWrapsScalar(F);
   FAM.clear(F, F.getName());
   Mode Twins;
-  bool HasVectorised = false;
+  bool HasVectorised = false, HasPacked = false;
   auto Before = [&](StringRef Next) {
     Twins.release();
     if (std::exchange(HasVectorised, Next == Vectoriser)) pairUpVectorTrips(F, FAM);
@@ -146,10 +149,11 @@ void Workshop::runLastPasses(Function &F, const Plan &P) {
       unpin(F, FAM), keepOrder(F, FAM), Twins.guard(F, FAM);
     else
       pinGuardedWork(F, P, FAM);
+    if (Next == Packer && !std::exchange(HasPacked, true)) run(Stage::Packing, F, nullptr, P, Left);
     return true;
   };
   if (!Named) return Passes.run(F, FAM, Before);
-  for (auto &Each : list(Named->Values, "value")) {
+  for (auto &Each : *Named) {
     StringRef Name = *Each.getAsString();
     // The user's flags configure or remove these three, so they run only as the build's own pipeline has them.
     StringRef Own = Name == "loop-vectorize"   ? Vectoriser

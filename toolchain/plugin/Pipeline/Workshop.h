@@ -36,7 +36,7 @@ private:
 
   // Takes one part out of the plan if it has cost `Built` the vectors that LLVM would have used, and says so.
   bool declineScalar(Function &Built, const Copy &Source, Plan &P, bool Wide, Declined &Left);
-  void transform(Copy &Code, Plan &P, bool Wide, Declined &Left);
+  void transform(Copy &Code, Plan &P, bool Wide, bool IsNeeded, Declined &Left);
 
   // Polly's output loses 12 to 19% of its speed unless the simplifier runs over it again, and a jam's needs it too.
   // At -O3 it would make a branch of each select whose condition our checks have shown not to change.
@@ -44,7 +44,7 @@ private:
 
   // Passes may add no call of a function that clang's code does without.
   void withoutNewCalls(Function &F, function_ref<void()> Run);
-  void runLastPasses(Function &F, const Plan &P);
+  void runLastPasses(Function &F, Plan &P, Declined &Left);
 };
 
 } // namespace ccwrap
