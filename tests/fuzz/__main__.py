@@ -18,12 +18,12 @@ _APART = 1200  # seeds between one clang's first and the next one's, so that the
 
 def _until_done(clang: str, options: argparse.Namespace) -> Tally:
     first = options.first + _APART * options.clang.index(clang)
-    ledger = reduction.FOLDER / f"{clang}-from-{first}.json"
+    ledger = reduction.FOLDER / f"{clang}-{'idioms-' * options.idioms}from-{first}.json"
     tally = Tally.load(ledger) if options.resume else Tally()
     deadline, said = time.monotonic() + options.seconds, 0
     seeds = itertools.count(first + tally.files)
     reduction.FOLDER.mkdir(parents=True, exist_ok=True)
-    steps = campaign.run(clang, seeds, options.kernels, options.rounds, tally=tally)
+    steps = campaign.run(clang, seeds, options.kernels, options.rounds, tally=tally, idioms=options.idioms)
     while tally.planned * len(options.clang) < options.planned and time.monotonic() < deadline:
         next(steps).save(ledger)
         for failure in tally.failures[said:]:
@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=math.inf, help="or after this time")
     parser.add_argument("--kernels", type=int, default=100, help="in a file")
     parser.add_argument("--rounds", type=int, default=8, help="forced plans for each kernel; 0 for all that are legal")
+    parser.add_argument("--idioms", action="store_true", help="searches, extremes, records and conversions, not nests")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--resume", action="store_true", help="go on where the last run from that seed stopped")
     options = parser.parse_args()
@@ -54,7 +55,8 @@ def main() -> None:
     }
     printing.head("", *options.clang, "In all")
     for title, counts in rows.items():
-        printing.row(title, *(f"{count:,}" for count in (*counts, sum(counts))))
+        if any(counts) or not title.startswith("With "):
+            printing.row(title, *(f"{count:,}" for count in (*counts, sum(counts))))
     sys.exit(any(each.failures for each in tallies))
 
 

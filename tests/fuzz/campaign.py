@@ -42,21 +42,31 @@ def _plans(trial: Trial, draw: random.Random, rounds: int) -> Iterator[Plans]:
         yield from (draw.randrange(1 << 30) for _ in range(2))
         return
     functions = trial.unit.module.functions
-    each = [forcing.every_plan(functions[name], draw)[: rounds or None] for name in trial.case_of]
+    each = [
+        (forcing.rewritten if case.is_idiom else forcing.every_plan)(functions[name], draw)[: rounds or None]
+        for name, case in trial.case_of.items()
+    ]
     for plans in itertools.zip_longest(*each, fillvalue=FunctionPlan()):
         yield dict(zip(trial.case_of, plans, strict=True))
 
 
 def run(
-    clang: str, seeds: Iterable[int], kernels: int, rounds: int, reduces: bool = True, tally: Tally | None = None
+    clang: str,
+    seeds: Iterable[int],
+    kernels: int,
+    rounds: int,
+    reduces: bool = True,
+    tally: Tally | None = None,
+    idioms: bool = False,
 ) -> Iterator[Tally]:
     """Yields the one tally after each file."""
     tally = tally or Tally()
     with sandbox(clang) as box:
         for seed in seeds:
             draw, setting = random.Random(seed), Setting.drawn(seed)
+            setting = Setting(("-O2",)) if idioms and setting.machine else setting
             count = max(kernels // 3, 1) if setting.machine else kernels
-            trial = Trial(box, setting, [Case.drawn(f"k{n}", draw) for n in range(count)])
+            trial = Trial(box, setting, [Case.drawn(f"k{n}", draw, idioms) for n in range(count)])
             for number, plans in enumerate(_plans(trial, draw, rounds)):
                 outcome = trial.under(plans)
                 tally.planned += len(outcome.planned)

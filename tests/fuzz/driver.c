@@ -11,7 +11,7 @@ int printf(const char *, ...);
 
 typedef unsigned long long Word;
 typedef void Kernel(int n, int m, int x, int y, long s, long t, void *a, void *b, void *c);
-struct entry { Kernel *run; int size, is_real, is_apart; };
+struct entry { Kernel *run; int size, is_real, is_apart, enters; };
 extern const struct entry table[];
 void *seen;
 const float quiet = __builtin_nanf("");
@@ -78,6 +78,9 @@ static void set_mode(int mode) {
 #define set_mode(mode) (void)0
 #endif
 
+static int wanted;
+void enter(void) { set_mode(wanted); }
+
 static void run(const struct entry *e, int mode, int is_apart) {
     int words = ELEMENTS * e->size / 8, calls = is_apart ? 1 : CALLS;
     Word sum = noted = 0, *before = input(e);
@@ -87,8 +90,11 @@ static void run(const struct entry *e, int mode, int is_apart) {
     if (sigsetjmp(back, 1)) return set_mode(0), (void)printf("signal\n");
 #endif
     for (int round = 0; round < (mode ? 2 : 5) * CALLS / calls; round++) {
-        set_mode(mode);
-        for (int i = 0; i < calls; i++) call(e);
+        set_mode(wanted = mode);
+        for (int i = 0; i < calls; i++) {
+            if (e->enters) set_mode(0);
+            call(e);
+        }
         set_mode(0);
         Word own = checksum(e, before, words);
         if (is_apart) printf("%llx ", own); else sum = sum * 31 + own;

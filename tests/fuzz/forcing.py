@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ccwrap.core.lock import Entry
-from ccwrap.core.plan import REWRITES, FunctionPlan, Jam, Tiling
+from ccwrap.core.plan import COUNTS, REWRITES, FunctionPlan, Jam, Tiling
 from ccwrap.program.module import Function
-from ccwrap.speed import choices, legality, rewrites
+from ccwrap.speed import choices, legality
 from ccwrap.tune import locking
 from tests.fuzz.differential import random_plan, random_sequence
 
@@ -65,12 +65,6 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
             kind = (choice.vector, not loop.children) if isinstance(choice, Jam) else type(choice)
             groups.setdefault(kind, []).append(_dressed(choices.plan_of({loop.number: choice}), draw))
     groups["wide"] = [FunctionPlan(clone="avx2", passes=draw.choice([(), random_sequence(draw)]))]
-    if fitting := rewrites.fitting(function):
-        groups["rewrites"] = [
-            _dressed(FunctionPlan(), draw),
-            replace(fitting, clone="avx2"),
-            replace(fitting, counts="all"),
-        ]
     groups["any"] = [random_plan(function, draw, random_sequence(draw))]
     ranked = [
         ((rank + draw.random()) / (1.5 if kind is Tiling else 1), plan)  # since Polly turns many down
@@ -78,6 +72,14 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
         for rank, plan in enumerate(draw.sample(group, len(group)))
     ]
     return [legality.admitted(function, plan)[0] for _, plan in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def rewritten(function: Function, draw: random.Random) -> list[FunctionPlan]:
+    """All the rewrites, without and with a wide copy, and then beside other plans."""
+    every = FunctionPlan(counts=draw.choice(COUNTS), convert=True, search=True, extremes=True, pack=True)
+    dressed = replace(_dressed(FunctionPlan(), draw), counts="all", passes=draw.choice([(), random_sequence(draw)]))
+    plans = [every, replace(every, counts="all", clone="avx2-alone"), dressed]
+    return [*(legality.admitted(function, plan)[0] for plan in plans), *every_plan(function, draw)]
 
 
 def write_lock(folder: Path, plans: Mapping[str, FunctionPlan]) -> None:

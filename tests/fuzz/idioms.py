@@ -46,7 +46,7 @@ def search(draw: Chooser) -> str:
         "a[n * m] = 77; T *p = &a[0]; while (*p != 77) p++; p[1] = 3;",
         "a[-n * m] = 77; T *p = &a[0]; while (*p != 77 && *p != (T)(n + 30)) p--; p[1] = 3;",
         "a[n * m] = 77; T *p = &a[0], *q = &b[0]; while (*p != 77 && *p == *q) p++, q++; c[p - &a[0]] = (T)(*p ^ *q);",
-        "T *p = &a[0], *end = p + n * m; while (p < end && *p != (T)(m + 40)) ++p; c[end - p] = 5;",
+        f"T *p = &a[0], *end = p + n * m; while (p {draw.pick(['<', '!='])} end && *p != (T)(m + 40)) ++p; c[end - p] = 5;",
         f"for (int r = 0; r < 3; r++) {{ {head} if ({test}) break; a[i] = b[i + r]; }}",
     ]
     return f"  {declared} {draw.pick(forms)}"
@@ -109,4 +109,4 @@ def conversions(draw: Chooser) -> str:
     return f"  for (int i = 0; i < n; i++) {guard}c[i] = (T)(__builtin_{name}({value}) % 1000003);"
 
 
-BODIES = (search, search, extremes, extremes, records, records, records, conversions)
+BODIES = (search, extremes, records, records, records, conversions)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from tests.fuzz import idioms
@@ -29,8 +29,8 @@ extern "C" {
 #define ROWS(name) ((T (*)[40])p##name)
 extern void *seen;
 extern const float quiet;
-void note(int);
-struct entry { void (*run)(int, int, int, int, long, long, void *, void *, void *); int size, is_real, is_apart; };
+void note(int), enter(void);
+struct entry { void (*run)(int, int, int, int, long, long, void *, void *, void *); int size, is_real, is_apart, enters; };
 """
 _END = "#ifdef __cplusplus\n}\n#endif\n"
 
@@ -41,10 +41,11 @@ class Case:
 
     name: str
     choices: tuple[int, ...]
+    is_idiom: bool = False
 
     @classmethod
-    def drawn(cls, name: str, draw: random.Random) -> Case:
-        return cls(name, tuple(draw.randrange(1, 1 << 16) for _ in range(_CHOICES)))
+    def drawn(cls, name: str, draw: random.Random, is_idiom: bool = False) -> Case:
+        return cls(name, tuple(draw.randrange(1, 1 << 16) for _ in range(_CHOICES)), is_idiom)
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,17 @@ class Kernel:
     body: str
     is_apart: bool = False  # its arrays never overlap
     qualifier: str = ""
+    enters: bool = False  # a function of the driver's sets the floating-point mode for it
 
     @property
     def text(self) -> str:
         arrays = ", ".join(f"void *{self.qualifier}p{name}" for name in "abc")
         head = f"void {self.name}(int n, int m, int x, int y, long s, long t, {arrays})"
-        return f"{head} {{\n  typedef {self.element} T; VIEW(a); VIEW(b); VIEW(c);\n{self.body}\n}}\n"
+        return f"{head} {{\n  typedef {self.element} T; VIEW(a); VIEW(b); VIEW(c);{' enter();' * self.enters}\n{self.body}\n}}\n"
 
     @property
     def entry(self) -> str:
-        return f"{{{self.name}, {_SIZES[self.element]}, {self.element in ('float', 'double'):d}, {self.is_apart:d}}}"
+        return f"{{{self.name}, {_SIZES[self.element]}, {self.element in ('float', 'double'):d}, {self.is_apart:d}, {self.enters:d}}}"
 
 
 class _Maker:
@@ -209,9 +211,14 @@ class _Maker:
 
 
 def kernels_of(case: Case, for_size: bool, is_gated: bool) -> list[Kernel]:
+    enters = is_gated and case.choices[-1] % 3 == 1
+    return [replace(each, enters=enters) for each in _kernels_of(case, for_size, is_gated)]
+
+
+def _kernels_of(case: Case, for_size: bool, is_gated: bool) -> list[Kernel]:
     maker = _Maker(case, not for_size, is_gated)
     kind, is_apart = maker.pick(range(16)), maker.pick([False, False, True])
-    if case.choices[-1] % 4 == 3 and not for_size:
+    if case.is_idiom:
         body = maker.pick(idioms.BODIES)(maker)
         return [Kernel(case.name, maker.element, f"  typedef {maker.wide} W;\n{body}")]
     if kind == 15 and maker.is_real and not for_size:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ccwrap.core import installation
+from ccwrap.core.plan import REWRITES
 from tests.fuzz import campaign, forcing, reduction, teeth
 from tests.fuzz.kernels import Case
 
@@ -14,7 +15,13 @@ from tests.fuzz.kernels import Case
 def test_a_sample_finds_no_difference(clang, seeds):
     *_, tally = campaign.run(clang, seeds, 12, 4)
     assert tally.failures == [] and tally.planned > 150
-    assert {kind for kind in (*forcing.KINDS, "size") if not tally.kinds[kind]} == set()
+    assert {kind for kind in (*forcing.KINDS, "size") if not tally.kinds[kind]} <= set(REWRITES)
+
+
+@pytest.mark.parametrize(("clang", "seeds"), [("clang-19", [0, 5]), ("clang-22", [1, 3])])
+def test_a_sample_of_idioms_finds_no_difference(clang, seeds):
+    *_, tally = campaign.run(clang, seeds, 30, 2, idioms=True)
+    assert tally.failures == [] and all(tally.kinds[kind] for kind in REWRITES)
 
 
 def test_a_failure_is_reduced_to_the_case_and_the_choices_that_cause_it():

@@ -1,4 +1,5 @@
 #include "Core/Transformation.h"
+#include "Exact/Strangers.h"
 
 namespace ccwrap {
 
@@ -12,8 +13,9 @@ bool Task::isFree(const Loop &L) const {
   };
   for (const Loop *Around = &L; Around; Around = Around->getParentLoop())
     if (IsAsked(Around)) return false;
-  return none_of(L.getLoopsInPreorder(),
-                 [&](const Loop *Each) { return IsAsked(Each) || hasProperty(Each->getLoopID(), Directs); });
+  return none_of(L.getLoopsInPreorder(), [&](const Loop *Each) {
+    return IsAsked(Each) || followsStranger(*Each) || hasProperty(Each->getLoopID(), Directs);
+  });
 }
 
 } // namespace ccwrap

@@ -29,7 +29,7 @@ struct Task {
   bool MayVectorise;    // the user's flags let LLVM do that
   FunctionStep *Packer; // LLVM's vectoriser of straight code, unless they turn it off
 
-  // For a part that names no loop: whether neither a pragma nor another part has a say in this one.
+  // For a part that names no loop: whether no pragma, other part or unknown floating-point mode has a say in this one.
   bool isFree(const Loop &L) const;
 
   // Of the loop that the part is for.

@@ -1,4 +1,5 @@
 #include "Exact/Gate.h"
+#include "Exact/Strangers.h"
 #include "Core/Detour.h"
 #include "Exact/FastMath.h"
 #include "Exact/IdleLanes.h"
@@ -13,7 +14,7 @@
 
 namespace ccwrap {
 
-static bool followsMode(Function &F) {
+bool followsMode(Function &F) {
   auto Rounds = [](Instruction &I) { return signals(I) || isa<SIToFPInst, UIToFPInst>(I); };
   return Mode::canRead(F) && !isLoose(F) && !F.hasFnAttribute(AnyWork) && any_of(instructions(F), Rounds);
 }
@@ -27,11 +28,20 @@ static bool ordersLanes(Instruction &I) {
   });
 }
 
+using Test = function_ref<bool(Instruction &)>;
+
+// Among the instructions that `Counts`.
+static bool mayTrap(Function &Planned, Function &Own, Test Counts) {
+  auto Has = [&](Test Kind) {
+    return any_of(instructions(Planned), [&](Instruction &I) { return Kind(I) && Counts(I); });
+  };
+  auto IsNew = [&](Test Kind) { return Has(Kind) && none_of(instructions(Own), Kind); };
+  return Has(ordersLanes) || Has(isUnevenlyDropped) || IsNew(isPartlyEmpty) || IsNew(isPartlyDropped);
+}
+
 Gate gateFor(Function &Planned, Function &Own) {
   if (!followsMode(Planned)) return Gate::None;
-  auto IsNew = [&](auto Kind) { return any_of(instructions(Planned), Kind) && none_of(instructions(Own), Kind); };
-  bool MayTrap = any_of(instructions(Planned), ordersLanes) || any_of(instructions(Planned), isUnevenlyDropped) ||
-                 IsNew(isPartlyEmpty) || IsNew(isPartlyDropped);
+  bool MayTrap = mayTrap(Planned, Own, [](Instruction &) { return true; });
   return MayTrap || !hasFeature(Planned, "sse4.1") ? Gate::RoundingAndTraps : Gate::Rounding;
 }
 
@@ -71,6 +81,8 @@ Refusal checkGateWorks(Function &F) {
   if (!followsMode(F)) return nullptr;
   if (F.isVarArg() || F.getCallingConv() == CallingConv::X86_INTR)
     return "it computes in floating point, and its arguments cannot be handed on";
+  if (F.getParent()->getFunction("fetestexcept") || F.getParent()->getFunction("fegetexceptflag"))
+    return "its file reads the floating-point exception flags, which vectors may raise";
   SmallSetVector<Function *, 16> Reached;
   Reached.insert(&F);
   for (unsigned Next = 0; Next < Reached.size(); ++Next)
@@ -86,16 +98,25 @@ bool signalsInVectors(Function &F) {
   return any_of(instructions(F), [](Instruction &I) { return I.getType()->isVectorTy() && signals(I); });
 }
 
-bool negatesProduct(Function &F) {
+static bool negates(Instruction &I) {
   using namespace PatternMatch;
   auto IsProduct = [](Value *V) {
     return match(V, m_CombineOr(m_FMul(m_Value(), m_Value()), m_FDiv(m_Value(), m_Value())));
   };
   auto IsNegative = [](Value *V) { return isa<ConstantFP>(V) && cast<ConstantFP>(V)->isNegative(); };
-  return followsMode(F) && any_of(instructions(F), [&](Instruction &I) {
-           return I.getOpcode() == Instruction::FNeg || (IsProduct(&I) && any_of(I.operands(), IsNegative)) ||
-                  (I.getOpcode() == Instruction::FSub && IsProduct(I.getOperand(1)));
-         });
+  return I.getOpcode() == Instruction::FNeg || (IsProduct(&I) && any_of(I.operands(), IsNegative)) ||
+         (I.getOpcode() == Instruction::FSub && IsProduct(I.getOperand(1)));
+}
+
+bool negatesProduct(Function &F) { return followsMode(F) && any_of(instructions(F), negates); }
+
+Refusal checkAfterStrangers(Function &Planned, Function &Own, const TargetLibraryInfo &TLI) {
+  auto After = blocksAfterStrangers(Planned, TLI);
+  if (After.empty()) return nullptr;
+  DominatorTree DT(Planned);
+  auto Tested = Mode::defaultBlocks(Planned, DT);
+  auto IsUntested = [&](Instruction &I) { return After.contains(I.getParent()) && !Tested.contains(I.getParent()); };
+  return mayTrap(Planned, Own, IsUntested) ? AfterStranger : nullptr;
 }
 
 } // namespace ccwrap

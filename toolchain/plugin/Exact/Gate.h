@@ -4,6 +4,7 @@
 #pragma once
 
 #include "Core/Outcome.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
 
 namespace ccwrap {
@@ -13,6 +14,8 @@ using namespace llvm;
 enum class Gate { None, Rounding, RoundingAndTraps };
 inline constexpr double TrapGatePrice = 20;
 
+bool followsMode(Function &F);
+
 // Both are finished, and `Own` by clang. Idle lanes that it has in the same places are no risk of ours.
 Gate gateFor(Function &Planned, Function &Own);
 
@@ -21,6 +24,9 @@ void addGate(Gate Kind, Function &Planned, Function &Otherwise);
 // No test at its start can speak for a function that sets the mode, itself or through others of its file. And
 // LLVM overwrites the stack in a tail call from a function that reads variable arguments.
 Refusal checkGateWorks(Function &F);
+
+// For vectors that could trap, and that no test of the mode stands before.
+Refusal checkAfterStrangers(Function &Planned, Function &Own, const TargetLibraryInfo &TLI);
 
 bool signalsInVectors(Function &F);
 

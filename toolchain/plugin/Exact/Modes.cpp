@@ -1,4 +1,5 @@
 #include "Exact/Modes.h"
+#include "Exact/Strangers.h"
 #include "Core/Loops.h"
 #include "Reshape/LoopCopy.h"
 #include "Target.h"
@@ -9,6 +10,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
@@ -46,6 +48,8 @@ bool Mode::canRead(Function &F) {
 }
 
 bool Mode::mattersTo(const Site &S) {
+  auto Compares = [](Instruction &I) { return isa<FCmpInst>(I) && !cast<FCmpInst>(I).isCommutative(); };
+  if (followsStranger(S.L) && anyInstruction(S.L, Compares)) return true;
   for (BasicBlock *Block : S.L.blocks())
     for (Instruction &I : *Block)
       if (signals(I) && isGuarded(I, *S.LI.getLoopFor(Block), S.DT)) return canRead(S.F);
@@ -82,6 +86,11 @@ static Value *readMode(IRBuilder<> &B) {
   return Read;
 }
 
+static bool isRead(Value *V) {
+  auto *Call = dyn_cast<CallInst>(V);
+  return Call && Call->isInlineAsm() && cast<InlineAsm>(Call->getCalledOperand())->getAsmString() == ReadsMode;
+}
+
 Value *Mode::isWhollyDefault(IRBuilder<> &B) {
   return B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks | Direction), B.getInt32(Masks));
 }
@@ -90,19 +99,48 @@ void Mode::takeForDefault(Function &F) {
   if (any_of(instructions(F), mayChangeMode)) return;
   SmallVector<Instruction *> Reads;
   for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isInlineAsm())
-      if (cast<InlineAsm>(Call->getCalledOperand())->getAsmString() == ReadsMode) Reads.push_back(Call);
+    if (isRead(&I)) Reads.push_back(&I);
   if (Reads.empty()) return;
   for (Instruction *Read : Reads) replaceAndRecursivelySimplify(Read, ConstantInt::get(Read->getType(), Masks));
   removeUnreachableBlocks(F);
 }
 
-Value *Mode::isDefault(const Site &S) {
+Value *Mode::isDefault(const Site &S, bool Wholly) {
   Loop *Outer = &S.L;
   while (Outer->getParentLoop() && Outer->getParentLoop()->getLoopPreheader() && keeps(*Outer->getParentLoop()))
     Outer = Outer->getParentLoop();
   IRBuilder<> B(Outer->getLoopPreheader()->getTerminator());
-  return B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks), B.getInt32(Masks));
+  return Wholly ? isWhollyDefault(B) : B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks), B.getInt32(Masks));
+}
+
+// Whether the traps are off if the condition has this value.
+static bool impliesDefault(Value *Condition, bool Holds, unsigned Depth = 0) {
+  using namespace PatternMatch;
+  Value *X, *Y;
+  if (Depth > 8) return false;
+  if (match(Condition, m_Not(m_Value(X)))) return impliesDefault(X, !Holds, Depth + 1);
+  if (match(Condition, m_Freeze(m_Value(X)))) return impliesDefault(X, Holds, Depth + 1);
+  if (Holds ? match(Condition, m_LogicalAnd(m_Value(X), m_Value(Y)))
+            : match(Condition, m_LogicalOr(m_Value(X), m_Value(Y))))
+    return impliesDefault(X, Holds, Depth + 1) || impliesDefault(Y, Holds, Depth + 1);
+  auto *Test = dyn_cast<ICmpInst>(Condition);
+  if (!Test || Test->getPredicate() != (Holds ? CmpInst::ICMP_EQ : CmpInst::ICMP_NE)) return false;
+  return match(Test->getOperand(0), m_And(m_Value(X), m_Value())) &&
+         (isRead(X) || (match(X, m_Freeze(m_Value(Y))) && isRead(Y)));
+}
+
+SmallPtrSet<BasicBlock *, 16> Mode::defaultBlocks(Function &F, DominatorTree &DT) {
+  SmallPtrSet<BasicBlock *, 16> Found;
+  for (BasicBlock &Block : F)
+    if (auto *Choice = dyn_cast<BranchInst>(Block.getTerminator()); Choice && Choice->isConditional())
+      for (unsigned Way : {0, 1})
+        if (BasicBlock *Next = Choice->getSuccessor(Way);
+            impliesDefault(Choice->getCondition(), !Way) && DT.dominates(BasicBlockEdge(&Block, Next), Next)) {
+          SmallVector<BasicBlock *> Behind;
+          DT.getDescendants(Next, Behind);
+          Found.insert(Behind.begin(), Behind.end());
+        }
+  return Found;
 }
 
 void Mode::guard(Function &F, FunctionAnalysisManager &FAM) {
@@ -133,7 +171,7 @@ void Mode::release() {
 bool Mode::keeps(Loop &L) { return !anyInstruction(L, mayChangeMode); }
 
 BranchInst *Mode::addTwin(const Site &S) {
-  Value *Usual = isDefault(S);
+  Value *Usual = isDefault(S, false);
   BasicBlock *Preheader = S.L.getLoopPreheader();
   ValueToValueMapTy Map;
   BasicBlock *Twin = copyLoop(S, Map).front();

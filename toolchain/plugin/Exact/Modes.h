@@ -26,7 +26,10 @@ public:
   static bool mattersTo(const Site &S);
 
   // The register is read ahead of as many loops as cannot change it.
-  static Value *isDefault(const Site &S);
+  static Value *isDefault(const Site &S, bool Wholly);
+
+  // Those that run only after a test has found the traps off.
+  static SmallPtrSet<BasicBlock *, 16> defaultBlocks(Function &F, DominatorTree &DT);
 
   // With the rounding mode too.
   static Value *isWhollyDefault(IRBuilder<> &B);

@@ -3,6 +3,7 @@
 #include "Core/Loops.h"
 #include "Exact/Delicate.h"
 #include "Exact/FastMath.h"
+#include "Exact/Minus.h"
 #include "Exact/Numbers.h"
 #include "Exact/Zeros.h"
 #include "Target.h"
@@ -39,6 +40,8 @@ public:
     auto Misses = [&] { return Rounded && Result.Code && Numbers(*Result.Code).areRoundedIn(Real); };
     if (Misses()) NeedsPacker = true, keepRounded(true), finishKept(Folds);
     if (Misses()) Result.Code = {}, Result.Refusal = "what clang rounds in it at compile time cannot be kept apart";
+    if (Refusal Why = Result.Code ? fixMinuses(*Result.Code, Real, TLI) : nullptr)
+      Result.Code = {}, Result.Refusal = Why;
     if (Result.Code) fix(*Result.Code);
     return std::move(Result);
   }

@@ -1,4 +1,5 @@
 #include "Jam/Recipe.h"
+#include "Exact/Strangers.h"
 #include "Analysis/Bounds.h"
 #include "Exact/Modes.h"
 #include "Worth/Work.h"
@@ -48,7 +49,7 @@ Outcome<LaneRecipe> findLanes(const Nest &N, unsigned Lanes) {
                Trips,
                IsWorthIt,
                Code.finish(),
-               Mode::mattersTo(N),
+               Mode::mattersTo(N) || followsStranger(N.L),
                G.Proved,
                Steps,
                Strides,

@@ -1,4 +1,6 @@
 #include "Pack/Pack.h"
+#include "Exact/Modes.h"
+#include "Exact/Strangers.h"
 #include "Analysis/Costs.h"
 #include "Core/LatePasses.h"
 #include "Pack/Versions.h"
@@ -17,8 +19,10 @@ static bool isAny(const Stretch &, Loop *, ScalarEvolution &) { return true; }
 
 static SmallVector<Stretch, 0> stretchesOf(Function &F, const Task &T, StretchTest Wanted) {
   auto &SE = T.FAM.getResult<ScalarEvolutionAnalysis>(F);
+  auto After = blocksAfterStrangers(F, T.FAM.getResult<TargetLibraryAnalysis>(F));
   SmallVector<Stretch, 0> All;
   for (BasicBlock &Block : F) {
+    if (After.contains(&Block) && any_of(Block, signals)) continue;
     Loop *Around = T.FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
     bool IsLeftOver = Around && findOptionMDForLoop(Around, "llvm.loop.isvectorized") &&
                       !findOptionMDForLoop(Around, "ccwrap.scalar");

@@ -1,4 +1,6 @@
 #include "Pipeline/Subjects.h"
+#include "Exact/Modes.h"
+#include "Exact/Strangers.h"
 #include "Core/Detour.h"
 #include "Core/Failure.h"
 #include "Core/Outcome.h"
@@ -72,13 +74,15 @@ json::Object Subjects::widen(const json::Object &Order) {
   } else if (!Why.empty()) {
     Tried.remove("clone");
     Shop.build(S.Source.Code, Tried, false, false, Left);
-  } else if ((S.Wide = Shop.build(S.Source.Code, Tried, true, true, Left))) {
+  } else if (!(S.Wide = Shop.build(S.Source.Code, Tried, true, true, Left))) {
+    Why = WouldRound;
+  } else if (Refusal Late = checkAfterStrangers(*S.Wide, *S.Real, FAM.getResult<TargetLibraryAnalysis>(*S.Real))) {
+    Why = Late, S.Wide = {}, Tried.clear();
+  } else {
     S.InWide = keysOf(Tried);
     Costs = costsOf(*S.Wide, FAM);
     if (gateFor(*S.Wide, *S.Real) == Gate::RoundingAndTraps)
       Costs["call"] = Costs.getNumber("call").value_or(0) + TrapGatePrice;
-  } else {
-    Why = WouldRound;
   }
   return json::Object{{"keys", json::Array(keysOf(Tried))}, {"costs", std::move(Costs)}, {"refusal", Why}};
 }
@@ -118,7 +122,9 @@ Subjects::Subject &Subjects::settled(Subject &S) {
     return S;
   }
   S.Source = settle(*S.Real, std::move(S.Before), Shop.Passes, FAM);
-  if (S.Source.Code) keepConversions(*S.Source.Code, *S.Real);
+  if (!S.Source.Code) return S;
+  keepConversions(*S.Source.Code, *S.Real);
+  markLoopsAfterStrangers(*S.Source.Code, FAM.getResult<TargetLibraryAnalysis>(*S.Real));
   return S;
 }
 
@@ -143,6 +149,8 @@ void Subjects::admit(Subject &S, Plan P) {
       if (Asked.Loops.empty()) continue;
     } else if (!isPlacing(Asked) && Declines(Asked, Asked.Key == "clone" ? wideObstacle(S) : S.Source.Refusal)) {
       continue;
+    } else if (Asked.Key == "passes" && Declines(Asked, computesAfterStranger(S) ? AfterStranger : "")) {
+      continue;
     }
     S.P.push_back(std::move(Asked));
   }
@@ -159,6 +167,7 @@ void Subjects::padArrays(const json::Array &Named) {
     StringRef Why = *Each.getAsObject()->getString("refusal");
     if (Why.empty()) Why = settled(S).Source.Refusal;
     if (Why.empty() && negatesProduct(*S.Source.Code)) Why = "it negates a product, which the rounding mode could tell";
+    if (Why.empty() && computesAfterStranger(S)) Why = AfterStranger;
     Users[S.Real] = {S.Real->getName(), Why, Why.empty()};
     if (Why.empty()) Users[&*S.Source.Code] = {S.Real->getName(), Why};
   }
@@ -186,8 +195,25 @@ void Subjects::build(Subject &S) {
     S.Narrow->addFnAttr("target-features", S.Real->getFnAttribute("target-features").getValueAsString());
   } else if (S.Source.Code) {
     S.Narrow = Shop.build(S.Source.Code, isWideAlone(P) ? None : P, false, S.IsPadded, S.Left);
+    declineAfterStrangers(S);
     if (!needsOneOrder(*S.Source.Code, P)) addDetours(S);
   }
+}
+
+void Subjects::declineAfterStrangers(Subject &S) {
+  auto Fails = [&](Copy &Code) {
+    return Code && checkAfterStrangers(*Code, *S.Real, FAM.getResult<TargetLibraryAnalysis>(*S.Real));
+  };
+  if (S.IsPadded || !(Fails(S.Wide) || Fails(S.Narrow))) return;
+  S.Wide = {}, S.Narrow = {};
+  for (const Part &Asked : S.P)
+    if (!isPlacing(Asked)) S.Left.add(Asked, AfterStranger);
+  erase_if(S.P, [](const Part &Asked) { return !isPlacing(Asked); });
+}
+
+bool Subjects::computesAfterStranger(Subject &S) {
+  auto After = blocksAfterStrangers(*S.Source.Code, FAM.getResult<TargetLibraryAnalysis>(*S.Real));
+  return any_of(After, [](BasicBlock *Block) { return any_of(*Block, signals); });
 }
 
 void Subjects::addDetours(Subject &S) {

@@ -71,6 +71,8 @@ private:
   // Every function that uses a padded array is rewritten with it. Python names those, with its own objections.
   void padArrays(const json::Array &Named);
   void build(Subject &S);
+  void declineAfterStrangers(Subject &S);
+  bool computesAfterStranger(Subject &S);
 
   // To clang's code, for another floating-point mode and for little work.
   void addDetours(Subject &S);

@@ -120,10 +120,31 @@ private:
     if (Ends ? match(Condition, m_LogicalOr(m_Value(X), m_Value(Y)))
              : match(Condition, m_LogicalAnd(m_Value(X), m_Value(Y))))
       return admit(X, Ends) && admit(Y, Ends);
-    const SCEV *Limit = S.SE.computeExitLimitFromCond(&S.L, Condition, Ends, false).ExactNotTaken;
-    if (isa<SCEVCouldNotCompute>(Limit)) return Conditions.emplace_back(Condition, Ends), Next.admit(Condition);
-    Limits.push_back(Limit);
-    return Limit->getType()->getScalarSizeInBits() <= 64 && S.expander().isSafeToExpand(Limit);
+    if (const SCEV *Limit = limitOf(Condition, Ends))
+      return Limits.push_back(Limit), S.expander().isSafeToExpand(Limit);
+    return Conditions.emplace_back(Condition, Ends), Next.admit(Condition);
+  }
+
+  // For a counter that moves towards a bound: a trip before which it does not get there, unless it starts there.
+  const SCEV *limitOf(Value *Condition, bool Ends) const {
+    auto *Test = dyn_cast<ICmpInst>(Condition);
+    if (!Test || Test->getOperand(0)->getType()->getScalarSizeInBits() > 64) return nullptr;
+    auto Number = [&](Value *V) {
+      const SCEV *Own = S.SE.getSCEV(V);
+      return V->getType()->isPointerTy() ? S.SE.getPtrToIntExpr(Own, Type::getInt64Ty(V->getContext())) : Own;
+    };
+    const SCEV *Counter = Number(Test->getOperand(0)), *Bound = Number(Test->getOperand(1));
+    if (isa<SCEVCouldNotCompute>(Counter) || isa<SCEVCouldNotCompute>(Bound)) return nullptr;
+    CmpInst::Predicate Stays = Ends ? Test->getInversePredicate() : Test->getPredicate();
+    if (S.SE.isLoopInvariant(Counter, &S.L)) std::swap(Counter, Bound), Stays = CmpInst::getSwappedPredicate(Stays);
+    auto *Rec = dyn_cast<SCEVAddRecExpr>(Counter);
+    auto *Step = Rec && Rec->getLoop() == &S.L ? dyn_cast<SCEVConstant>(Rec->getStepRecurrence(S.SE)) : nullptr;
+    if (!Step || !S.SE.isLoopInvariant(Bound, &S.L)) return nullptr;
+    bool Falls = Step->getAPInt().isNegative();
+    if (Falls) Stays = CmpInst::getSwappedPredicate(Stays);
+    if (Stays != CmpInst::ICMP_NE && !ICmpInst::isLT(Stays) && !ICmpInst::isLE(Stays)) return nullptr;
+    const SCEV *Way = Falls ? S.SE.getMinusSCEV(Rec->getStart(), Bound) : S.SE.getMinusSCEV(Bound, Rec->getStart());
+    return S.SE.getUDivExpr(Way, S.SE.getConstant(Step->getAPInt().abs()));
   }
 
   Value *emitLastTrip() {

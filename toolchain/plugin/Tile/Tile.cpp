@@ -1,4 +1,6 @@
 #include "Tile/Tile.h"
+#include "Exact/Modes.h"
+#include "Exact/Strangers.h"
 #include "Analysis/Effects.h"
 #include "Analysis/Site.h"
 #include "Compat.h"
@@ -115,8 +117,8 @@ static bool runPolly(Function &F, const Task &T) {
   return any_of(F, [](BasicBlock &Block) { return Block.getName().starts_with("polly.loop_header"); });
 }
 
-// Polly keeps each nest as it was, for when its own checks fail. That one also gets the calls with little work, and so
-// LLVM must be free to vectorise it.
+// Polly keeps each nest as it was, for when its own checks fail. That one also gets the calls with little work or
+// another floating-point mode, and so LLVM must be free to vectorise it.
 static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
   auto &LI = FAM.getResult<LoopAnalysis>(F);
   auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
@@ -129,6 +131,8 @@ static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
     for (Loop *L : Kept)
       if (getOptionalBoolLoopAttribute(L, "llvm.loop.vectorize.enable") == false)
         change(*L, {}, {"llvm.loop.vectorize.enable"});
+    if (IRBuilder<> B(Choice); any_of(Kept, [](Loop *L) { return followsStranger(*L); }))
+      Choice->setCondition(B.CreateAnd(Choice->getCondition(), Mode::isWhollyDefault(B)));
     erase_if(Kept, [&](Loop *L) { return L->getParentLoop() != LI.getLoopFor(&Block); });
     const SCEV *Work = Kept.size() == 1 ? workOf(*Kept.front(), SE) : nullptr;
     SCEVExpander Expander = expanderFor(SE, F.getDataLayout(), false);

@@ -1,4 +1,5 @@
 #include "Jam/Emit/Loops.h"
+#include "Exact/Strangers.h"
 #include "Analysis/Formula.h"
 #include "Core/Loops.h"
 #include "Exact/Modes.h"
@@ -23,7 +24,7 @@ public:
     Instruction *Last = Entry->getTerminator();
     Formula::Emitted Count = R.Count.emit(N, Last);
     SplitBlock(Entry, Last->getIterator(), &N.DT, &N.LI);
-    Value *IsDefault = R.NeedsDefaultMode ? Mode::isDefault(N) : B.getTrue();
+    Value *IsDefault = R.NeedsDefaultMode ? Mode::isDefault(N, followsStranger(N.L)) : B.getTrue();
     Formula::Emitted Real = R.Check.emit(N, Last);
     for (auto [Phi, Step] : R.Steps) Steps[Phi] = Real(Step);
     emitLoops(Entry, Count(R.Trips), Count(R.IsWorthIt), IRBuilder<>(Last).CreateAnd(Real(R.Check.Holds), IsDefault));
