@@ -49,6 +49,12 @@ static void *filled(struct arena *arena, size_t count, char kind) {
     X(scale_ints, 'i', n, scale_ints(c, a, 3, n)) \
     X(keep_positive, 'i', n, keep_positive(c, a, n)) \
     X(running_sum, 'i', n + 1, running_sum(c, a, n)) \
+    X(find_int, 'p', n, s->result = find_int(a, 0, n)) \
+    X(match_length, 'i', n, s->result = match_length(a, a, n)) \
+    X(loudest, 'f', n, s->result = loudest(a, n)) \
+    X(least, 'd', n, s->result = least(a, n)) \
+    X(to_samples, 'f', n, to_samples(c, a, n)) \
+    X(add_pixels, 'f', 4 * n, add_pixels(c, a, b, n)) \
     X(matrix_vector, 'd', rows * n, matrix_vector(c, a, b, rows, n)) \
     X(column_sums, 'f', rows * n, column_sums(c, a, rows, n)) \
     X(outer_product, 'f', rows * n, outer_product(c, a, b, rows, n)) \

@@ -1,4 +1,5 @@
 /* Loops that any program might have, with sizes that are known only at run time. driver.c calls them. */
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -101,6 +102,42 @@ void keep_positive(int *y, const int *x, int n) {
 
 void running_sum(unsigned *y, const unsigned *x, int n) {
     for (int i = 0; i < n; i++) y[i + 1] = y[i] + x[i];
+}
+
+int find_int(const int *a, int wanted, int n) {
+    for (int i = 0; i < n; i++)
+        if (a[i] == wanted) return i;
+    return -1;
+}
+
+int match_length(const uint8_t *a, const uint8_t *b, int n) {
+    int i = 0;
+    while (i < n && a[i] == b[i]) i++;
+    return i;
+}
+
+int loudest(const float *x, int n) {
+    int at = 0;
+    float most = 0;
+    for (int i = 0; i < n; i++)
+        if (fabsf(x[i]) > most) most = fabsf(x[i]), at = i;
+    return at;
+}
+
+double least(const double *x, int n) {
+    double found = x[0];
+    for (int i = 0; i < n; i++)
+        if (x[i] < found) found = x[i];
+    return found;
+}
+
+void to_samples(int16_t *y, const float *x, int n) {
+    for (int i = 0; i < n; i++) y[i] = lrintf(x[i] * 32000);
+}
+
+void add_pixels(float *y, const float *x, const float *weight, int n) {
+    for (int i = 0; i < n; i++)
+        for (int c = 0; c < 4; c++) y[4 * i + c] += x[4 * i + c] * weight[i];
 }
 
 /* Nests */

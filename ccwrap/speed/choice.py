@@ -121,7 +121,7 @@ def choose(
             asking[name].hear_of_rewrites(attempt)
         _survey(workshop, asking)
         copied = [name for name, each in asking.items() if each.best()[0].clone or each.rewritten.clone]
-        costs = {name: each.wide for name, each in attempts.items()}
+        costs = {name: each.wide for name, each in attempts.items() if tuple(each.rewrites) != ("search",)}
         others = [name for name, each in asking.items() if each.proposal.may_widen and name not in copied]
         for name, wide in widening.choose(workshop, others, copied, costs, gains).items():
             asking[name].hear_of_copy(wide)

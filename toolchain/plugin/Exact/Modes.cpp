@@ -175,12 +175,7 @@ BranchInst *Mode::addTwin(const Site &S) {
   BasicBlock *Preheader = S.L.getLoopPreheader();
   ValueToValueMapTy Map;
   BasicBlock *Twin = copyLoop(S, Map).front();
-  SmallVector<BasicBlock *> Exits;
-  S.L.getUniqueExitBlocks(Exits);
-  for (BasicBlock *Exit : Exits)
-    for (PHINode &Phi : Exit->phis())
-      for (unsigned Index = 0, Count = Phi.getNumIncomingValues(); Index < Count; ++Index)
-        Phi.addIncoming(copyOf(Phi.getIncomingValue(Index), Map), cast<BasicBlock>(Map[Phi.getIncomingBlock(Index)]));
+  joinExits(S, Map);
   LLVMContext &Context = S.F.getContext();
   MDNode *Plain[] = {property(Context, Vectorised, 1), property(Context, "llvm.loop.unroll.disable")};
   cast<BasicBlock>(Map[S.L.getLoopLatch()])

@@ -25,6 +25,16 @@ SmallVector<BasicBlock *> copyLoop(const Site &S, ValueToValueMapTy &Map) {
   return Copies;
 }
 
+void joinExits(const Site &S, ValueToValueMapTy &Map) {
+  SmallVector<BasicBlock *> Exits;
+  S.L.getUniqueExitBlocks(Exits);
+  for (BasicBlock *Exit : Exits)
+    for (PHINode &Phi : Exit->phis())
+      for (unsigned Index = 0, Count = Phi.getNumIncomingValues(); Index < Count; ++Index)
+        if (BasicBlock *From = Phi.getIncomingBlock(Index); S.L.contains(From))
+          Phi.addIncoming(copyOf(Phi.getIncomingValue(Index), Map), cast<BasicBlock>(Map[From]));
+}
+
 Value *copyOf(Value *V, ValueToValueMapTy &Map) {
   Value *Copy = Map.lookup(V);
   return Copy ? Copy : V;

@@ -16,6 +16,9 @@ BasicBlock *newBlock(Function &F, StringRef Name = "jam");
 // The copy's header still names the original's preheader, and the exit's phis do not know of the copy.
 SmallVector<BasicBlock *> copyLoop(const Site &S, ValueToValueMapTy &Map);
 
+// Tells the exits' phis of a copy.
+void joinExits(const Site &S, ValueToValueMapTy &Map);
+
 Value *copyOf(Value *V, ValueToValueMapTy &Map);
 
 } // namespace ccwrap

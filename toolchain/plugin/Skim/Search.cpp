@@ -1,4 +1,5 @@
 #include "Skim/Search.h"
+#include "Core/Replace.h"
 #include "Skim/Ahead.h"
 #include "Skim/Each.h"
 #include "Worth/Work.h"
@@ -19,56 +20,43 @@ public:
     for (PHINode &Phi : S.L.getHeader()->phis())
       if (!(Found.Next.delayed(&Phi) ? Found.Next.admit(&Phi) : Found.Next.admitCounter(&Phi))) return {};
     unsigned Most = S.SE.getSmallConstantMaxTripCount(&S.L);
-    if (Most && !S.F.hasFnAttribute(AnyWork) && Most < 2 * (FirstTrips + Found.lanes())) return {};
+    if (Most && !S.F.hasFnAttribute(AnyWork) && Most < 2 * (FewTrips + Found.lanes())) return {};
     return Found;
   }
 
   void emit() {
     Next.prepare();
-    BasicBlock *Preheader = S.L.getLoopPreheader(), *Header = S.L.getHeader(), *Latch = S.L.getLoopLatch();
+    BasicBlock *Preheader = S.L.getLoopPreheader(), *Header = S.L.getHeader();
     Value *Last = emitLastTrip();
-    change(S.L, {property(S.F.getContext(), "llvm.loop.unroll.disable")});
-    MDNode *ID = S.L.getLoopID();
-    BasicBlock *Again = newBlock(S.F, "again"), *Count = newBlock(S.F, "count"), *Look = newBlock(S.F, "look");
-    BasicBlock *Read = newBlock(S.F, "read"), *Hit = newBlock(S.F, "hit"), *Resume = newBlock(S.F, "resume");
-    IRBuilder<> B(Again);
-    B.SetCurrentDebugLocation(Latch->getTerminator()->getDebugLoc());
+    BasicBlock *Few = newBlock(S.F, "few"), *Look = newBlock(S.F, "look"), *Read = newBlock(S.F, "read");
+    BasicBlock *Hit = newBlock(S.F, "hit"), *Resume = newBlock(S.F, "resume");
+    IRBuilder<> B(Preheader->getTerminator());
+    B.CreateCondBr(Last ? B.CreateICmpUGE(Last, B.getInt64(FewTrips + lanes())) : B.getTrue(), Few, Header);
+    Preheader->getTerminator()->eraseFromParent();
     auto Phi = [&](Value *First, BasicBlock *From) {
       PHINode *Made = B.CreatePHI(First->getType(), 2);
       return Made->addIncoming(First, From), Made;
     };
 
-    // The loop makes `Spell` trips, and is then at trip `End`.
-    SmallVector<std::pair<PHINode *, PHINode *>> State;
-    for (PHINode &Own : Header->phis()) {
-      PHINode *Start = Phi(Own.getIncomingValueForBlock(Preheader), Preheader);
-      Value *Later = Own.getIncomingValueForBlock(Latch);
-      State.emplace_back(&Own, Start);
-      while (Own.getNumIncomingValues()) Own.removeIncomingValue(0u, false);
-      Own.addIncoming(Start, Again), Own.addIncoming(Later, Count);
-    }
-    PHINode *Spell = Phi(B.getInt32(FirstTrips), Preheader), *End = Phi(B.getInt64(FirstTrips), Preheader);
-    B.CreateBr(Header);
-    Preheader->getTerminator()->replaceSuccessorWith(Header, Again);
-    Latch->getTerminator()->replaceSuccessorWith(Header, Count);
-    Latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
-    PHINode *Left = PHINode::Create(B.getInt32Ty(), 2, "", Header->begin());
-    B.SetInsertPoint(Count);
-    Value *Fewer = B.CreateSub(Left, B.getInt32(1));
-    Left->addIncoming(Spell, Again), Left->addIncoming(Fewer, Count);
-    B.CreateCondBr(B.CreateIsNull(Fewer), Look, Header)->setMetadata(LLVMContext::MD_loop, ID);
+    B.SetInsertPoint(Few);
+    SmallVector<PHINode *> State;
+    for (PHINode &Own : Header->phis()) State.push_back(Phi(Own.getIncomingValueForBlock(Preheader), Preheader));
+    PHINode *Start = Phi(B.getInt64(0), Preheader);
+    emitFewTrips(B, {State.begin(), State.end()});
+    Value *After = B.CreateAdd(Start, B.getInt64(FewTrips));
+    BasicBlock *From = B.GetInsertBlock();
+    B.CreateBr(Look);
 
     B.SetInsertPoint(Look);
-    PHINode *Trip = Phi(End, Count);
+    PHINode *Trip = Phi(After, From);
     Value *Beyond = B.CreateAdd(Trip, B.getInt64(lanes()));
+    Value *HasRoom = Last ? B.CreateICmpULE(Beyond, Last) : B.getTrue();
     Next.start(Trip, lanes());
-    Value *Fits = Next.staysInPages(B);
-    B.CreateCondBr(Last ? B.CreateAnd(Fits, B.CreateICmpULE(Beyond, Last)) : Fits, Read, Resume);
+    B.CreateCondBr(B.CreateAnd(Next.staysInPages(B), HasRoom), Read, Resume);
 
     B.SetInsertPoint(Read);
     Value *Leaving = B.CreateBitCast(emitLeaving(B), B.getIntNTy(lanes()));
-    B.CreateCondBr(B.CreateIsNull(Leaving), Look, Hit)
-        ->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(B.getContext(), ID, {"ccwrap."}, {}));
+    B.CreateCondBr(B.CreateIsNull(Leaving), Look, Hit);
     Trip->addIncoming(Beyond, Read);
 
     B.SetInsertPoint(Hit);
@@ -77,20 +65,18 @@ public:
     B.CreateBr(Resume);
 
     B.SetInsertPoint(Resume);
-    PHINode *At = Phi(Trip, Look);
-    At->addIncoming(Found, Hit);
-    for (auto [Own, Start] : State) {
-      LoadInst *Load = Next.delayed(Own);
-      Start->addIncoming(Load ? Next.elementAt(B, Load, B.CreateSub(At, B.getInt64(1))) : Next.counterAt(B, Own, At),
-                         Resume);
+    PHINode *At = Phi(Trip, Look), *GoesOn = Phi(HasRoom, Look);
+    At->addIncoming(Found, Hit), GoesOn->addIncoming(B.getFalse(), Hit), Start->addIncoming(At, Resume);
+    for (auto [Own, Other] : zip(Header->phis(), State)) {
+      LoadInst *Load = Next.delayed(&Own);
+      Value *Then = Load ? Next.elementAt(B, Load, B.CreateSub(At, B.getInt64(1))) : Next.counterAt(B, &Own, At);
+      Own.addIncoming(Then, Resume), Other->addIncoming(Then, Resume);
     }
-    Spell->addIncoming(B.getInt32(lanes() + 1), Resume),
-        End->addIncoming(B.CreateAdd(At, B.getInt64(lanes() + 1)), Resume);
-    B.CreateBr(Again);
+    B.CreateCondBr(GoesOn, Few, Header);
   }
 
 private:
-  static constexpr unsigned FirstTrips = 8, VectorBytes = 32, MostCases = 8;
+  static constexpr unsigned FewTrips = 4, VectorBytes = 32, MostLanes = 16, MostCases = 8;
   Site S;
   Ahead Next;
   SmallVector<const SCEV *> Limits;                 // the trips at which counters end it
@@ -99,7 +85,7 @@ private:
   SmallVector<BasicBlock *> Exits;
 
   explicit Search(const Site &S) : S(S), Next(S, true) { S.L.getExitBlocks(Exits); }
-  unsigned lanes() const { return VectorBytes / Next.widestElement(); }
+  unsigned lanes() const { return std::min(MostLanes, VectorBytes / Next.widestElement()); }
 
   // Each trip that does not leave must go through every block.
   bool admit(BasicBlock &Block) {
@@ -145,6 +131,22 @@ private:
     if (Stays != CmpInst::ICMP_NE && !ICmpInst::isLT(Stays) && !ICmpInst::isLE(Stays)) return nullptr;
     const SCEV *Way = Falls ? S.SE.getMinusSCEV(Rec->getStart(), Bound) : S.SE.getMinusSCEV(Bound, Rec->getStart());
     return S.SE.getUDivExpr(Way, S.SE.getConstant(Step->getAPInt().abs()));
+  }
+
+  // Copies of the loop's body in a row, from these values of its phis.
+  void emitFewTrips(IRBuilder<> &B, SmallVector<Value *> State) {
+    BasicBlock *Header = S.L.getHeader(), *Latch = S.L.getLoopLatch();
+    for (unsigned Count = 0; Count < FewTrips; ++Count) {
+      ValueToValueMapTy Map;
+      BasicBlock *First = copyLoop(S, Map).front(), *Onward = newBlock(S.F, "few");
+      B.CreateBr(First);
+      for (auto [Own, Given] : zip(Header->phis(), State)) replace(*cast<PHINode>(Map[&Own]), Given);
+      joinExits(S, Map);
+      for (auto [Own, Given] : zip(Header->phis(), State)) Given = copyOf(Own.getIncomingValueForBlock(Latch), Map);
+      Instruction *Back = cast<BasicBlock>(Map[Latch])->getTerminator();
+      Back->replaceSuccessorWith(First, Onward), Back->setMetadata(LLVMContext::MD_loop, nullptr);
+      B.SetInsertPoint(Onward);
+    }
   }
 
   Value *emitLastTrip() {

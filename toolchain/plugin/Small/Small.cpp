@@ -31,11 +31,6 @@ struct SmallRecipe {
     auto *Choice = SwitchInst::Create(IRBuilder<>(Preheader->getTerminator()).CreateFreeze(Nest.Size), Nest.Header, 4);
     Choice->setDebugLoc(Preheader->getTerminator()->getDebugLoc());
     SmallVector<Instruction *> Derived = derivedFrom(Nest.Size, S);
-    SmallVector<BasicBlock *> Exits;
-    S.L.getUniqueExitBlocks(Exits);
-    SmallVector<std::pair<PHINode *, unsigned>> Results;
-    for (BasicBlock *Exit : Exits)
-      for (PHINode &Phi : Exit->phis()) Results.emplace_back(&Phi, Phi.getNumIncomingValues());
     for (ConstantInt *Case : Nest.Cases) {
       IRBuilder<> B(newBlock(S.F, "small"));
       ValueToValueMapTy Map;
@@ -47,10 +42,7 @@ struct SmallRecipe {
       }
       B.CreateBr(copyLoop(S, Map).front());
       Choice->addCase(Case, B.GetInsertBlock());
-      for (auto [Phi, Count] : Results)
-        for (unsigned Index = 0; Index < Count; ++Index)
-          Phi->addIncoming(copyOf(Phi->getIncomingValue(Index), Map),
-                           cast<BasicBlock>(Map[Phi->getIncomingBlock(Index)]));
+      joinExits(S, Map);
       for (Loop *L : S.L.getLoopsInPreorder()) {
         LLVMContext &Context = S.F.getContext();
         bool IsSmall = L != &S.L && countFor(*L, S.SE, Nest.Size, Case);
