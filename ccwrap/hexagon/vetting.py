@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from functools import cache, partial
 
+from ccwrap.core.plan import Plan
 from ccwrap.hexagon.code import packets, rehearsal
 from ccwrap.hexagon.code.machine import Lost
 from ccwrap.program.module import Module
@@ -21,11 +23,21 @@ def vet(tools: Tools, module: Module, applied: Applied) -> tuple[dict[str, str],
     unpipelined = finish(tools, module, applied.plan, ["-mllvm", "-enable-pipeliner=false"])
     reference, ours = (packets.functions(tools.disassemble(each)) for each in (unpipelined, applied.object))
     wrong, unknown = {}, {}
+    clangs = cache(lambda: packets.functions(tools.disassemble(finish(tools, module, Plan()))))
+
+    def plain(name: str) -> str:
+        return clangs().get(name, "")
+
     for function in (module.functions[name] for name in applied.plan.functions if name in ours):
         try:
             if _RELOCATED_DUPLEX.search(ours[function.name]):
                 wrong[function.name] = MISLINKED
-            elif not rehearsal.agree(function, reference[function.name], ours[function.name]):
+            elif not rehearsal.agree(
+                function,
+                reference[function.name],
+                ours[function.name],
+                partial(plain, function.name),
+            ):
                 wrong[function.name] = MISCOMPILED
         except Lost as lost:
             unknown[function.name] = str(lost)

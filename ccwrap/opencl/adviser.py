@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shlex
 import threading
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from ccwrap.opencl.record import Record, Seen, fingerprint
 from ccwrap.opencl.rule import Coarsening, Refusal
 from ccwrap.opencl.syntax import Program
 
+_PRODUCT = re.compile(r"= fmul |@llvm\.fmuladd|@_Z3mad")
 _OUTCOMES = {
     "coarsened": "runs coarsened, with {}",
     "undivided": "the original runs where the sizes do not suit {}",
@@ -47,6 +49,8 @@ class Adviser:
     def _predicted(self, seen: Seen, expanded: Expanded) -> Coarsening:
         """It is cached by the IR's hash, so a source that differs only in its names or comments shares it."""
         kernel, work = seen.read(self._toolchain, self._store, expanded)
+        if not seen.device.startswith(models.POCL) and _PRODUCT.search(kernel.function.text):
+            raise Refusal("this device's compiler may fuse its products differently once coarsened; --factor allows it")
         facts = seen.device, seen.numbers, str(list(work.arguments.values())), repr(self._model.card)
         key = files.digest("choice", self._identity, kernel.function.hash, *facts)
         if not (answer := self._store.get(key)):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from ccwrap.hexagon.code import packets
@@ -20,6 +20,7 @@ from ccwrap.program.module import Function
 
 # For each unroll factor, these give the unrolled loop and its remainder from one to five rounds.
 _LENGTHS = (1, 2, 3, 4, 5, 6, 7, 9, 13, 18, 27, 35, 43, 52, 69, 86)
+_INNER_START = re.compile(r"loop0\((0x\w+)")
 _ENOUGH = 9  # a longer one may pass the budget
 _BUDGET = 12_000  # packets of one call
 _OUTER_ROUNDS, _MOST_COUNTS = 3, 24
@@ -34,7 +35,8 @@ class _Stage(Machine):
         super().__init__(words, length, pointers)
         self.registers.is_exact, self.is_in_loop, self.steps = True, False, 0
         self.counts, self.small = counts, dict[int, None]()
-        self.found, self.written, self.calls = dict[int, int](), dict[int, int](), list[object]()
+        self.found, self.written, self.calls = dict[int, int](), dict[int, int](), list[tuple[str, list[int | None]]]()
+        self.ended = set[int]()  # the addresses at which it has ended a trip of an inner loop
         for at, word in self.memory.items():
             self.found.update(enumerate(word.to_bytes(4, "little"), at))
 
@@ -85,6 +87,8 @@ def _perform(function: Function, code: Code, stage: _Stage) -> object:
                 start, count = started
                 shortened = _LEAST_ROUNDS + (count - _LEAST_ROUNDS) % _SKIPPED_ROUNDS
                 loops[level], stage.loops[level] = [start, min(count, _OUTER_ROUNDS if level else shortened)], None
+        if 0 in packet.ends:
+            stage.ended.add(packet.address)
         for level in packet.ends:
             if jump is None and loops[level][1] > 0:
                 loops[level][1] -= 1
@@ -120,14 +124,39 @@ def _counts(function: Function, code: Code) -> set[int]:
     return found
 
 
-def agree(function: Function, reference: str, listing: str) -> bool:
-    """Both are its part of a disassembly. Raises Lost if the reference cannot be followed."""
+def _inner_loops(code: list[packets.Packet]) -> dict[int, str]:
+    """By the address of its end, each one's instructions without their registers and numbers."""
+    found, start = {}, 0
+    for packet in code:
+        start = next((int(m[1], 16) for each in packet.instructions if (m := _INNER_START.search(each))), start)
+        if 0 in packet.ends:
+            body = (sorted(map(_unnumbered, p.instructions)) for p in code if start <= p.address <= packet.address)
+            found[packet.address] = str(list(body))
+    return found
+
+
+def _unnumbered(instruction: str) -> str:
+    return re.sub(r"(?<=[rp#:])-?(?:0x\w+|\d+)", "", instruction)
+
+
+def _check_coverage(ours: Code, stages: Sequence[_Stage], others: Callable[[], Iterable[str]]) -> None:
+    """Raises Lost if a loop that only the pipeliner has made could be wrong unnoticed."""
+    is_hidden = any(None in given for stage in stages for _, given in stage.calls)
+    reached = set() if is_hidden else {address for stage in stages for address in stage.ended}
+    unseen = {body for address, body in _inner_loops(ours.packets).items() if address not in reached}
+    if unseen and unseen - {body for other in others() for body in _inner_loops(packets.read(other)).values()}:
+        raise Lost("it hands a local array on" if is_hidden else "the made-up data does not reach one of its loops")
+
+
+def agree(function: Function, reference: str, listing: str, plain: Callable[[], str]) -> bool:
+    """Each is its part of a disassembly, and `plain` gives clang's own. Raises Lost if it cannot be told."""
     codes = [Code(packets.read(each)) for each in (reference, listing)]
     if [each.instructions for each in codes[0].packets] == [each.instructions for each in codes[1].packets]:
         return True
     if not is_known(listing):
         raise Lost("it holds HVX or other instructions that are not known")
     counts = _counts(function, codes[0])
+    played = []
     for length in _LENGTHS:
         stages = [_Stage(function, length, counts) for _ in codes]
         stages[1].found = stages[0].found  # which may load a word that the first read in halves
@@ -141,5 +170,9 @@ def agree(function: Function, reference: str, listing: str) -> bool:
             if _perform(function, codes[1], stages[1]) != expected:
                 return False
         except Lost:
-            return length > _ENOUGH
+            if length > _ENOUGH:
+                break
+            return False
+        played.append(stages[1])
+    _check_coverage(codes[1], played, lambda: (reference, plain()))
     return True

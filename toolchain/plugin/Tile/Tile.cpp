@@ -144,27 +144,34 @@ static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
   FAM.clear(F, F.getName());
 }
 
-// Polly has no budget for telling whole strips from the rest, and with a division in a bound that can take an hour.
-static bool dividesItsBound(const Task &T) {
-  auto &SE = T.FAM.getResult<ScalarEvolutionAnalysis>(T.F);
-  auto Divides = [&](Loop *L) {
-    const SCEV *Count = SE.getBackedgeTakenCount(L);
-    return !isa<SCEVCouldNotCompute>(Count) && SCEVExprContains(Count, IsaPred<SCEVUDivExpr>);
+// Polly has no budget for strip-mining, and with a quotient or a remainder in its model that can take an hour. It makes
+// a remainder of a mask below 8 bits.
+static bool divides(Function &F, const Task &T) {
+  T.FAM.invalidate(F, PreservedAnalyses::none());
+  auto &SE = T.FAM.getResult<ScalarEvolutionAnalysis>(F);
+  auto HasDivision = [&](const SCEV *Modelled) {
+    auto IsOne = [&](const SCEV *Term) { return isa<SCEVUDivExpr>(Term) || SE.getTypeSizeInBits(Term->getType()) < 8; };
+    return !isa<SCEVCouldNotCompute>(Modelled) && SCEVExprContains(Modelled, IsOne);
   };
-  return any_of(T.FAM.getResult<LoopAnalysis>(T.F).getLoopsInPreorder(), [&](Loop *Nest) {
-    return is_contained(T.Asked.Loops, nameOf(*Nest)) && any_of(Nest->getLoopsInPreorder(), Divides);
+  auto InAddress = [&](Instruction &I) {
+    return isa<LoadInst, StoreInst>(I) && HasDivision(SE.getSCEV(getLoadStorePointerOperand(&I)));
+  };
+  auto InCount = [&](Loop *L) { return HasDivision(SE.getBackedgeTakenCount(L)); };
+  return any_of(T.FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *Nest) {
+    return is_contained(T.Asked.Loops, nameOf(*Nest)) &&
+           (any_of(Nest->getLoopsInPreorder(), InCount) || anyInstruction(*Nest, InAddress));
   });
 }
 
 Verdict analyseTiling(const Task &T) {
   if (!cl::getRegisteredOptions().count("polly-tile-sizes")) return "this LLVM has no Polly";
-  if (number(T.Asked.Values, "strip") > 1 && dividesItsBound(T))
-    return "a loop of it steps by more than 1, which takes Polly too long to strip-mine";
   Draft Work{Copy(T.F, T.FAM), nullptr, &T.FAM};
   confine(*Work.Code, T.Asked.Loops);
   for (int Name : T.Asked.Loops)
     if ((Work.Header = headerNamed(*Work.Code, Name))) showAddresses(Work);
   settleExitsOf(*Work.Code, T.Asked.Loops, T.FAM);
+  if (number(T.Asked.Values, "strip") > 1 && divides(*Work.Code, T))
+    return "it steps by more than 1 or masks a subscript, which takes Polly too long to strip-mine";
   if (!runPolly(*Work.Code, T)) return "Polly cannot model the nest, or sees no gain";
   spareShortNests(*Work.Code, T.FAM);
   return Tiled{std::move(Work.Code)};

@@ -4,7 +4,7 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; CHECK: ; clear declines nests: a loop of it steps by more than 1, which takes Polly too long to strip-mine
+; CHECK: ; clear declines nests: it steps by more than 1 or masks a subscript, which takes Polly too long to strip-mine
 define void @clear(ptr %a, i64 %n) {
 entry:
   br label %rows
