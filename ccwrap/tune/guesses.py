@@ -6,7 +6,7 @@ from ccwrap.core.plan import CONDITIONS, FunctionPlan, Hint, Jam, Tiling
 from ccwrap.program import reader
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
-from ccwrap.speed import choices, legality, padding, screen
+from ccwrap.speed import choices, legality, padding, rewrites, screen
 from ccwrap.speed.forecast import SIZE_WEIGHTS
 from ccwrap.speed.model import Model
 from ccwrap.tune.targets import Target
@@ -57,6 +57,9 @@ class Guesses:
     def probes(self, may_reassociate: bool) -> list[FunctionPlan]:
         """They also show what can be carried out at all. Counters, where there are any, set their order."""
         compute = [FunctionPlan(reassociate=True)] if may_reassociate and screen.may_sum(self.function) else []
+        fitting = rewrites.fitting(self.function).whole_function()
+        compute += [FunctionPlan(**{key: value}) for key, value in fitting.items()]
+        compute += [FunctionPlan(counts="all", pack=True)] if self.outer else []
         compute += [CLONE, *(FunctionPlan(jams={loop.number: Jam(4)}) for loop in self.outer)]
         compute += [FunctionPlan(jams={loop.number: jam}) for loop in self.inner[:_MOST_GUESSES] for jam in _INNER_JAMS]
         memory = [FunctionPlan(Tiling((32,), 16), nests=self._tiled())] if self._tiled() else []

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ccwrap.core.plan import FunctionPlan, Hint, Jam, Tiling
+from ccwrap.core.plan import COUNTS, WHOLE_FUNCTION, FunctionPlan, Hint, Jam, Tiling
 from ccwrap.measure import machine
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function
@@ -31,8 +31,10 @@ _VALUES: dict[str, tuple[Any, ...]] = {
     "align": (0, 32, 64),
     "align_loops": (0, 32, 64),
     "conditions": ("branch", "", "select"),
+    "counts": ("", *COUNTS),
+    **dict.fromkeys(("convert", "search", "extremes", "pack"), (False, True)),
 }
-SWITCHES = ("pad", "clone", "reassociate", "align", "align_loops", "conditions")
+SWITCHES = WHOLE_FUNCTION
 _ACCESS = re.compile(r"(?:= load|  store) (?:volatile )?(double|float|ptr|i\d+)\b")
 _BITS = {"double": 64, "float": 32, "ptr": 64}
 

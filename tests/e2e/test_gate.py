@@ -132,3 +132,44 @@ def test_a_padded_function_compares_in_scalars_while_traps_are_on(each_clang, pl
     each_clang.lock(f=plan)
     code = each_clang.code(each_clang.compile("-O3", "-ffunction-sections", "a.c"))
     assert "stmxcsr" in code["f"] and "ucomiss" in code["f.plain"] and not re.search(r"cmp\w+ps", code["f.plain"])
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "jams = [{ loop = 0, factor = 4 }]",
+        "jams = [{ loop = 0, factor = 8, vector = true }]",
+        "tile = 16",
+        'clone = "avx2"',
+    ],
+)
+def test_another_files_function_may_set_the_mode_midway(each_clang, plan):
+    each_clang.write("a.c", """void enter(void);
+        void update(float *restrict o, const float *restrict f, long n) {
+            enter();
+            for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) o[j * 64 + i] = o[j * 64 + i] - f[i] * f[j] - .3f * f[j * 64 + i];
+        }
+        void pick(float *restrict o, const float *restrict f, long n) {
+            enter();
+            for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) if (__builtin_isless(f[j * 64 + i], 3)) o[j * 64 + i] = f[j];
+        }""")  # fmt: skip
+    each_clang.write("main.c", """#define _GNU_SOURCE
+        #include <fenv.h>
+        void update(float *, const float *, long), pick(float *, const float *, long);
+        float o[4096], f[4096];
+        void enter(void) { fesetround(FE_UPWARD), feenableexcept(FE_INVALID); }
+        int main(void) {
+            for (int i = 0; i < 4096; i++) f[i] = 1.1f * (i % 7);
+            update(o, f, 60), fesetenv(FE_DFL_ENV);
+            for (int i = 0; i < 4096; i += 5) f[i] = __builtin_nanf("");
+            pick(o, f, 60);
+            for (int i = 0; i < 4096; i++) __builtin_printf("%a ", o[i]);
+        }""")  # fmt: skip
+    each_clang.lock(update=plan, pick=plan.replace("tile = 16", 'clone = "avx2"'), main="")
+    each_clang.assert_same_results("a.c", "main.c", flags=("-O2",), planned=2)
+
+
+def test_a_file_that_reads_the_exception_flags_keeps_clangs_floating_point(project):
+    project.write("a.c", "#include <fenv.h>\nint raised(void) { return fetestexcept(FE_INVALID); }\n" + KERNELS)
+    project.lock(pick='clone = "avx2"')
+    assert "reads the floating-point exception flags" in project.explain("-O2", "a.c")["pick"]["reasons"][0]

@@ -124,7 +124,7 @@ def _counts(function: Function, code: Code) -> set[int]:
     return found
 
 
-def _inner_loops(code: list[packets.Packet]) -> dict[int, str]:
+def _inner_loops(code: Sequence[packets.Packet]) -> dict[int, str]:
     """By the address of its end, each one's instructions without their registers and numbers."""
     found, start = {}, 0
     for packet in code:
