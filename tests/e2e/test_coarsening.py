@@ -8,7 +8,9 @@ import pyopencl as cl
 import pytest
 
 from ccwrap.core import toolchain
+from ccwrap.core.store import Store
 from ccwrap.opencl import coarsening
+from ccwrap.opencl.adviser import Adviser
 from ccwrap.opencl.host import Host, Launch, built
 from ccwrap.opencl.preprocessing import Dialect, expand
 from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal, Rule
@@ -125,9 +127,32 @@ def test_what_is_not_safe_is_refused(body, reason):
         coarsening.coarsen(parsed(f"__kernel void k(__global int *p) {{ {body} }}"), "k", Coarsening(2))
 
 
-def test_options_that_let_results_change_are_refused():
+@pytest.mark.parametrize("option", ["-cl-fast-relaxed-math", "-cl-mad-enable"])
+def test_options_that_let_results_change_are_refused(option):
     with pytest.raises(Refusal, match="reorder arithmetic"):
-        coarsening.coarsen(parsed(PRODUCT, "-DSTART=0 -cl-fast-relaxed-math"), "k", Coarsening(2))
+        coarsening.coarsen(parsed(PRODUCT, f"-DSTART=0 {option}"), "k", Coarsening(2))
+
+
+@pytest.mark.parametrize(("kind", "words"), [("float", "may fuse its products"), ("int", "was not measured on")])
+def test_products_are_not_coarsened_unasked_where_the_compiler_is_unknown(tmp_path, kind, words):
+    source = f"__kernel void k(__global {kind} *p) {{ p[get_global_id(0)] *= p[0]; }}"
+    fields = [
+        "decide",
+        "k",
+        "Other: device",
+        "OpenCL 1.2",
+        "",
+        str(tmp_path),
+        "",
+        source,
+        "",
+        "1 8 0 0 1 64 1 1 0 0 0",
+        ",",
+    ]
+    adviser = Adviser(
+        toolchain.find("clang-19", False, ""), Store(str(tmp_path), 1 << 20), "", None, (said := []).append
+    )
+    assert adviser.answer("".join(f"{field}\0" for field in fields).encode()) == b"" and words in said[0]
 
 
 @pytest.mark.parametrize("options", ["-Wp,-DSTART=1", "-imacros own.h", "-Xclang -DSTART=1"])

@@ -2,8 +2,10 @@
 
 import pytest
 
+from ccwrap.core.plan import FunctionPlan, Hint, Plan
 from ccwrap.hexagon import vetting
 from ccwrap.hexagon.code import packets
+from ccwrap.speed import resumed
 from tests.fuzz import hexagon_carried, hexagon_generated
 from tests.support import cross
 from tests.support.planned import Source
@@ -146,3 +148,12 @@ def test_a_delay_line_gets_no_ii_where_it_cannot_be_rehearsed(project):
 def test_the_rehearsal_refuses_what_qemu_shows_to_be_wrong():
     found = hexagon_carried.compare("clang-19", 0)
     assert found["wrong and refused"] and not found["wrong and passed"] and found["right and passed"] >= 12
+
+
+def test_a_pipelined_loop_that_the_rehearsal_never_reaches_is_not_vouched_for(project):
+    hidden = SOURCE.replace("for (int i", "if (g == 0x1234567) for (int i", 1).replace("x[i] * g", "x[i] * n")
+    source = Source(project, hidden, *HEXAGON)
+    plan = Plan(dict.fromkeys(["scale", "other"], FunctionPlan(loops={0: Hint(unroll=3)})))
+    tools, module = source.unit.tools, source.unit.module
+    wrong, unknown = vetting.vet(tools, module, resumed.pipelined(tools, module, plan))
+    assert (wrong, unknown) == ({}, {"scale": "the made-up data does not reach one of its loops"})
