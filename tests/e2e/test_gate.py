@@ -173,3 +173,17 @@ def test_a_file_that_reads_the_exception_flags_keeps_clangs_floating_point(proje
     project.write("a.c", "#include <fenv.h>\nint raised(void) { return fetestexcept(FE_INVALID); }\n" + KERNELS)
     project.lock(pick='clone = "avx2"')
     assert "reads the floating-point exception flags" in project.explain("-O2", "a.c")["pick"]["reasons"][0]
+
+
+def test_no_lane_passes_through_an_addition_of_zero(each_clang):
+    sums = "".join(f"c[{n}] += c[4 * i + {n}] * k;" for n in range(4))
+    each_clang.write(
+        "a.c", f"void down(void); void f(double *c, double *b, long i) {{ down(); double k = *b; {sums} c[-1] = k; }}"
+    )
+    each_clang.write("main.c", """#include <fenv.h>
+        void f(double *, double *, long);
+        void down(void) { fesetround(FE_DOWNWARD); }
+        double c[20], zero;
+        int main(void) { f(c + 1, &zero, 2), __builtin_printf("%a", c[0]); }""")  # fmt: skip
+    each_clang.lock(f='clone = "avx2"', main="")
+    each_clang.assert_same_results("a.c", "main.c", flags=("-O2",))

@@ -153,7 +153,7 @@ def test_the_rehearsal_refuses_what_qemu_shows_to_be_wrong():
 def test_a_pipelined_loop_that_the_rehearsal_never_reaches_is_not_vouched_for(project):
     hidden = SOURCE.replace("for (int i", "if (g == 0x1234567) for (int i", 1).replace("x[i] * g", "x[i] * n")
     source = Source(project, hidden, *HEXAGON)
-    plan = Plan(dict.fromkeys(["scale", "other"], FunctionPlan(loops={0: Hint(unroll=3)})))
+    plan = Plan(dict.fromkeys(["scale", "other"], FunctionPlan(loops={0: Hint(unroll=2)})))
     tools, module = source.unit.tools, source.unit.module
     wrong, unknown = vetting.vet(tools, module, resumed.pipelined(tools, module, plan))
     assert (wrong, unknown) == ({}, {"scale": "the made-up data does not reach one of its loops"})

@@ -85,7 +85,7 @@ def records(draw: Chooser) -> str:
         "{ T u = C, v = A; C = (T)((W)u + (W)v); A = (T)((W)u - (W)v); }",
         "C = (T)((W)A + 1); B = (T)((W)C * (W)B);",
     ]
-    forms += ["C = (T)((W)A * (W)k); k = (T)((W)k + 1);"] * (draw.is_gated or not draw.is_real)  # a zero's sign
+    forms += ["C = (T)((W)A * (W)k); k = (T)((W)k + 1);"]
     statement = draw.pick(forms)
     starts = {name: draw.pick(["i * N", "i * N", "i * N", "i * s", "i * N + m", "0", "(m & 7) * i"]) for name in "ABC"}
     arrays = {"A": draw.pick("aac"), "B": draw.pick("bbc"), "C": "c"}

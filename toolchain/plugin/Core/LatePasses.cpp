@@ -29,7 +29,7 @@ bool Late::vectorises() {
 void Late::run(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
   PassInstrumentation Watchers = FAM.getResult<PassInstrumentationAnalysis>(F);
   if (!Watchers.runBeforePass<Function>(Step, F)) return;
-  PreservedAnalyses Preserved = Step.name() == Vectoriser ? vectorise(Step, F, FAM) : Step.run(F, FAM);
+  PreservedAnalyses Preserved = runSteered(Step, F, FAM);
   FAM.invalidate(F, Preserved);
   Watchers.runAfterPass<Function>(Step, F, Preserved);
 }
@@ -40,17 +40,24 @@ void Late::run(Function &F, FunctionAnalysisManager &FAM, Hook Before) {
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 
-PreservedAnalyses Late::vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
+PreservedAnalyses Late::runSteered(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM) {
+  struct Steering {
+    StringRef Pass, Attribute, Option, Value;
+  };
+  static const Steering All[] = {{Vectoriser, OneVector, "force-target-max-vector-interleave", "1"},
+                                 {Packer, OwnLanes, "slp-copyable-elements", "false"}};
   static std::shared_mutex Options;
-  cl::Option *Limit = cl::getRegisteredOptions().lookup("force-target-max-vector-interleave");
-  if (!Limit || !F.hasFnAttribute(OneVector)) {
+  const Steering *Own = find_if(All, [&](const Steering &Each) { return Each.Pass == Step.name(); });
+  if (Own == std::end(All)) return Step.run(F, FAM);
+  cl::Option *Option = cl::getRegisteredOptions().lookup(Own->Option);
+  if (!Option || !F.hasFnAttribute(Own->Attribute)) {
     std::shared_lock Unchanged(Options);
     return Step.run(F, FAM);
   }
   std::unique_lock Alone(Options);
-  Limit->addOccurrence(0, Limit->ArgStr, "1");
+  Option->addOccurrence(0, Own->Option, Own->Value);
   PreservedAnalyses Preserved = Step.run(F, FAM);
-  Limit->reset();
+  Option->reset();
   return Preserved;
 }
 

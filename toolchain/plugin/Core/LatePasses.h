@@ -21,6 +21,9 @@ inline constexpr StringRef Vectoriser = "LoopVectorizePass", Packer = "SLPVector
 // A function's attribute: the vectoriser gives its loops one vector a trip. Wide/Trips.h says why.
 inline constexpr StringRef OneVector = "ccwrap.one-vector";
 
+// Another: no lane is passed through an operation as `x + -0.0` or `x * 1.0`, which is not `x` in every mode.
+inline constexpr StringRef OwnLanes = "ccwrap.own-lanes";
+
 class Late {
 public:
   // Is called before each pass, with its name. False skips the pass.
@@ -38,8 +41,8 @@ public:
 private:
   FunctionPassManager Passes;
 
-  // LLVM takes `OneVector` only as a global option, and a linker has threads.
-  static PreservedAnalyses vectorise(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM);
+  // LLVM takes those two attributes only as global options, and a linker has threads.
+  static PreservedAnalyses runSteered(FunctionStep &Step, Function &F, FunctionAnalysisManager &FAM);
 };
 
 } // namespace ccwrap

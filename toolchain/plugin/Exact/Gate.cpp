@@ -110,25 +110,13 @@ static bool negates(Instruction &I) {
 
 bool negatesProduct(Function &F) { return followsMode(F) && any_of(instructions(F), negates); }
 
-// LLVM 22 passes a lane through by adding -0.0 to it. Rounding down, that turns 0.0 into -0.0.
-static bool addsZeroLane(Instruction &I) {
-  auto *T = dyn_cast<FixedVectorType>(I.getType());
-  if (!T || (I.getOpcode() != Instruction::FAdd && I.getOpcode() != Instruction::FSub)) return false;
-  auto *Terms = dyn_cast<Constant>(I.getOperand(1));
-  return Terms && !Terms->getSplatValue() && any_of(seq(T->getNumElements()), [&](unsigned Lane) {
-           auto *Term = dyn_cast_or_null<ConstantFP>(Terms->getAggregateElement(Lane));
-           return Term && Term->isZero();
-         });
-}
-
 Refusal checkAfterStrangers(Function &Planned, Function &Own, const TargetLibraryInfo &TLI) {
   auto After = blocksAfterStrangers(Planned, TLI);
   if (After.empty()) return nullptr;
   DominatorTree DT(Planned);
   auto Tested = Mode::defaultBlocks(Planned, DT);
   auto IsUntested = [&](Instruction &I) { return After.contains(I.getParent()) && !Tested.contains(I.getParent()); };
-  auto Adds = [&](Instruction &I) { return After.contains(I.getParent()) && addsZeroLane(I); };
-  return mayTrap(Planned, Own, IsUntested) || any_of(instructions(Planned), Adds) ? AfterStranger : nullptr;
+  return mayTrap(Planned, Own, IsUntested) ? AfterStranger : nullptr;
 }
 
 } // namespace ccwrap

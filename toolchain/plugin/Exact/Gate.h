@@ -25,7 +25,7 @@ void addGate(Gate Kind, Function &Planned, Function &Otherwise);
 // LLVM overwrites the stack in a tail call from a function that reads variable arguments.
 Refusal checkGateWorks(Function &F);
 
-// For vectors that could trap with no test of the mode before them, or change a zero's sign.
+// For vectors that could trap, and that no test of the mode stands before.
 Refusal checkAfterStrangers(Function &Planned, Function &Own, const TargetLibraryInfo &TLI);
 
 bool signalsInVectors(Function &F);

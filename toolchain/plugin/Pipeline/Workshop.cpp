@@ -15,6 +15,7 @@
 #include "Wide/Wide.h"
 #include "Worth/Unaided.h"
 #include "Worth/Work.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/StructuralHash.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/raw_ostream.h"
@@ -102,6 +103,7 @@ bool Workshop::run(Stage When, Function &Start, Copy *Owner, Plan &P, Declined &
 
 void Workshop::transform(Copy &Code, Plan &P, bool Wide, bool IsNeeded, Declined &Left) {
   auto Run = [&](Stage When) { return run(When, *Code, &Code, P, Left); };
+  if (any_of(instructions(*Code), signals)) Code->addFnAttr(OwnLanes);
   if (Wide) Run(Stage::Widening);
   Run(Stage::Hinting);
   if (Run(Stage::Reshaping)) pinGuardedWork(*Code, P, FAM), simplify(*Code), unpin(*Code, FAM);
