@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ccwrap.core.lock import Entry
-from ccwrap.core.plan import FunctionPlan, Jam, Tiling
+from ccwrap.core.plan import COUNTS, REWRITES, FunctionPlan, Jam, Tiling
 from ccwrap.program.module import Function
 from ccwrap.speed import choices, legality
 from ccwrap.tune import locking
@@ -29,6 +29,7 @@ _KINDS = {
     "conditions": r"conditions ",
     "alignment": r"align",
     "passes": r"passes ",
+    **{key: rf"\b{key}\b" for key in REWRITES},
 }
 KINDS = (*_KINDS, "innermost jam")
 
@@ -48,6 +49,8 @@ def _dressed(plan: FunctionPlan, draw: random.Random) -> FunctionPlan:
         align_loops=draw.choice([0, 0, 0, 64]),
         pad=draw.choice([0, 8, 8, 8]),
         conditions=draw.choice(["", "", "", "select", "branch"]),
+        counts=draw.choice(["", "", "", "", "records", "all"]),
+        **{key: draw.random() < 0.7 for key in ("convert", "search", "extremes", "pack")},
     )
 
 
@@ -64,11 +67,19 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
     groups["wide"] = [FunctionPlan(clone="avx2", passes=draw.choice([(), random_sequence(draw)]))]
     groups["any"] = [random_plan(function, draw, random_sequence(draw))]
     ranked = [
-        ((rank + draw.random()) / (1.25 if kind is Tiling else 1), plan)  # since Polly turns many down
+        ((rank + draw.random()) / (1.5 if kind is Tiling else 1), plan)  # since Polly turns many down
         for kind, group in groups.items()
         for rank, plan in enumerate(draw.sample(group, len(group)))
     ]
     return [legality.admitted(function, plan)[0] for _, plan in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def rewritten(function: Function, draw: random.Random) -> list[FunctionPlan]:
+    """All the rewrites, without and with a wide copy, and then beside other plans."""
+    every = FunctionPlan(counts=draw.choice(COUNTS), convert=True, search=True, extremes=True, pack=True)
+    dressed = replace(_dressed(FunctionPlan(), draw), counts="all", passes=draw.choice([(), random_sequence(draw)]))
+    plans = [every, replace(every, counts="all", clone="avx2-alone"), dressed]
+    return [*(legality.admitted(function, plan)[0] for plan in plans), *every_plan(function, draw)]
 
 
 def write_lock(folder: Path, plans: Mapping[str, FunctionPlan]) -> None:

@@ -1,4 +1,6 @@
 #include "Tile/Tile.h"
+#include "Exact/Modes.h"
+#include "Exact/Strangers.h"
 #include "Analysis/Effects.h"
 #include "Analysis/Site.h"
 #include "Compat.h"
@@ -115,8 +117,8 @@ static bool runPolly(Function &F, const Task &T) {
   return any_of(F, [](BasicBlock &Block) { return Block.getName().starts_with("polly.loop_header"); });
 }
 
-// Polly keeps each nest as it was, for when its own checks fail. That one also gets the calls with little work, and so
-// LLVM must be free to vectorise it.
+// Polly keeps each nest as it was, for when its own checks fail. That one also gets the calls with little work or
+// another floating-point mode, and so LLVM must be free to vectorise it.
 static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
   auto &LI = FAM.getResult<LoopAnalysis>(F);
   auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
@@ -129,6 +131,8 @@ static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
     for (Loop *L : Kept)
       if (getOptionalBoolLoopAttribute(L, "llvm.loop.vectorize.enable") == false)
         change(*L, {}, {"llvm.loop.vectorize.enable"});
+    if (IRBuilder<> B(Choice); any_of(Kept, [](Loop *L) { return followsStranger(*L); }))
+      Choice->setCondition(B.CreateAnd(Choice->getCondition(), Mode::isWhollyDefault(B)));
     erase_if(Kept, [&](Loop *L) { return L->getParentLoop() != LI.getLoopFor(&Block); });
     const SCEV *Work = Kept.size() == 1 ? workOf(*Kept.front(), SE) : nullptr;
     SCEVExpander Expander = expanderFor(SE, F.getDataLayout(), false);
@@ -140,6 +144,25 @@ static void spareShortNests(Function &F, FunctionAnalysisManager &FAM) {
   FAM.clear(F, F.getName());
 }
 
+// Polly has no budget for strip-mining, and with a quotient or a remainder in its model that can take an hour. It makes
+// a remainder of a mask below 8 bits.
+static bool divides(Function &F, const Task &T) {
+  T.FAM.invalidate(F, PreservedAnalyses::none());
+  auto &SE = T.FAM.getResult<ScalarEvolutionAnalysis>(F);
+  auto HasDivision = [&](const SCEV *Modelled) {
+    auto IsOne = [&](const SCEV *Term) { return isa<SCEVUDivExpr>(Term) || SE.getTypeSizeInBits(Term->getType()) < 8; };
+    return !isa<SCEVCouldNotCompute>(Modelled) && SCEVExprContains(Modelled, IsOne);
+  };
+  auto InAddress = [&](Instruction &I) {
+    return isa<LoadInst, StoreInst>(I) && HasDivision(SE.getSCEV(getLoadStorePointerOperand(&I)));
+  };
+  auto InCount = [&](Loop *L) { return HasDivision(SE.getBackedgeTakenCount(L)); };
+  return any_of(T.FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder(), [&](Loop *Nest) {
+    return is_contained(T.Asked.Loops, nameOf(*Nest)) &&
+           (any_of(Nest->getLoopsInPreorder(), InCount) || anyInstruction(*Nest, InAddress));
+  });
+}
+
 Verdict analyseTiling(const Task &T) {
   if (!cl::getRegisteredOptions().count("polly-tile-sizes")) return "this LLVM has no Polly";
   Draft Work{Copy(T.F, T.FAM), nullptr, &T.FAM};
@@ -147,6 +170,8 @@ Verdict analyseTiling(const Task &T) {
   for (int Name : T.Asked.Loops)
     if ((Work.Header = headerNamed(*Work.Code, Name))) showAddresses(Work);
   settleExitsOf(*Work.Code, T.Asked.Loops, T.FAM);
+  if (number(T.Asked.Values, "strip") > 1 && divides(*Work.Code, T))
+    return "it steps by more than 1 or masks a subscript, which takes Polly too long to strip-mine";
   if (!runPolly(*Work.Code, T)) return "Polly cannot model the nest, or sees no gain";
   spareShortNests(*Work.Code, T.FAM);
   return Tiled{std::move(Work.Code)};
