@@ -116,7 +116,7 @@ class Workshop(ABC):
         orders = {name: {"parts": _parts(self.module.functions[name], plan)} for name, plan in plans.items()}
         return {
             name: Attempt({key: getattr(plans[name], key) for key in each["keys"]}, each["refusal"] or each["costs"])
-            for name, each in self._each("widen", orders).items()
+            for name, each in self._each("attempt", orders).items()
         }
 
     def apply(self, plan: Plan) -> Outcome:

@@ -10,7 +10,7 @@ import re
 from ccwrap.core.plan import FunctionPlan
 from ccwrap.program.flow import Loop
 from ccwrap.program.module import Function, size_of
-from ccwrap.speed import legality
+from ccwrap.speed import legality, measured
 
 _CONVERSION = re.compile(r"call [^@\n]*i64 @(?:l?l(?:rint|round)f?\(|llvm\.l?lround\.)")
 _EFFECT = re.compile(r"^  store |\b(?:call|invoke) (?![^@\n]*@llvm\.(?!mem))", re.M)
@@ -57,7 +57,7 @@ def fitting(function: Function) -> FunctionPlan:
 
 def unasked(function: Function) -> FunctionPlan:
     """What it is tried with by default."""
-    if not function.module.target.has_wide_copies or function.has("cold"):
+    if not function.module.target.has_wide_copies or function.has("cold") or measured.is_cold(function):
         return FunctionPlan()
     plan = fitting(function)
     return legality.without(plan, "search") if function.size > _MAX_SEARCHING_SIZE else plan

@@ -26,7 +26,8 @@ from ccwrap.tune.workload import Workload
 
 SHARED_SETTINGS = "plugin ast clones profile reassociate objective timeout candidates exclude".split()
 # These describe a machine, and not the workload.
-_OWN_VARIABLES = re.compile(r"PATH|HOME|TMPDIR|USER|LOGNAME|HOSTNAME|SHELL|(?:XDG|SSH|DASK|CCWRAP)_.*")
+_SECRETS = r"(?i:.*(?:TOKEN|SECRET|PASS|CREDENTIAL|KEY|AUTH|COOKIE|SESSION|_PROXY|_URL|_URI|_DSN).*)"
+_OWN_VARIABLES = re.compile(rf"PATH|HOME|TMPDIR|USER|LOGNAME|HOSTNAME|SHELL|(?:XDG|SSH|DASK|CCWRAP)_.*|{_SECRETS}")
 
 
 @dataclass(frozen=True)

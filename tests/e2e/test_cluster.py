@@ -11,6 +11,7 @@ import pytest
 
 from ccwrap.measure import cluster
 from ccwrap.train.loops import labels
+from ccwrap.tune import worker
 from tests.support.project import CCWRAP, wait_until
 from tests.support.sized import LIBRARY
 from tests.support.tuned import METER, MIX, RUN, history_lines, set_up, tune, without_the_model
@@ -120,3 +121,10 @@ def test_a_worker_leaves_an_excluded_function_alone(project, dask):
     assert "clone" in project.explain("-O2", "lib/mix.c")["idle"]["plan"]
     project.env["CCWRAP_EXCLUDE"] = "idle"  # which the workers were started without
     assert tune(project, "--trials", "1", "--scheduler", dask[0])["trials"]["measured"]
+
+
+def test_variables_that_are_named_like_secrets_stay_on_their_machine(monkeypatch):
+    names = ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "https_proxy", "DATABASE_URL", "OMP_NUM_THREADS"]
+    for name in names:
+        monkeypatch.setenv(name, "1")
+    assert worker.environment(own=False).keys() & set(names) == {"OMP_NUM_THREADS"}

@@ -55,7 +55,7 @@ class Setting:
     @property
     def is_gated(self) -> bool:
         """Whether a planned function tests the floating-point mode as it starts."""
-        return not (self.machine or self.is_loose or ANY_WORK[-1] in self.flags)
+        return not (self.machine or self.is_loose)
 
     @property
     def is_lto(self) -> bool:

@@ -8,12 +8,13 @@ from ccwrap.speed import legality
 
 # Planned code then runs even where clang's own loops would be faster, and in any floating-point mode.
 ANY_WORK = ("-Xclang", "-default-function-attr", "-Xclang", "ccwrap.any-work")
+_NO_GATE = (*ANY_WORK[:-1], "ccwrap.no-gate")  # so that the guards of single loops are reached
 
 
 class Source:
     def __init__(self, project, text, *flags, name="case.c"):
         self.project = project
-        self.flags = ["-O2", "-w", "-ffunction-sections", "-fdata-sections", *ANY_WORK, *flags]
+        self.flags = ["-O2", "-w", "-ffunction-sections", "-fdata-sections", *ANY_WORK, *_NO_GATE, *flags]
         self.unit = Unit(toolchain.find(project.clang, False, ""), project.write(name, text), self.flags)
         self.plain = self.unit.plain
 

@@ -5,7 +5,6 @@
 #include "Exact/IdleLanes.h"
 #include "Exact/Modes.h"
 #include "Target.h"
-#include "Worth/Work.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -16,7 +15,7 @@ namespace ccwrap {
 
 bool followsMode(Function &F) {
   auto Rounds = [](Instruction &I) { return signals(I) || isa<SIToFPInst, UIToFPInst>(I); };
-  return Mode::canRead(F) && !isLoose(F) && !F.hasFnAttribute(AnyWork) && any_of(instructions(F), Rounds);
+  return Mode::canRead(F) && !isLoose(F) && !F.hasFnAttribute(NoGate) && any_of(instructions(F), Rounds);
 }
 
 // A minimum or a maximum traps on a NaN in scalars too.
@@ -35,7 +34,9 @@ static bool mayTrap(Function &Planned, Function &Own, Test Counts) {
   auto Has = [&](Test Kind) {
     return any_of(instructions(Planned), [&](Instruction &I) { return Kind(I) && Counts(I); });
   };
-  auto IsNew = [&](Test Kind) { return Has(Kind) && none_of(instructions(Own), Kind); };
+  auto IsNew = [&](Test Kind) {
+    return Has(Kind) && (Planned.hasFnAttribute(HasPacks) || none_of(instructions(Own), Kind));
+  };
   return Has(ordersLanes) || Has(isUnevenlyDropped) || IsNew(isPartlyEmpty) || IsNew(isPartlyDropped);
 }
 

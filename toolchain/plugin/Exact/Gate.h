@@ -14,6 +14,12 @@ using namespace llvm;
 enum class Gate { None, Rounding, RoundingAndTraps };
 inline constexpr double TrapGatePrice = 20;
 
+// An attribute with which tests leave the test out, to reach the guards of single loops.
+inline constexpr StringRef NoGate = "ccwrap.no-gate";
+
+// Another: stores were packed, so its idle lanes are not where clang's are.
+inline constexpr StringRef HasPacks = "ccwrap.has-packs";
+
 bool followsMode(Function &F);
 
 // Both are finished, and `Own` by clang. Idle lanes that it has in the same places are no risk of ours.

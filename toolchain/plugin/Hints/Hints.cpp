@@ -1,6 +1,7 @@
 #include "Hints/Hints.h"
 #include "Core/Loops.h"
 #include "Core/Plan.h"
+#include "Exact/Strangers.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
@@ -19,6 +20,7 @@ struct HintRecipe {
 } // namespace
 
 Verdict analyseHints(const Task &T) {
+  if (followsStranger(*Loops(T.F).getLoopFor(T.header()))) return AfterStranger;
   const json::Object &Asked = T.Asked.Values;
   unsigned Unroll = number(Asked, "unroll"), Interleave = number(Asked, "interleave"), Width = number(Asked, "width");
   std::optional<int64_t> II = Asked.getInteger("ii");

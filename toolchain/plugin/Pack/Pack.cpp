@@ -1,4 +1,5 @@
 #include "Pack/Pack.h"
+#include "Exact/Gate.h"
 #include "Exact/Modes.h"
 #include "Exact/Strangers.h"
 #include "Analysis/Costs.h"
@@ -99,7 +100,7 @@ struct PackRecipe {
   SmallVector<Stretch, 0> Chosen;
   FunctionAnalysisManager &FAM;
 
-  void emit() { addVersions(Chosen, FAM); }
+  void emit() { addVersions(Chosen, FAM).front().Fast->getParent()->addFnAttr(HasPacks); }
 };
 
 } // namespace

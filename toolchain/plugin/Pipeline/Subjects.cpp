@@ -62,7 +62,7 @@ static SmallVector<std::string> keysOf(const Plan &P) {
   return Keys;
 }
 
-json::Object Subjects::widen(const json::Object &Order) {
+json::Object Subjects::attempt(const json::Object &Order) {
   Listener::Turn Quiet(Ears, M.getContext());
   Subject &S = settled(subject(Order));
   Plan Tried(list(Order, "parts"));

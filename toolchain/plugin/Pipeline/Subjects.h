@@ -31,8 +31,8 @@ public:
   json::Object survey(const json::Object &Order);
   json::Object price(const json::Object &Order) { return costsOf(*subject(Order).Real, FAM); }
 
-  // The costs of a wide copy under the order's parts, with the keys that were carried out; or why there can be none.
-  json::Object widen(const json::Object &Order);
+  // Carries the order's parts out on a copy. Answers with the keys that are left, and a wide copy's costs or refusal.
+  json::Object attempt(const json::Object &Order);
 
   // Answers with what was declined of each plan.
   json::Object apply(const json::Object &Order);
@@ -42,7 +42,7 @@ private:
     Function *Real;
     Copy Before, Wide, Narrow;
     Copy Plain;                      // clang's code, where `Narrow` takes its place and a gate needs it
-    SmallVector<std::string> InWide; // the keys that `widen` has carried out
+    SmallVector<std::string> InWide; // the keys that `attempt` has carried out
     Settled Source;
     Plan P;
     Declined Left;

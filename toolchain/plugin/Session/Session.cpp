@@ -82,12 +82,12 @@ private:
     if (Verb == "hold")
       return profile::dropWithheld(M), Held.hold(list(Order, "functions"), flag(Order, "remarks")), "";
     if (Verb == "apply") return formatv("{0}", json::Value(Held.apply(Order))).str();
-    if (Verb != "survey" && Verb != "price" && Verb != "widen") giveUp("there is no order " + Verb);
+    if (Verb != "survey" && Verb != "price" && Verb != "attempt") giveUp("there is no order " + Verb);
     json::Array Answers;
     for (auto &Each : list(Order, "functions"))
       Answers.push_back((Held.*(Verb == "survey"  ? &Subjects::survey
                                 : Verb == "price" ? &Subjects::price
-                                                  : &Subjects::widen))(*Each.getAsObject()));
+                                                  : &Subjects::attempt))(*Each.getAsObject()));
     return formatv("{0}", json::Value(std::move(Answers))).str();
   }
 };

@@ -9,7 +9,7 @@
 //     keys                the key of each function that a profile could hold
 //     profile, count      see Profile/Guidance.h and Profile/Counting.h; either comes before the orders below
 //     hold                the functions that may be planned; clang's own passes then finish the module
-//     survey, price, widen  one answer for each of `functions`
+//     survey, price, attempt  one answer for each of `functions`
 //     apply
 #pragma once
 

@@ -14,8 +14,7 @@ using namespace llvm;
 // and before a function with such a nest has saved its registers too.
 inline constexpr unsigned LeastWideWork = 160, LeastNestWork = 320, LeastPlannedWork = 640;
 
-// An attribute with which tests and the fuzzer run a function's planned code, whatever it is worth and in any
-// floating-point mode.
+// An attribute with which tests and the fuzzer run a function's planned code, whatever it is worth.
 inline constexpr StringRef AnyWork = "ccwrap.any-work";
 
 // In 64 bits, counting only innermost loops. Null if a count is not known when `Nest` starts, or under `AnyWork`.

@@ -5,7 +5,7 @@ target triple = "x86_64-unknown-linux-gnu"
 
 ; CHECK-LABEL: @intrinsic(
 ; CHECK-NEXT: call double @llvm.sin.f64(double 1.0
-define double @intrinsic() "ccwrap.any-work" {
+define double @intrinsic() "ccwrap.any-work" "ccwrap.no-gate" {
   %slot = alloca double
   store double 1.0, ptr %slot
   %x = load double, ptr %slot
@@ -15,7 +15,7 @@ define double @intrinsic() "ccwrap.any-work" {
 
 ; CHECK-LABEL: @library(
 ; CHECK-NEXT: call double @cos(double 1.0
-define double @library() "ccwrap.any-work" {
+define double @library() "ccwrap.any-work" "ccwrap.no-gate" {
   %slot = alloca double
   store double 1.0, ptr %slot
   %x = load double, ptr %slot
@@ -26,7 +26,7 @@ define double @library() "ccwrap.any-work" {
 ; CHECK-LABEL: @rounded(
 ; CHECK: [[THREE:%[0-9]+]] = call double @llvm.arithmetic.fence.f64(double 3.0
 ; CHECK: fdiv double 1.000000e+00, [[THREE]]
-define double @rounded() "ccwrap.any-work" {
+define double @rounded() "ccwrap.any-work" "ccwrap.no-gate" {
   %slot = alloca double
   store double 1.0, ptr %slot
   %x = load double, ptr %slot
@@ -36,7 +36,7 @@ define double @rounded() "ccwrap.any-work" {
 
 ; CHECK-LABEL: @exact(
 ; CHECK-NEXT: ret double 2.5{{0*}}e-01
-define double @exact() "ccwrap.any-work" {
+define double @exact() "ccwrap.any-work" "ccwrap.no-gate" {
   %slot = alloca double
   store double 1.0, ptr %slot
   %x = load double, ptr %slot

@@ -14,7 +14,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK: {{^}}[[TWIN]]:
 ; CHECK-NOT: x float>
 ; CHECK: fdiv float
-define void @vectorised(ptr %a, i64 %n) "ccwrap.any-work" {
+define void @vectorised(ptr %a, i64 %n) "ccwrap.any-work" "ccwrap.no-gate" {
 entry:
   br label %vector
 
@@ -38,7 +38,7 @@ exit:
 ; CHECK-LABEL: @stays_scalar(
 ; CHECK-NOT: stmxcsr
 ; CHECK: ret float
-define float @stays_scalar(float %first, i64 %n) "ccwrap.any-work" {
+define float @stays_scalar(float %first, i64 %n) "ccwrap.any-work" "ccwrap.no-gate" {
 entry:
   br label %scalar
 

@@ -14,7 +14,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK: [[CALM:%[0-9]+]] = select <4 x i1> {{.*}}float 1.000000e+00
 ; CHECK-NEXT: [[KEPT:%[0-9]+]] = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> [[CALM]])
 ; CHECK-NEXT: fdiv <4 x float> {{.*}}, [[KEPT]]
-define void @conditional(ptr %a, i64 %n) "ccwrap.any-work" {
+define void @conditional(ptr %a, i64 %n) "ccwrap.any-work" "ccwrap.no-gate" {
 entry:
   br label %each
 
@@ -42,7 +42,7 @@ exit:
 ; CHECK-LABEL: @unconditional(
 ; CHECK-NOT: stmxcsr
 ; CHECK: fdiv <4 x float>
-define void @unconditional(ptr %a, i64 %n) "ccwrap.any-work" {
+define void @unconditional(ptr %a, i64 %n) "ccwrap.any-work" "ccwrap.no-gate" {
 entry:
   br label %each
 

@@ -14,7 +14,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK: store double
 ; CHECK: load double
 ; CHECK: store double
-define void @pairs(ptr %y, ptr %x, i64 %n) "ccwrap.any-work" {
+define void @pairs(ptr %y, ptr %x, i64 %n) "ccwrap.any-work" "ccwrap.no-gate" {
 entry:
   br label %loop
 
@@ -39,7 +39,7 @@ exit:
 }
 
 ; The second address is read after the first store, so no check can come before both.
-define void @alone(ptr %y, ptr %x) "ccwrap.any-work" {
+define void @alone(ptr %y, ptr %x) "ccwrap.any-work" "ccwrap.no-gate" {
   store i64 1, ptr %y
   %other = load ptr, ptr %x
   %value = load i64, ptr %other
