@@ -16,7 +16,7 @@ from ccwrap import train
 from ccwrap.core import config, files, installation, processes
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Fallback, UserError
-from ccwrap.core.toolchain import INSTALL, SUPPORTED
+from ccwrap.core.toolchain import SUPPORTED, how_to_install
 from ccwrap.driver.invocation import Invocation
 from ccwrap.predict import card
 
@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
     settings = Settings()
     toolchain = Invocation("ccwrap", []).find(settings)
     if toolchain.major not in SUPPORTED or not toolchain.opt:
-        raise UserError(f"{toolchain.clang} cannot be planned for; {INSTALL}")
+        raise UserError(f"{toolchain.clang} cannot be planned for; {how_to_install()}")
     try:
         flags = [*shlex.split(options.flags), "-fPIC"]
     except ValueError as error:

@@ -13,14 +13,15 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ccwrap import __version__
-from ccwrap.core import config, extras, files, lock, processes, profile
+from ccwrap.core import config, extras, files, lock, processes, profile, remedies
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Detour, UserError
 from ccwrap.core.plugin import Plugin
-from ccwrap.core.toolchain import INSTALL, SUPPORTED, Toolchain
+from ccwrap.core.toolchain import SUPPORTED, Toolchain, how_to_install
 from ccwrap.driver import bypass, client, launcher
 from ccwrap.driver.command import Command
 from ccwrap.driver.invocation import Invocation
+from ccwrap.driver.options import first_to_heed
 from ccwrap.driver.planner import Planner
 from ccwrap.predict import request
 
@@ -44,6 +45,9 @@ class Checks:
     @cached_property
     def toolchain(self) -> Toolchain:
         return Invocation("ccwrap", []).find(self.settings)
+
+    def _remedy(self, part: str) -> str:
+        return remedies.install(part, major=self.toolchain.major, clang=self.toolchain.clang)
 
     def python(self) -> str:
         extras.require("ccwrap", "", "filelock", "llvmlite", "numpy", "onnxruntime", "tomlkit", "tqdm")
@@ -69,9 +73,11 @@ class Checks:
     def clang(self) -> str:
         found = self.toolchain
         if found.major not in SUPPORTED:
-            raise UserError(f"{found.clang} is version {found.version}, so nothing is planned; {INSTALL}")
-        if found.has_config_file:
-            raise Loss(f"{found.clang} has a configuration file; nothing is planned without --no-default-config")
+            raise UserError(f"{found.clang} is version {found.version}, so nothing is planned; {how_to_install()}")
+        if word := first_to_heed(found.configured):
+            raise Loss(
+                f"nothing is planned while a configuration file of {found.clang} has {word}; move that to the command"
+            )
         return f"{found.clang}, version {found.version}"
 
     def opt(self) -> str:
@@ -80,7 +86,7 @@ class Checks:
             origin = self.settings.given["opt"][1]
             raise UserError(f"{self.settings.opt} is no opt of version {found.major}; correct or remove {origin}")
         if not found.opt:
-            raise UserError(f"none of version {found.major}; install llvm-{found.major}, or set CCWRAP_OPT")
+            raise UserError(f"none of version {found.major}; {self._remedy('opt')}, or set CCWRAP_OPT")
         if not found.has_polly:
             raise Loss(f"{found.opt} has no Polly, so nothing is tiled; use an LLVM that is built with it")
         return f"{found.opt}, with Polly"
@@ -104,7 +110,7 @@ class Checks:
         if plugin.available:
             return plugin.built or "will be built on first use, or now by `ccwrap doctor --fix`"
         if not plugin.has_headers:
-            raise Loss(f"{lost}; install LLVM's headers (Debian: apt install llvm-{self.toolchain.major}-dev)")
+            raise Loss(f"{lost}; install LLVM's headers ({self._remedy('headers')})")
         cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
 
@@ -125,7 +131,7 @@ class Checks:
         found = self.toolchain
         linker = linking.linker_of(found, Command(["-flto", "-fuse-ld=lld", "-xc", os.devnull]))
         if not linking.loads_plugin(found, linker):
-            remedy = f"Debian: apt install lld-{found.major}"
+            remedy = self._remedy("lld")
             return f"none of version {found.major}, which only builds with -flto need ({remedy})"
         return f"{linker}; a build with -flto is planned if it links with -fuse-ld=lld"
 
@@ -135,7 +141,7 @@ class Checks:
         try:
             library.load(self.toolchain.clang, self.toolchain.major)
         except Detour:
-            fix = f"Debian: apt install libclang1-{self.toolchain.major}"
+            fix = self._remedy("libclang")
             raise Loss(f"none is found, which OpenCL, the setting `ast` and training need ({fix})") from None
         return f"version {self.toolchain.major}"
 

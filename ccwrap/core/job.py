@@ -14,6 +14,12 @@ _FRONT_END_PAIRS = frozenset(
     -iwithprefixbefore -include-pch -dependency-file -MT -o -x -dumpdir -source-date-epoch""".split()
 )
 _FRONT_END_FLAGS = ("-I", "-D", "-U", "-MP", "-MG", "-MV", "-sys-header-deps", "-module-file-deps")
+# What reports on a compile. A trial on its IR must not write those files again.
+_REPORT_PAIRS = frozenset(
+    """-split-dwarf-file -split-dwarf-output -stack-usage-file -opt-record-file -opt-record-format -opt-record-passes
+    -serialize-diagnostic-file -header-include-file -module-dependency-dir""".split()
+)
+_REPORT_FLAGS = ("-ftime-trace", "-ftime-report", "-R", "-H")
 _PLACES = (
     "-fdebug-compilation-dir=", "-fcoverage-compilation-dir=", "-fdebug-prefix-map=", "-fmacro-prefix-map=",
     "-fcoverage-prefix-map=",
@@ -66,11 +72,11 @@ class Job:
         kept = []
         words = iter(self.options)
         for word in words:
-            if word in _FRONT_END_PAIRS:
+            if word in _FRONT_END_PAIRS or word in _REPORT_PAIRS:
                 next(words)
-            elif word == "-main-file-name":
+            elif word in ("-main-file-name", "-mllvm"):
                 kept += [word, next(words)]
-            elif not word.startswith((*_FRONT_END_FLAGS, *_LOOKS)):
+            elif not word.startswith((*_FRONT_END_FLAGS, *_REPORT_FLAGS, *_LOOKS)):
                 kept.append(word)
         return kept
 

@@ -8,7 +8,7 @@ import re
 import subprocess
 from collections.abc import Callable
 
-from ccwrap.core import files, processes
+from ccwrap.core import configuration, files, processes
 
 
 def _ask(*argv: str) -> str:
@@ -31,7 +31,12 @@ def probe(clang: str, opt_setting: str, which: Callable[[str], str | None]) -> l
     paths = (path for path in map(which, names) if path)
     opt = next((path for path in paths if f"LLVM version {version[2]}." in _ask(path, "--version")), "")
     polly = bool(opt) and "polly-tile-sizes" in _ask(opt, "--help-list-hidden")
-    config = "Configuration file:" in banner or glob.glob(os.path.join(glob.escape(folder), "*.cfg"))
+    named = re.findall(r"^Configuration file: (.*)$", banner, re.MULTILINE)
+    places = sorted({folder, *map(os.path.dirname, named)})
+    beside = (path for place in places for path in glob.glob(os.path.join(glob.escape(place), "*.cfg")))
+    configs: list[str] = []
+    defaults = {*named, *(path for path in beside if configuration.is_default(os.path.basename(path)))}
+    configured = [word for path in sorted(defaults) for word in configuration.read(path, configs)]
 
     # `clang` may be a script, so the binary in its installation folder counts too.
     programs = [os.path.realpath(path) for path in (clang, os.path.join(folder, "clang"), opt) if path]
@@ -40,10 +45,10 @@ def probe(clang: str, opt_setting: str, which: Callable[[str], str | None]) -> l
         version[1],
         os.path.abspath(opt) if opt else "",
         "polly" if polly else "",
-        "config" if config else "",
+        "\n".join(configured),
     ]
     # A missing opt may turn up in any folder on PATH.
     searched = [] if opt else [os.path.abspath(path) for path in (*os.get_exec_path(), opt_setting or folder) if path]
-    for path in sorted({folder, *programs, *libraries, *searched}):
+    for path in sorted({*places, *configs, *programs, *libraries, *searched}):
         facts += [path, files.signature(path)]
     return facts

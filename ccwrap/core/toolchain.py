@@ -7,10 +7,9 @@ import os
 from ccwrap.core import files, memo
 from ccwrap.core.errors import UserError
 
-SUPPORTED = (19, 22)
+SUPPORTED = (19, 20, 21, 22)
 _PROBE = os.path.join(os.path.dirname(__file__), "probe.py")
 LAUNCHER_MARK = b"ccwrap launcher"  # in a note of toolchain/launcher/launcher.c
-INSTALL = "install clang 19 or 22 with its LLVM tools (Debian: apt install clang-19 llvm-19)"
 
 
 class Toolchain:
@@ -22,7 +21,7 @@ class Toolchain:
         self.version = self.banner.partition("clang version ")[2].split()[0]
         self.major = int(self.version.split(".")[0])
         self.has_polly = facts[2] == "polly"
-        self.has_config_file = facts[3] == "config"
+        self.configured = facts[3].splitlines()  # the options of the configuration files that it may read unasked
 
     @property
     def identity(self) -> str:
@@ -39,6 +38,12 @@ class Toolchain:
         from ccwrap.core import processes
 
         return processes.check([self.clang, "-dumpmachine"], 60).decode().partition("-")[0]
+
+
+def how_to_install() -> str:
+    from ccwrap.core import remedies
+
+    return f"install clang {SUPPORTED[0]} to {SUPPORTED[-1]} with its LLVM tools ({remedies.install('clang', 'opt', 'headers')})"
 
 
 def is_ccwrap(path: str) -> bool:
@@ -94,13 +99,13 @@ def find(name: str, cxx: bool, cache_dir: str, opt: str = "") -> Toolchain:
         return unsupported
     variable = "CCWRAP_CXX" if cxx else "CCWRAP_CC"
     other = next(filter(None, (which(f"{base}-{major}") for major in SUPPORTED)), None) if name else None
-    fix = f"{other} would do" if other else INSTALL
+    fix = f"{other} would do" if other else how_to_install()
     where = f"in {variable}, right after ccwrap, or as the compiler of a build that has ccwrap as its launcher"
     raise UserError(f"no clang found; tried {', '.join(tried)}; {fix}; name it {where}")
 
 
 def facts_of(clang: str, cache_dir: str, opt: str) -> list[str] | None:
-    """Banner, opt, Polly, configuration, then each file that they depend on with its signature."""
+    """Banner, opt, Polly, configured options, then each file that they depend on with its signature."""
     key = files.digest(os.path.abspath(clang), os.path.realpath(clang), opt, files.signature(_PROBE))
     path = os.path.join(memo.folder(cache_dir), f"toolchain-{key}")
     try:

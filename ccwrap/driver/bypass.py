@@ -8,6 +8,7 @@ from ccwrap.core import config, files
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Bypass
 from ccwrap.core.toolchain import SUPPORTED, Toolchain
+from ccwrap.driver import options
 from ccwrap.driver.command import Command
 
 _STEERING_VARIABLES = (
@@ -42,8 +43,8 @@ def obstacle(command: Command, settings: Settings, toolchain: Toolchain) -> Bypa
         return Bypass("unsupported-version", toolchain.version)
     if not toolchain.opt:
         return Bypass("no-opt")
-    if toolchain.has_config_file and "--no-default-config" not in command.flags:
-        return Bypass("environment", "clang has a configuration file")
+    if "--no-default-config" not in command.flags and (word := options.first_to_heed(toolchain.configured)):
+        return Bypass("configuration", word)
     if name := steering_variable():
         return Bypass("environment", name)
     from ccwrap.core.plugin import Plugin

@@ -18,6 +18,11 @@ PROBES = ("/conftest.", "/CMakeScratch/", "/CMakeTmp/", "/meson-private/")
 _FRONT_END_WORDS = {"-fcolor-diagnostics": 0, "-include-pch": 1, "-include": 1, "-fno-pch-timestamp": 0}
 _FRONT_END_WORDS["-default-function-attr"] = 1  # which shows in the IR
 
+# In an option for LLVM that could reorder arithmetic by the plan, that the plugin sets itself, or that prints IR.
+_OUR_BUSINESS = (
+    "vector interleave slp polly fp- math reassoc pipelin swp print pass opt- debug stop- start- load".split()
+)
+
 
 def _is_plain_file(path: str) -> bool:
     """Whether clang would write here by renaming a new file into place."""
@@ -48,6 +53,8 @@ class Command:
         self.links = True
         self.lto = ""  # or full or thin
         self.bypass: Bypass | None = None
+        self.uncached = ""  # an option with which every compile must really run
+        self.has_side_files = False
         self.named_output: str | None = None
         self._level = "0"
         self._dependencies: dict[str, str] = {}
@@ -121,7 +128,18 @@ class Command:
     def _flag(self, role: str, word: str, value: str) -> None:
         if role == options.LEVEL:
             self._level = value
-        elif role == options.FRONT_END:
+        elif word.startswith("--config"):
+            from ccwrap.core import configuration
+
+            if heeded := options.first_to_heed(configuration.read(value, [])) if "/" in value else value:
+                self._refuse("environment", f"{word}: {heeded}")
+        elif word.startswith("-mllvm"):
+            if any(part in value for part in _OUR_BUSINESS):
+                self._refuse("compiler-internals", f"-mllvm {value}")
+            self.uncached = word  # it may name a file
+        elif role in (options.UNCACHED, options.SIDE_FILES):
+            self.uncached, self.has_side_files = word, self.has_side_files or role == options.SIDE_FILES
+        elif role == options.INSPECTED:
             owed = self._owed_to_front_end
             self._owed_to_front_end = 0 if owed else _FRONT_END_WORDS.get(value, 0)
             if not owed and value not in _FRONT_END_WORDS:
@@ -136,7 +154,7 @@ class Command:
         if len(values) == 2 and values[0] in ("-MD", "-MMD"):
             self._dependencies |= {values[0]: "", "-MF": values[1]}
         else:
-            self._refuse("compiler-internals", "-Wp," + ",".join(values))
+            self.uncached = "-Wp," + ",".join(values)
 
     def _input(self, path: str, language: str) -> None:
         suffix = os.path.splitext(path)[1]

@@ -25,23 +25,23 @@ def _is_only_a_count(printed: bytes) -> bool:
 class _Compile:
     """One source's run with the plugin."""
 
-    def __init__(self, context: Context, source: Source, cache: ObjectCache) -> None:
+    def __init__(self, context: Context, source: Source, cache: ObjectCache, option: str) -> None:
         self.source, self.cache = source, cache
         self.talk = Conversation(context, source.name)
         self.key: str | None = None
         self.cached: bytes | None = None
         self.front = b""  # for size
         self.may_warn = False
-        self.uncached = ""  # why it has no key
-        self.may_hit = cache.may_hit
+        self.uncached = "option" if option else ""  # why it has no key
+        self.may_hit = not option and cache.may_hit
         # On a hit clang writes an empty object, which must never stand in the place of the real one.
         self.output = os.path.join(source.folder, "object") if self.may_hit else source.output
         self.run = source.compile(self.output, context.plugin.path(), self._converse)
 
     def _converse(self, line: channel.Line) -> float | None:
         (digest, may_warn, *uncached), _ = line.event()
-        self.may_warn, self.uncached = may_warn == "1", "".join(uncached)
-        self.key = None if uncached else self.cache.key(digest, self.source.job)
+        self.may_warn, self.uncached = may_warn == "1", self.uncached or "".join(uncached)
+        self.key = None if self.uncached else self.cache.key(digest, self.source.job)
         self.cached = self.cache.get(self.key) if self.key and self.may_hit else None
         if self.cached:
             line.tell(channel.SKIP)
@@ -132,7 +132,7 @@ class Compilation:
     def _object(self, source: Source) -> clang.Run:
         """Make one source's object. Returns the run whose messages and status stand for it."""
         cache, start = ObjectCache(self.context, source.name, self.command.flags), time.monotonic()
-        made = _Compile(self.context, source, cache)
+        made = _Compile(self.context, source, cache, self.command.uncached)
         run: clang.Run = made.run
         if run.status:
             # An error in the source, which a second run would only repeat.
@@ -147,6 +147,9 @@ class Compilation:
                 self.result = run
             return run
         if not made.run.lines:
+            if self.command.uncached:  # which has turned out to make no object
+                self._count("bypassed.no-object")
+                return run
             raise Fallback("plugin", "clang did not run it")
         if made.cached:
             files.publish(source.output, made.cached)
@@ -156,8 +159,14 @@ class Compilation:
         self.own_seconds += time.monotonic() - start - talk.seconds
         self.unfinished = [source.output]
         is_silent = _is_only_a_count(made.run.late)
-        if (talk.planned or talk.guided) and (made.may_warn or not is_silent) and (run := source.plain()).status:
-            return run  # what the code generator says of copies is not what it says of clang's own code
+        is_heard = made.may_warn or not is_silent or any("optimization-record" in flag for flag in self.command.flags)
+        # What the code generator says of copies is not what it says of clang's own code.
+        if (talk.planned or talk.guided) and is_heard and (run := source.plain()).status:
+            return run
+        if self.command.has_side_files and (run is not made.run or talk.request.for_size or talk.later):
+            self.unfinished = []  # those files are of the last compile, so its object stands
+            self._count("bypassed.side-files")
+            return run
         final = self._finished(source, made, content)
         if final is not content or made.output != source.output or run is not made.run:
             files.publish(source.output, final)

@@ -1,7 +1,7 @@
 """The one table of clang's options.
 
 Each row is a role and the spellings that have it. A role is one of the names below, or the reason
-for a bypass. An option that no row matches bypasses too. In a spelling, a final `*` takes a joined
+for a bypass. An option that no row matches is UNCACHED if it starts with `-f` or `-g`, and else bypasses. In a spelling, a final `*` takes a joined
 value, `:` a separate one, and `?` either. `-fno-x` and `-gno-x` have the role of `-fx` and `-gx`
 unless a row names them, or that role is a bypass, which they switch off.
 """
@@ -16,7 +16,9 @@ LANGUAGE = "source-language"
 LEVEL = "level"
 DEPENDENCIES = "dependencies"
 PREPROCESSOR = "preprocessor"
-FRONT_END = "front-end"
+INSPECTED = "inspected"  # its value decides
+UNCACHED = "uncached"  # clang's one compile serves it, so long as it really runs
+SIDE_FILES = "side-files"  # the same, and the code generator writes a file that must go with the object
 
 TABLE = (
     (COMPILE, "-c --compile"),
@@ -25,7 +27,7 @@ TABLE = (
     (LEVEL, "-O*"),
     (DEPENDENCIES, "-MD -MMD -MP -MV -MF? -MT? -MQ?"),
     (PREPROCESSOR, "-Wp,*"),
-    (FRONT_END, "-Xclang:"),
+    (INSPECTED, "-Xclang: -mllvm: -mllvm=* --config: --config=*"),
     (PLAIN, """-D? -U? -I? -include? -imacros? -isystem? -iquote? -idirafter? -isysroot? -iprefix? -iwithprefix?
         -iwithprefixbefore? -include-pch: --sysroot: --sysroot=* -nostdinc -nostdinc++ -nostdlibinc -nobuiltininc
         -stdlib++-isystem?
@@ -61,27 +63,29 @@ TABLE = (
         -fdiagnostics-color* -fdiagnostics-show-option -fdiagnostics-absolute-paths -fdiagnostics-format=*
         -fansi-escape-codes -fcaret-diagnostics -fshow-column -fmessage-length=* -ferror-limit=*
         -fmacro-backtrace-limit=* -fspell-checking -fno-crash-diagnostics -fpch-instantiate-templates"""),
-    (PLAIN, """-Wa,--noexecstack -fno-fat-lto-objects -fsplit-lto-unit -fopenmp-version=* -fopenmp=libgomp
+    (PLAIN, """-Wa,* -Xassembler: -ffat-lto-objects -fsplit-lto-unit -fopenmp-version=* -fopenmp=libgomp
         -fcx-limited-range -fpatchable-function-entry=* -fblocks -fexperimental-library -fpch-preprocess
         --include-directory: --include-directory=* -fdiagnostics-show-* -fdiagnostics-parseable-fixits -ftabstop=*
         -fparse-all-comments"""),
     # GCC's options, which clang accepts and ignores.
     (PLAIN, """-fmax-errors=* -finline-limit=* -funswitch-loops -fexpensive-optimizations -fprefetch-loop-arrays
         -fstack-check -funroll-all-loops -fgcse -fschedule-insns -fschedule-insns2 -ftracer -fweb"""),
-    ("no-object", "-E -S -M -MM -MG -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess --assemble"),
+    ("no-object", "-E -S -M -MM -MG -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess --assemble --precompile"),
     ("no-source", "--version -v -### --help -help -dumpversion -dumpmachine -print-* --print-*"),
     ("instrumented", """-fsanitize* --coverage -coverage -fprofile-arcs -ftest-coverage -fprofile-generate*
         -fprofile-instr-generate* -fcs-profile-generate* -fcoverage-mapping -finstrument-functions* -pg -p
-        -fxray-instrument"""),
-    ("side-files", """-gsplit-dwarf* -fstack-usage -save-temps* --save-temps* -ftime-trace* -ftime-report*
-        -fsave-optimization-record* -foptimization-record-* -R* -MJ? -H --serialize-diagnostics:
-        -serialize-diagnostics: -grecord-* -frecord-* -object-file-name=*"""),
-    ("precompiled", "-fmodule* -fprebuilt-module-path=* -fcxx-modules --precompile -module-dependency-dir:"),
-    ("compiler-internals", """-mllvm: -mllvm=* -mmlir: -Wa,* -Xassembler: -Xpreprocessor: -fplugin*
-        -fpass-plugin=* -fveclib=* -fno-integrated-as -no-integrated-as"""),
+        -fxray-instrument -fmemory-profile* -fpseudo-probe-for-profiling -finstrument-function-entry-bare"""),
+    (SIDE_FILES, "-gsplit-dwarf* -fstack-usage"),
+    (UNCACHED, """-ftime-trace* -ftime-report* -fsave-optimization-record* -foptimization-record-* -R* -H
+        --serialize-diagnostics: -serialize-diagnostics: -grecord-* -frecord-* -object-file-name=* -Xpreprocessor:
+        -fmodule* -fprebuilt-module-path=* -fcxx-modules -module-dependency-dir:"""),
+    ("several-steps", """-save-temps* --save-temps* -fno-integrated-as -no-integrated-as -fembed-bitcode* -MJ?
+        -gen-cdb-fragment-path: -fopenmp-targets=* -fsycl* -fthinlto-index=* -fthin-link-bitcode=* -fdriver-only"""),
+    ("compiler-internals", "-mmlir: -fplugin* -fpass-plugin=* -fveclib=* -fdebug-pass* -fglobal-isel"),
 )  # fmt: skip
 
 SPELLINGS = {spelling: role for role, spellings in TABLE for spelling in spellings.split()}
+_NAMES = {spelling.rstrip("*?:") for spelling in SPELLINGS}
 _JOINED_LENGTHS = sorted({len(spelling) - 1 for spelling in SPELLINGS if spelling[-1] in "*?"}, reverse=True)
 
 
@@ -95,6 +99,18 @@ def describe(word: str) -> tuple[str, str, bool]:
         name = word[:length]
         if role := SPELLINGS.get(name + "*") or SPELLINGS.get(name + "?"):
             return role, name, False
-    if word[2:5] == "no-" and describe(word[:2] + word[5:])[0] != "unknown-option":
-        return PLAIN, word, False
-    return "unknown-option", word, False
+    if word[2:5] == "no-" and (opposite := describe(word[:2] + word[5:]))[0] != "unknown-option":
+        return UNCACHED if opposite[1] not in _NAMES else PLAIN, word, False
+    return UNCACHED if word[:2] in ("-f", "-g") else "unknown-option", word, False
+
+
+def first_to_heed(configured: list[str]) -> str:
+    """Of a configuration file's options, one that ccwrap would have to see in the command; or nothing."""
+    words = iter(configured)
+    for word in words:
+        role, _, separate = describe(word) if word.startswith("-") and word != "-" else ("", "", False)
+        if role != PLAIN or word.startswith(("-flto", "-fno-lto", "-ffreestanding")):
+            return word
+        if separate:
+            next(words, "")
+    return ""

@@ -9,7 +9,7 @@ from ccwrap.core import config, files
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Fallback, UserError
 from ccwrap.core.toolchain import Toolchain
-from ccwrap.driver import clang, counters, rebuilds
+from ccwrap.driver import clang, counters, notice, rebuilds
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.invocation import Invocation
@@ -135,6 +135,7 @@ def _compile(program: str, route: str, arguments: list[str]) -> NoReturn:
     elif bypass := bypass_for(command, settings, toolchain):
         _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass}"])
         _journal(toolchain, command, {f"bypassed.{bypass.reason}": 1}, detail=bypass.detail)
+        notice.give(bypass, command, settings, toolchain)
         is_open = bypass.reason in _OPEN_BYPASSES
     else:
         clang.trap_signals()

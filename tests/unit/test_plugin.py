@@ -11,7 +11,7 @@ from ccwrap.core import installation, processes, toolchain
 from ccwrap.core.plugin import Plugin
 
 
-@pytest.mark.parametrize("major", toolchain.SUPPORTED)
+@pytest.mark.parametrize("major", [19, 22])
 def test_each_transformation_guard_and_refusal(major, tmp_path):
     found, tests = toolchain.find(f"clang-{major}", False, ""), Path(installation.TOOLCHAIN, "plugin", "test")
     given = {"plugin": Plugin(found).path(), "llvm_bin": os.path.dirname(found.tool("opt")), "output": tmp_path}

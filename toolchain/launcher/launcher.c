@@ -162,7 +162,7 @@ static const char *describe(const struct route *route, const char *word, const c
     if (role) return strndup(role, strcspn(role, "\n"));
     int is_negated = starts(word + 2, "no-") && word[5] &&
                      !same(describe(route, format("%.2s%s", word, word + 5), value), "unknown-option");
-    return *value = "", is_negated ? "plain" : "unknown-option";
+    return *value = "", is_negated ? "plain" : strchr("fg", word[1]) ? "uncached" : "unknown-option";
 }
 
 static int is_probe(const struct route *route, const char *source) {
@@ -205,9 +205,9 @@ static const char *classify(const struct route *route, char **words) {
                 level = value;
             else if (same(role, "preprocessor"))
                 is_unsure |= !reason && (strchr(value, ',') || !(starts(value, "-D") || starts(value, "-U")));
-            else if (same(role, "front-end"))
+            else if (same(role, "inspected"))
                 is_unsure |= !reason;
-            else if (!lists(" plain output dependencies ", role))
+            else if (!lists(" plain output dependencies uncached side-files ", role))
                 found = role;
             else if (same(word, "-flto") || starts(word, "-flto=") || same(word, "-fno-lto"))
                 lto = word[2] == 'l';

@@ -16,8 +16,8 @@
 namespace ccwrap {
 using namespace llvm;
 
-// Whether the vectoriser may read `a[i & 15]` as `a[i]`.
-inline constexpr bool VectorisesPastWraps = LLVM_VERSION_MAJOR >= 22;
+// Whether the vectoriser may read `a[i & 15]` as `a[i]`. That was seen on 22, and is not ruled out since 19.
+inline constexpr bool VectorisesPastWraps = LLVM_VERSION_MAJOR >= 20;
 
 inline constexpr StringRef PollyPasses =
     LLVM_VERSION_MAJOR >= 22 ? "polly"

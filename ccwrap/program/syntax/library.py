@@ -14,6 +14,7 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_longlong, c_size
 from enum import IntEnum
 from typing import Any
 
+from ccwrap.core import remedies
 from ccwrap.core.errors import Fallback
 
 
@@ -267,11 +268,19 @@ class Library:
 def load(clang: str, major: int) -> Library:
     """The libclang beside this clang. No other version will do: it could read the source differently."""
     prefix = os.path.dirname(os.path.dirname(os.path.realpath(clang)))
-    names = (f"libclang-{major}.so.1", f"libclang.so.{major}.1", f"libclang.so.{major}", "libclang.so")
+    names = (
+        f"libclang-{major}.so.1",
+        f"libclang.so.{major}.1",
+        f"libclang.so.{major}",
+        "libclang.so.13",
+        "libclang.so",
+    )
     for path in (os.path.join(prefix, folder, name) for name in names for folder in ("lib", "lib64")):
         if os.path.exists(path):
             return Library(path, major)
-    raise Fallback("ast", f"there is no libclang in {prefix}/lib (Debian: apt install libclang1-{major})")
+    raise Fallback(
+        "ast", f"there is no libclang in {prefix}/lib ({remedies.install('libclang', major=major, clang=clang)})"
+    )
 
 
 class TranslationUnit:

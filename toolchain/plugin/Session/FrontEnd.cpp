@@ -74,6 +74,21 @@ StringRef whyUncached(const Module &M) {
   return HasAssembly ? "assembly" : mayWarn(M) ? "may-warn" : "";
 }
 
+void hideOurOptions(Module &M) {
+  auto Mend = [&](MDNode &Holder, unsigned Place) {
+    auto *Recorded = dyn_cast_or_null<MDString>(Holder.getOperand(Place));
+    StringRef Line = Recorded ? Recorded->getString() : "", Last = " -fno-crash-diagnostics";
+    size_t Start = Line.rfind(" -fpass-plugin="), End = Line.find(Last, Start);
+    if (End == Line.npos) return;
+    Holder.replaceOperandWith(
+        Place, MDString::get(M.getContext(), (Line.take_front(Start) + Line.substr(End + Last.size())).str()));
+  };
+  constexpr unsigned Flags = 2; // among a unit's operands
+  for (DICompileUnit *Unit : M.debug_compile_units()) Mend(*Unit, Flags);
+  if (NamedMDNode *Lines = M.getNamedMetadata("llvm.commandline"))
+    for (MDNode *Each : Lines->operands()) Mend(*Each, 0);
+}
+
 void empty(Module &M) {
   M.dropAllReferences();
   for (GlobalValue &G : M.global_values()) G.removeDeadConstantUsers();

@@ -26,4 +26,7 @@ StringRef whyUncached(const Module &M);
 // Clang then ends as it always does, with its messages and its dependency file, but has no code to make.
 void empty(Module &M);
 
+// From the command line that `-grecord-command-line` and its kin keep.
+void hideOurOptions(Module &M);
+
 } // namespace ccwrap

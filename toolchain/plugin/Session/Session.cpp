@@ -29,6 +29,7 @@ public:
   explicit Session(PassBuilder &Builder) : Builder(Builder) {}
 
   void start(Module &M) {
+    hideOurOptions(M);
     if (Line.isLive()) errs() << StringRef("\0ccwrap\0", 8); // parts the front end's messages from the back end's
     Line.send(formatv("start {0} {1} {2:d} {3}", getpid(), digestOf(M), mayWarn(M), whyUncached(M)).str());
     for (std::string Verb; (Verb = text(Line.receive(), "order")) != "go";) {

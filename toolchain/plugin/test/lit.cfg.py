@@ -44,7 +44,7 @@ def ask(option):
 
 if "polly-tile-sizes" in ask("--help-list-hidden"):
     config.available_features.add("polly")
-if int(ask("--version").split("LLVM version ")[1].split(".")[0]) >= 22:
+if int(ask("--version").split("LLVM version ")[1].split(".")[0]) >= 20:
     config.available_features.add("vectorises-past-wraps")
 if os.path.exists(os.path.join(tools, "clang")):
     config.available_features.add("clang")

@@ -1,0 +1,28 @@
+"""Tell the user when the toolchain keeps every compile from being planned."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from ccwrap.core import files, memo
+from ccwrap.core.config import Settings
+from ccwrap.core.errors import BYPASS_REASONS, Bypass, UserError
+from ccwrap.core.toolchain import Toolchain
+from ccwrap.driver.command import Command
+
+_REASONS = ("unsupported-version", "no-opt", "no-plugin", "configuration")
+
+
+def give(bypass: Bypass, command: Command, settings: Settings, toolchain: Toolchain) -> None:
+    """Once for each cause. A hand-written configure script may read the messages, but asks for no dependency file."""
+    if bypass.reason not in _REASONS or not settings.plugin:
+        return
+    text = f"nothing is planned with {toolchain.clang}: {BYPASS_REASONS[bypass.reason]}; see `ccwrap doctor`"
+    if settings.strict:
+        raise UserError(f"strict is set, and {text}")
+    if settings.dir and (os.isatty(2) or command.dependency_files):
+        with contextlib.suppress(OSError):
+            os.makedirs(folder := memo.folder(settings.dir), exist_ok=True)
+            os.mkdir(os.path.join(folder, f"told-{files.digest(toolchain.banner, text)}"))
+            os.write(2, os.fsencode(f"ccwrap: {text}\n"))
