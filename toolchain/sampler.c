@@ -3,6 +3,7 @@
 //   NAME.samples  per sample, the program counter and then each counter's rise since the last sample
 //   NAME.maps     copies of /proc/self/maps
 // $CCWRAP_SAMPLE_EVENTS lists perf events as TYPE:CONFIG. One that cannot be opened reads as 0.
+// With $CCWRAP_SAMPLE_PERIOD, in nanoseconds, it goes by the wall clock, which is finer than the kernel's ticks.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -83,9 +84,11 @@ static void start(void) {
     // SIGURG is ignored by default, and this kind of timer ends at exec, so a new program is never killed by it.
     struct sigaction action = {.sa_sigaction = sample, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG};
-    struct itimerspec period = {{0, 1000000}, {0, 1}};
+    const char *fine = getenv("CCWRAP_SAMPLE_PERIOD");
+    struct itimerspec period = {{0, fine ? atol(fine) : 1000000}, {0, 1}};
     timer_t timer;
-    if (!sigaction(SIGURG, &action, NULL) && !timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer)) {
+    if (!sigaction(SIGURG, &action, NULL) &&
+        !timer_create(fine ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, &event, &timer)) {
         period.it_value.tv_nsec += now.tv_nsec % 1000000;
         timer_settime(timer, 0, &period, NULL);
     }

@@ -42,11 +42,12 @@ if [ "$1" != demo ]; then
     [ -e /etc/OpenCL/vendors/pocl.icd ] || missing="$missing pocl-opencl-icd"
     [ -e /usr/include/clblast_c.h ] || missing="$missing libclblast-dev ocl-icd-opencl-dev"
     [ -d /usr/arm-linux-gnueabihf/include/c++/12 ] || missing="$missing libstdc++-12-dev-armhf-cross"
+    [ -d /usr/aarch64-linux-gnu/include/c++/12 ] || missing="$missing libstdc++-12-dev-arm64-cross"
     [ -e /usr/include/csmith/csmith.h ] || missing="$missing libcsmith-dev"
     [ -d /usr/lib/llvm-19/lib/clang/19/lib ] || missing="$missing libclang-rt-19-dev"
 elif has clang-22 && ! has clang-19; then
     need_llvm 22
-elif has clang-19 || ! clang --version 2> /dev/null | grep -Eq 'clang version (19|22)\.'; then
+elif has clang-19 || ! clang --version 2> /dev/null | grep -Eq 'clang version (19|2[0-2])\.'; then
     need_llvm 19
 fi
 

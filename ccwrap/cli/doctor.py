@@ -72,7 +72,7 @@ class Checks:
 
     def clang(self) -> str:
         found = self.toolchain
-        if found.major not in SUPPORTED:
+        if found.major < SUPPORTED[0]:
             raise UserError(f"{found.clang} is version {found.version}, so nothing is planned; {how_to_install()}")
         if word := first_to_heed(found.configured):
             raise Loss(
@@ -107,10 +107,14 @@ class Checks:
             plugin.path()
         if plugin.built and not self._loads(plugin.built):
             raise UserError(f"opt cannot load {plugin.built}; run `ccwrap doctor --fix` to build it again")
+        if plugin.built and (failure := bypass.distrust(self.toolchain, self.settings)):
+            raise Loss(f"nothing is planned, since clang {self.toolchain.major} fails the self-test: {failure}")
         if plugin.available:
             return plugin.built or "will be built on first use, or now by `ccwrap doctor --fix`"
         if not plugin.has_headers:
             raise Loss(f"{lost}; install LLVM's headers ({self._remedy('headers')})")
+        if plugin.failure_log and self.toolchain.major > SUPPORTED[-1]:
+            raise Loss(f"{lost}; it does not build with clang {self.toolchain.major}, so {how_to_install()}")
         cause = f"see {plugin.failure_log}" if plugin.failure_log else "set XDG_DATA_HOME to a writable folder"
         raise Loss(f"{lost}; {cause}, then run `ccwrap doctor --fix`")
 

@@ -19,7 +19,7 @@ BYPASS_REASONS = {
     "environment": "a variable or a file given with --config changes clang's behaviour",
     "configuration": "a configuration file of clang's has an option that ccwrap must see in the command",
     "not-clang": "the compiler that was named after ccwrap is not clang",
-    "unsupported-version": "clang is not version 19 to 22",
+    "unsupported-version": "clang is older than 19, or newer than 22 and fails ccwrap's self-test",
     "no-opt": "there is no opt of clang's version",
     "no-plugin": "the pass plugin is turned off or cannot be built",
     "too-large": "the file is over the size limit",

@@ -43,7 +43,8 @@ class Toolchain:
 def how_to_install() -> str:
     from ccwrap.core import remedies
 
-    return f"install clang {SUPPORTED[0]} to {SUPPORTED[-1]} with its LLVM tools ({remedies.install('clang', 'opt', 'headers')})"
+    command = remedies.install("clang", "opt", "headers")
+    return f"install clang {SUPPORTED[0]} to {SUPPORTED[-1]} with its LLVM tools ({command})"
 
 
 def is_ccwrap(path: str) -> bool:

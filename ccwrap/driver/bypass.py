@@ -39,7 +39,7 @@ def obstacle(command: Command, settings: Settings, toolchain: Toolchain) -> Bypa
     """Why no plan could be applied to this command, whatever the objective."""
     if command.bypass and command.bypass.reason != "size-objective":
         return command.bypass
-    if toolchain.major not in SUPPORTED:
+    if toolchain.major < SUPPORTED[0]:
         return Bypass("unsupported-version", toolchain.version)
     if not toolchain.opt:
         return Bypass("no-opt")
@@ -51,12 +51,32 @@ def obstacle(command: Command, settings: Settings, toolchain: Toolchain) -> Bypa
 
     if not (settings.plugin and Plugin(toolchain).available):
         return Bypass("no-plugin")
+    if failure := distrust(toolchain, settings):
+        return Bypass("unsupported-version", f"{toolchain.version}: {failure}")
     if command.lto:
         from ccwrap.driver import linking
 
         if not linking.loads_plugin(toolchain, linker := linking.linker_of(toolchain, command)):
             return Bypass("linker", f"{linker}; link with -fuse-ld=lld")
     return None
+
+
+def distrust(toolchain: Toolchain, settings: Settings) -> str:
+    """Why a clang that is newer than any known one fails the self-test, if it does. The verdict is remembered."""
+    if toolchain.major <= SUPPORTED[-1]:
+        return ""
+    from ccwrap.core import installation, memo
+    from ccwrap.core.plugin import Plugin
+
+    key = files.digest(Plugin(toolchain).identity, installation.identity(installation.MODELS, settings.dir))
+    if settings.dir and os.path.exists(path := os.path.join(memo.folder(settings.dir), f"self-test-{key}")):
+        return os.fsdecode(files.read(path))
+    from ccwrap.driver import self_test
+
+    found = self_test.failure(toolchain, settings)
+    if settings.dir:
+        memo.store(path, os.fsencode(found))
+    return found
 
 
 def steering_variable() -> str:

@@ -128,12 +128,12 @@ class Command:
     def _flag(self, role: str, word: str, value: str) -> None:
         if role == options.LEVEL:
             self._level = value
-        elif word.startswith("--config"):
+        elif role == options.INSPECTED and word.startswith("--config"):
             from ccwrap.core import configuration
 
             if heeded := options.first_to_heed(configuration.read(value, [])) if "/" in value else value:
                 self._refuse("environment", f"{word}: {heeded}")
-        elif word.startswith("-mllvm"):
+        elif role == options.INSPECTED and word.startswith("-mllvm"):
             if any(part in value for part in _OUR_BUSINESS):
                 self._refuse("compiler-internals", f"-mllvm {value}")
             self.uncached = word  # it may name a file

@@ -1,9 +1,9 @@
 """The one table of clang's options.
 
 Each row is a role and the spellings that have it. A role is one of the names below, or the reason
-for a bypass. An option that no row matches is UNCACHED if it starts with `-f` or `-g`, and else bypasses. In a spelling, a final `*` takes a joined
-value, `:` a separate one, and `?` either. `-fno-x` and `-gno-x` have the role of `-fx` and `-gx`
-unless a row names them, or that role is a bypass, which they switch off.
+for a bypass. An option that no row matches is UNCACHED if it starts with `-f` or `-g`. Any other
+bypasses, since the next word may be its value. In a spelling, a final `*` takes a joined value, `:` a
+separate one, and `?` either. `-fno-x` and `-gno-x` are PLAIN where a row names `-fx` or `-gx` and not them.
 """
 
 from __future__ import annotations

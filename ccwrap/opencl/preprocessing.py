@@ -14,13 +14,8 @@ from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.rule import Refusal
 
 _TIMEOUT = 60
-_LOOSE = (
-    "-cl-mad-enable",
-    "-cl-fast-relaxed-math",
-    "-cl-unsafe-math-optimizations",
-    "-ffast-math",
-    "-ffp-contract=fast",
-)
+# Not -cl-mad-enable: PoCL's compiler ignores it, and on other devices a kernel with products is left alone by default.
+_LOOSE = ("-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-ffast-math", "-ffp-contract=fast")
 _WITH_VALUE = ("-D", "-U", "-I", "-include", "-isystem", "-iquote", "-idirafter")
 _NOT_FOLLOWED = ("-Wp,", "-X", "-i", "--i", "--define", "--undefine", "-undef", "@")
 _KEPT = (*_WITH_VALUE, "-cl-std=", "-cl-single-precision-constant", "-cl-finite-math-only")

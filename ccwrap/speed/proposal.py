@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ccwrap.core import files
-from ccwrap.core.plan import FunctionPlan
+from ccwrap.core.plan import FunctionPlan, Jam
 from ccwrap.core.store import Store
 from ccwrap.predict import processor
 from ccwrap.predict.decision import NO_GAIN
@@ -61,6 +61,11 @@ def _fits(function: Function, offer: Offer) -> bool:
     return is_offered and measured.has_trips_for(function, offer.loop, option)
 
 
+def _pays_anywhere(offer: Offer) -> bool:
+    """A jam shares loads and runs sums side by side, whatever the processor. Tiles and hints suit one only."""
+    return isinstance(choices.OPTIONS[offer.option], Jam) and not offer.cloned
+
+
 class Proposer:
     """For one compile. `identity` is the installation's, and with `trees` the model that reads the AST is asked."""
 
@@ -75,14 +80,15 @@ class Proposer:
     def _of_models(self, function: Function) -> Proposal:
         if reason := screen.dismissal(function):
             return Proposal(reason)
-        if (architecture := function.module.architecture) not in self.models.architectures(bool(self.trees)):
+        is_measured = (architecture := function.module.architecture) in self.models.architectures(bool(self.trees))
+        if not (is_measured or (function.module.target.borrows_jams and "neon" in function.features)):
             return Proposal(f"the model has no measurements for {architecture}; run `ccwrap calibrate` on one")
         if not (subjects := screen.subjects(function)):
             return Proposal("its regular loops are single ones, and a small part of it")
         refusals: list[str] = []
 
         def allowed(offer: Offer) -> bool:
-            if not _fits(function, offer):
+            if not _fits(function, offer) or not (is_measured or _pays_anywhere(offer)):
                 return False
             refusals.extend(reasons := permitted(self.request, function, plan_for([offer]))[1])
             return not reasons

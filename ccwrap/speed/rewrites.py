@@ -57,7 +57,7 @@ def fitting(function: Function) -> FunctionPlan:
 
 def unasked(function: Function) -> FunctionPlan:
     """What it is tried with by default."""
-    if not function.module.target.has_wide_copies or function.has("cold") or measured.is_cold(function):
+    if not (keys := function.module.target.rewrites) or function.has("cold") or measured.is_cold(function):
         return FunctionPlan()
-    plan = fitting(function)
+    plan = FunctionPlan(**{key: value for key, value in fitting(function).whole_function().items() if key in keys})
     return legality.without(plan, "search") if function.size > _MAX_SEARCHING_SIZE else plan

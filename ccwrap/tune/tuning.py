@@ -255,7 +255,7 @@ class Tuning:
         def may_start() -> bool:
             return in_time() and trials.counts["measured"] < most_trials
 
-        if not self.for_size:
+        if not (self.for_size or any(each.function.module.target.is_scheduled for each in self.strategies)):
             selection.open(may_start)
         searching.search(self.strategies, trials, pairs, seed, may_start)
         winner = selection.finalists(stage("retiming the finalists", _FINALISTS))

@@ -127,7 +127,7 @@ def test_what_is_not_safe_is_refused(body, reason):
         coarsening.coarsen(parsed(f"__kernel void k(__global int *p) {{ {body} }}"), "k", Coarsening(2))
 
 
-@pytest.mark.parametrize("option", ["-cl-fast-relaxed-math", "-cl-mad-enable"])
+@pytest.mark.parametrize("option", ["-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"])
 def test_options_that_let_results_change_are_refused(option):
     with pytest.raises(Refusal, match="reorder arithmetic"):
         coarsening.coarsen(parsed(PRODUCT, f"-DSTART=0 {option}"), "k", Coarsening(2))

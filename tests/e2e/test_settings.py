@@ -126,7 +126,7 @@ def test_a_plan_for_a_loop_that_is_not_there_is_explained_and_harmless(project):
     [
         (
             {"CCWRAP_CC": None, "PATH": "/nowhere"},
-            "clang (not found), clang-19 (not found), clang-22 (not found)",
+            "clang (not found), clang-19 (not found), clang-20 (not found), clang-21 (not found), clang-22 (not found)",
         ),
         ({"CCWRAP_CC": "gcc"}, f"{shutil.which('gcc')} (not clang)"),
         ({"CCWRAP_CC": "clang-99"}, "clang-99 (not found)"),
@@ -148,7 +148,7 @@ def test_bypasses_that_are_not_in_the_command(project, reason):
         "environment": {"CCC_OVERRIDE_OPTIONS": "# +-Wall"},
         "size-objective": {"CCWRAP_OBJECTIVE": "size", "CCWRAP_CANDIDATES": "0"},
     }[reason]
-    assert project.compile("-O2", "kernel.c", **env) == project.plain("-O2", "kernel.c")
+    assert project.compile("-O2", "kernel.c", CCWRAP_STRICT=0, **env) == project.plain("-O2", "kernel.c")
     assert project.stats()["bypassed"] == {reason: 1}
 
 

@@ -45,8 +45,8 @@ def test_a_function_whose_arithmetic_no_plan_could_keep_is_refused(each_clang, f
 
 
 def test_the_model_makes_no_plan_for_a_target_without_labels(project):
-    (reason,) = project.explain("-O3", "--target=aarch64-linux-gnu", "kernel.c")["product"]["reasons"]
-    assert "no measurements for aarch64" in reason and "ccwrap calibrate" in reason
+    (reason,) = project.explain("-O3", "--target=riscv64-linux-gnu", "kernel.c")["product"]["reasons"]
+    assert "no measurements for riscv64" in reason and "ccwrap calibrate" in reason
 
 
 def test_no_plan_adds_instructions_that_the_target_lacks(each_clang):

@@ -8,6 +8,7 @@ import math
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 from tests.fuzz import campaign, forcing, reduction
 from tests.fuzz.campaign import Tally
@@ -18,12 +19,14 @@ _APART = 1200  # seeds between one clang's first and the next one's, so that the
 
 def _until_done(clang: str, options: argparse.Namespace) -> Tally:
     first = options.first + _APART * options.clang.index(clang)
-    ledger = reduction.FOLDER / f"{clang}-{'idioms-' * options.idioms}from-{first}.json"
+    ledger = (
+        reduction.FOLDER / f"{Path(clang).name}-{'idioms-' * options.idioms}{'aarch64-' * options.aarch64}{first}.json"
+    )
     tally = Tally.load(ledger) if options.resume else Tally()
     deadline, said = time.monotonic() + options.seconds, 0
     seeds = itertools.count(first + tally.files)
     reduction.FOLDER.mkdir(parents=True, exist_ok=True)
-    steps = campaign.run(clang, seeds, options.kernels, options.rounds, tally=tally, idioms=options.idioms)
+    steps = campaign.run(clang, seeds, options.kernels, options.rounds, True, tally, options.idioms, options.aarch64)
     while tally.planned * len(options.clang) < options.planned and time.monotonic() < deadline:
         next(steps).save(ledger)
         for failure in tally.failures[said:]:
@@ -40,6 +43,7 @@ def main() -> None:
     parser.add_argument("--kernels", type=int, default=100, help="in a file")
     parser.add_argument("--rounds", type=int, default=8, help="forced plans for each kernel; 0 for all that are legal")
     parser.add_argument("--idioms", action="store_true", help="searches, extremes, records and conversions, not nests")
+    parser.add_argument("--aarch64", action="store_true", help="for that target, under qemu")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--resume", action="store_true", help="go on where the last run from that seed stopped")
     options = parser.parse_args()

@@ -58,6 +58,7 @@ def run(
     reduces: bool = True,
     tally: Tally | None = None,
     idioms: bool = False,
+    aarch64: bool = False,
 ) -> Iterator[Tally]:
     """Yields the one tally after each file."""
     tally = tally or Tally()
@@ -65,6 +66,7 @@ def run(
         for seed in seeds:
             draw, setting = random.Random(seed), Setting.drawn(seed)
             setting = Setting(("-O2",)) if idioms and setting.machine else setting
+            setting = setting.on_aarch64() if aarch64 else setting
             count = max(kernels // 3, 1) if setting.machine else kernels
             trial = Trial(box, setting, [Case.drawn(f"k{n}", draw, idioms) for n in range(count)])
             for number, plans in enumerate(_plans(trial, draw, rounds)):
@@ -75,7 +77,7 @@ def run(
                     function = trial.unit.module.functions.get(name)
                     tally.kinds.update(["size"] if setting.machine else forcing.kinds_in(words, function))
                 if outcome.wrong:
-                    label = f"{clang}-{seed}-{number}"
+                    label = f"{Path(clang).name}-{seed}-{number}"
                     said = reduction.keep(trial, plans, outcome, label) if reduces else f"{label}: {outcome.wrong}"
                     tally.failures.append(said)
                     break

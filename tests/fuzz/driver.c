@@ -1,7 +1,8 @@
 // Calls each kernel of a table on arrays that overlap in many ways, and prints a line for each kernel and mode.
-// The modes are the default, traps, rounding down and rounding up. With `default`, or off x86-64, only the first runs.
+// The modes are the default, traps, rounding down and rounding up. With `default`, or on a small machine, only the first runs.
 // With `apart`, each call starts from fresh arrays, and adds a word of its own to the line.
-#ifdef __x86_64__
+#if defined __x86_64__ || defined __aarch64__
+#define HAS_MODES
 #define _GNU_SOURCE
 #include <fenv.h>
 #include <setjmp.h>
@@ -66,7 +67,7 @@ static void call(const struct entry *e) {
     note(seen == (void *)e->run);
 }
 
-#ifdef __x86_64__
+#ifdef HAS_MODES
 static sigjmp_buf back;
 static void stopped(int number) { siglongjmp(back, number); }
 static void set_mode(int mode) {
@@ -86,7 +87,7 @@ static void run(const struct entry *e, int mode, int is_apart) {
     Word sum = noted = 0, *before = input(e);
     __builtin_memcpy(memory, before, 8 * words);
     state = mode;
-#ifdef __x86_64__
+#ifdef HAS_MODES
     if (sigsetjmp(back, 1)) return set_mode(0), (void)printf("signal\n");
 #endif
     for (int round = 0; round < (mode ? 2 : 5) * CALLS / calls; round++) {
@@ -104,7 +105,7 @@ static void run(const struct entry *e, int mode, int is_apart) {
 
 int main(int argc, char **argv) {
     int modes = 1, is_apart = 0;
-#ifdef __x86_64__
+#ifdef HAS_MODES
     is_apart = argc > 1 && *argv[1] == 'a', modes = argc > 1 && !is_apart ? 1 : 4;
     for (const int *each = (int[]){SIGFPE, SIGSEGV, SIGBUS, SIGILL, 0}; *each; each++) signal(*each, stopped);
 #endif

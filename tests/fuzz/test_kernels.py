@@ -24,6 +24,11 @@ def test_a_sample_of_idioms_finds_no_difference(clang, seeds):
     assert tally.failures == [] and all(tally.kinds[kind] for kind in REWRITES)
 
 
+def test_a_sample_for_aarch64_finds_no_difference():
+    *_, tally = campaign.run("clang-19", [0], 12, 3, aarch64=True)
+    assert tally.failures == [] and tally.kinds["vector jam"] and not tally.kinds["wide copy"]
+
+
 def test_a_failure_is_reduced_to_the_case_and_the_choices_that_cause_it():
     cases = [Case.drawn(f"k{n}", random.Random(n)) for n in range(9)]
 

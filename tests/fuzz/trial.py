@@ -48,6 +48,15 @@ class Setting:
         is_emulated = "-march=x86-64-v3" not in flags and draw.random() < 0.3
         return cls(flags + ANY_WORK * (draw.random() < 0.5), "", is_emulated)
 
+    def on_aarch64(self) -> Setting:
+        dropped = ("-march=", "-ffast-math", "-flto")
+        own = [flag for flag in self.flags if not (self.machine or flag.startswith(dropped))] or ["-O2"]
+        return Setting((*own, cross.AARCH64, *["-mcpu=neoverse-n1"] * self.is_emulated))
+
+    @property
+    def is_foreign(self) -> bool:
+        return cross.AARCH64 in self.flags
+
     @property
     def is_loose(self) -> bool:
         return "-ffast-math" in self.flags
@@ -88,9 +97,8 @@ class Trial:
     def _driver(self) -> Path:
         machine = self.setting.machine or "x86-64"
         if not (built := self.box.folder / f"driver-{machine}.o").exists():
-            self.box.run(
-                self.box.clang, "-O2", "-fno-strict-aliasing", *cross.FLAGS[machine], "-c", _DRIVER, "-o", built
-            )
+            flags = [cross.AARCH64] if self.setting.is_foreign else cross.FLAGS[machine]
+            self.box.run(self.box.clang, "-O2", "-fno-strict-aliasing", *flags, "-c", _DRIVER, "-o", built)
         return built
 
     def _compile(self, compiler: str, *flags: str) -> None:
@@ -105,7 +113,8 @@ class Trial:
         return {name: lines[n * step : (n + 1) * step] for n, name in enumerate(self.case_of)}
 
     def _run(self, program: str, *arguments: str) -> Printed:
-        return self._by_kernel(processes.check([str(self.box.folder / program), *arguments], 60))
+        runner = ["qemu-aarch64"] * self.setting.is_foreign
+        return self._by_kernel(processes.check([*runner, str(self.box.folder / program), *arguments], 300))
 
     def _printed(self, linker: str, program: str) -> Printed:
         """Of the object that was made last."""
@@ -113,7 +122,7 @@ class Trial:
             return self._by_kernel(cross.run(self.box.clang, self.setting.machine, self._object, self._driver)[1])
         flags = self.setting.flags if self.setting.is_lto else ()
         link = [linker if flags else self.box.clang, *flags, "-fuse-ld=lld", self._object, self._driver, "-lm"]
-        self.box.run(*map(str, link), "-o", program)
+        self.box.run(*map(str, link), *[cross.AARCH64, "-static"] * self.setting.is_foreign, "-o", program)
         return self._run(program)
 
     def _needs(self) -> set[str]:

@@ -10,6 +10,7 @@ from ccwrap.train.sizes.machines import MACHINES
 # The RISC-V one gets a floating-point unit, since no library of soft floats is at hand for it.
 FLAGS = {**MACHINES, "riscv32": (*MACHINES["riscv32"], "-march=rv32imafdc", "-mabi=ilp32d")}
 HEXAGON = ("--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-ffreestanding")
+AARCH64 = "--target=aarch64-linux-gnu"  # which has a C library
 _RUNTIME = Path(__file__).with_name("cross_runtime.c")
 _ARM_LIBRARY = "/usr/lib/gcc-cross/arm-linux-gnueabihf/12/libgcc.a"
 _NODE = """

@@ -131,7 +131,7 @@ def test_cache_misses_put_tiling_first(product):
     def first(counters):
         return Guesses(Target("", "product", "", False, [], 1, counters), product).probes(False)[0]
 
-    assert first([1000, 50, 0]).tiling and first([1000, 0, 0]).clone and first([0, 0, 0]).clone
+    assert first([1000, 50, 0]).tiling and not first([1000, 0, 0]).tiling and not first([0, 0, 0]).tiling
 
 
 def test_a_lock_is_sorted_and_reads_back_whole(tmp_path):

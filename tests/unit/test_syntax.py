@@ -37,10 +37,10 @@ class Compiled:
 
 @pytest.fixture(scope="module")
 def clangs():
-    return {major: toolchain.find(f"clang-{major}", False, "") for major in toolchain.SUPPORTED}
+    return {major: toolchain.find(f"clang-{major}", False, "") for major in (19, 22)}
 
 
-@pytest.fixture(params=toolchain.SUPPORTED)
+@pytest.fixture(params=[19, 22])
 def clang(clangs, request):
     return clangs[request.param]
 

@@ -9,11 +9,17 @@ using namespace llvm;
 
 enum class Fusion { Never, Always, Unknown };
 
+// Where a program turns floating-point traps on, and sets the direction of rounding.
+struct ModeRegister {
+  StringRef Reads; // as assembly, which may use a second operand in memory
+  unsigned Traps, Direction, ByDefault;
+};
+
 struct Target {
   Triple::ArchType Architecture;
   Fusion (*Fuses)(const Function &, Type *);
-  StringRef WideFeatures = "";     // what a wide copy may use; empty if there can be none
-  bool HasModeRegister = false;    // MXCSR, in which a program may turn traps on
+  StringRef WideFeatures = ""; // what a wide copy may use; empty if there can be none
+  const ModeRegister *Modes = nullptr;
   bool ConvertsInTwoWays = false;  // scalars and vectors convert differently between floats and integers
   bool GivesTiesToLiteral = false; // in fmin and fmax
 

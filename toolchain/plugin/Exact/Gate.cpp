@@ -10,6 +10,7 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/Regex.h"
 
 namespace ccwrap {
 
@@ -69,11 +70,11 @@ void addGate(Gate Kind, Function &Planned, Function &Otherwise) {
 }
 
 static bool setsMode(CallBase &Call) {
-  static const StringRef Setters[] = {"fesetround",        "feenableexcept",  "fesetenv",
-                                      "feupdateenv",       "fesetmode",       "llvm.x86.sse.ldmxcsr",
-                                      "llvm.set.rounding", "llvm.set.fpenv.", "llvm.set.fpmode."};
+  static const StringRef Setters[] = {
+      "fesetround",           "feenableexcept",    "fesetenv",        "feupdateenv",      "fesetmode",
+      "llvm.x86.sse.ldmxcsr", "llvm.set.rounding", "llvm.set.fpenv.", "llvm.set.fpmode.", "llvm.aarch64.set.fpcr"};
   if (auto *Code = dyn_cast<InlineAsm>(Call.getCalledOperand()))
-    return StringRef(Code->getAsmString()).contains("ldmxcsr");
+    return Regex("ldmxcsr|msr[ \t]+fpcr", Regex::IgnoreCase).match(Code->getAsmString());
   StringRef Name = Call.getCalledOperand()->getName();
   return any_of(Setters, [&](StringRef Each) { return Each.ends_with(".") ? Name.starts_with(Each) : Name == Each; });
 }

@@ -46,7 +46,7 @@ bool isUnevenlyDropped(Instruction &I) {
 }
 
 void fillIdleLanes(Function &F) {
-  if (!Target::of(F).HasModeRegister || isLoose(F)) return;
+  if (!Target::of(F).Modes || isLoose(F)) return;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Call = dyn_cast<IntrinsicInst>(&I);
     auto *T = dyn_cast<FixedVectorType>(I.getType());

@@ -1,4 +1,5 @@
 #include "Exact/Modes.h"
+#include "Compat.h"
 #include "Exact/Strangers.h"
 #include "Core/Loops.h"
 #include "Reshape/LoopCopy.h"
@@ -44,7 +45,8 @@ static bool mayChangeMode(Instruction &I) {
 }
 
 bool Mode::canRead(Function &F) {
-  return Target::of(F).HasModeRegister && !F.hasFnAttribute(Attribute::NoImplicitFloat);
+  bool IsSoft = tripleOf(*F.getParent()).isAArch64() && !hasFeature(F, "fp-armv8");
+  return Target::of(F).Modes && !IsSoft && !F.hasFnAttribute(Attribute::NoImplicitFloat);
 }
 
 bool Mode::mattersTo(const Site &S) {
@@ -74,12 +76,11 @@ static bool hasMaskBehind(BranchInst &Gate) {
   });
 }
 
-static constexpr StringRef ReadsMode = "stmxcsr $1\n\tmovl $1, $0";
-
-static Value *readMode(IRBuilder<> &B) {
+static Value *readMode(IRBuilder<> &B, StringRef Code) {
   // The code generator gives the operand a slot on the stack. An `alloca` would also get a stack protector.
-  auto *Signature = FunctionType::get(B.getInt32Ty(), {B.getInt32Ty()}, false);
-  CallInst *Read = B.CreateCall(InlineAsm::get(Signature, ReadsMode, "=r,m", false), PoisonValue::get(B.getInt32Ty()));
+  SmallVector<Value *, 1> Slot(Code.contains("$1"), PoisonValue::get(B.getInt32Ty()));
+  auto *Signature = FunctionType::get(B.getInt32Ty(), SmallVector<Type *, 1>(Slot.size(), B.getInt32Ty()), false);
+  CallInst *Read = B.CreateCall(InlineAsm::get(Signature, Code, Slot.empty() ? "=r" : "=r,m", false), Slot);
   Read->setOnlyReadsMemory();
   Read->setDoesNotThrow();
   Read->addFnAttr(Attribute::WillReturn);
@@ -88,12 +89,16 @@ static Value *readMode(IRBuilder<> &B) {
 
 static bool isRead(Value *V) {
   auto *Call = dyn_cast<CallInst>(V);
-  return Call && Call->isInlineAsm() && cast<InlineAsm>(Call->getCalledOperand())->getAsmString() == ReadsMode;
+  const ModeRegister *Register = Call && Call->isInlineAsm() ? Target::of(*Call->getFunction()).Modes : nullptr;
+  return Register && cast<InlineAsm>(Call->getCalledOperand())->getAsmString() == Register->Reads;
 }
 
-Value *Mode::isWhollyDefault(IRBuilder<> &B) {
-  return B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks | Direction), B.getInt32(Masks));
+static Value *testMode(IRBuilder<> &B, bool Wholly) {
+  auto [Code, Traps, Direction, ByDefault] = *Target::of(*B.GetInsertBlock()->getParent()).Modes;
+  return B.CreateICmpEQ(B.CreateAnd(readMode(B, Code), Wholly ? Traps | Direction : Traps), B.getInt32(ByDefault));
 }
+
+Value *Mode::isWhollyDefault(IRBuilder<> &B) { return testMode(B, true); }
 
 void Mode::takeForDefault(Function &F) {
   if (any_of(instructions(F), mayChangeMode)) return;
@@ -101,7 +106,8 @@ void Mode::takeForDefault(Function &F) {
   for (Instruction &I : instructions(F))
     if (isRead(&I)) Reads.push_back(&I);
   if (Reads.empty()) return;
-  for (Instruction *Read : Reads) replaceAndRecursivelySimplify(Read, ConstantInt::get(Read->getType(), Masks));
+  for (Instruction *Read : Reads)
+    replaceAndRecursivelySimplify(Read, ConstantInt::get(Read->getType(), Target::of(F).Modes->ByDefault));
   removeUnreachableBlocks(F);
 }
 
@@ -110,7 +116,7 @@ Value *Mode::isDefault(const Site &S, bool Wholly) {
   while (Outer->getParentLoop() && Outer->getParentLoop()->getLoopPreheader() && keeps(*Outer->getParentLoop()))
     Outer = Outer->getParentLoop();
   IRBuilder<> B(Outer->getLoopPreheader()->getTerminator());
-  return Wholly ? isWhollyDefault(B) : B.CreateICmpEQ(B.CreateAnd(readMode(B), Masks), B.getInt32(Masks));
+  return testMode(B, Wholly);
 }
 
 // Whether the traps are off if the condition has this value.

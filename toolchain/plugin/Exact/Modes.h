@@ -44,7 +44,6 @@ public:
   void release();
 
 private:
-  static constexpr unsigned Masks = 0x1F80, Direction = 0x6000; // of the traps and of rounding, in x86's MXCSR
   static constexpr StringRef Vectorised = "llvm.loop.isvectorized";
   struct Twinned {
     WeakVH Gate, Latch;

@@ -77,7 +77,7 @@ StringRef whyUncached(const Module &M) {
 void hideOurOptions(Module &M) {
   auto Mend = [&](MDNode &Holder, unsigned Place) {
     auto *Recorded = dyn_cast_or_null<MDString>(Holder.getOperand(Place));
-    StringRef Line = Recorded ? Recorded->getString() : "", Last = " -fno-crash-diagnostics";
+    StringRef Line = Recorded ? Recorded->getString() : "", Last = " -gen-reproducer=off"; // ours, as spelt
     size_t Start = Line.rfind(" -fpass-plugin="), End = Line.find(Last, Start);
     if (End == Line.npos) return;
     Holder.replaceOperandWith(

@@ -12,6 +12,7 @@ A test may use these:
 
 import os
 import shlex
+import shutil
 import subprocess
 
 import lit.formats
@@ -26,16 +27,17 @@ def given(name):
 
 
 plugin, tools = given("plugin"), given("llvm_bin")
-for path in (plugin, os.path.join(tools, "opt"), os.path.join(tools, "FileCheck")):
-    if not os.path.exists(path):
-        lit_config.fatal(f"there is no {path}")
+searched = os.pathsep.join([tools, os.path.join(tools, "..", "libexec", "llvm")])  # conda's FileCheck is there
+for name in "opt", "FileCheck":
+    if not shutil.which(name, path=searched):
+        lit_config.fatal(f"there is no {name} in {tools}")
 
 config.name = "ccwrap"
 config.suffixes = [".ll"]
 config.test_format = lit.formats.ShTest()
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = given("output")
-config.environment["PATH"] = tools + os.pathsep + config.environment["PATH"]
+config.environment["PATH"] = searched + os.pathsep + config.environment["PATH"]
 
 
 def ask(option):
