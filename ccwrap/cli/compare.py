@@ -54,6 +54,7 @@ def _print(found: Comparison) -> None:
 def run(options: argparse.Namespace) -> int:
     installation.limit_threads()
     from ccwrap.core.progress import Countdown
+    from ccwrap.driver import notice
     from ccwrap.driver.invocation import Invocation
     from ccwrap.tune import comparing, workload, workspace
 
@@ -61,6 +62,7 @@ def run(options: argparse.Namespace) -> int:
     settings = Settings()
     asked = workload.read(workload_options.given(options) | {"objective": "time"}, "time", False, "compare")
     toolchain = Invocation(options.program, []).find(settings)
+    notice.build_plugin(toolchain)  # which is no part of the build's time
     with Countdown(asked.budget) as progress, workspace.held(asked, settings) as place:
         try:
             found = comparing.compare(asked, settings, toolchain, place, Path(options.prefix, "bin"), progress)

@@ -65,6 +65,7 @@ class Compilation:
         self.notes: list[str] = []  # for the log file
         # In words, by source and function. That is * where a file is planned whole, and a link names no source.
         self.planned: dict[tuple[str, str], str] = {}
+        self.accounts: list[tuple[str, str]] = []  # each module's source and `driver.account`
         self.own_seconds = 0.0  # that clang's own work took
 
     def run(self) -> None:
@@ -120,6 +121,7 @@ class Compilation:
         self.counts[name] = self.counts.get(name, 0) + amount
 
     def _note(self, source: str, done: dict[str, str], talk: Conversation) -> None:
+        self.accounts.append((source, talk.account))
         self._count("profiled_functions", len(talk.guided))
         self._count("planned_functions", len(done))
         self._count("abstained_functions", talk.functions - len(done))
@@ -154,6 +156,8 @@ class Compilation:
         if made.cached:
             files.publish(source.output, made.cached)
             self._count("hits")
+            if made.key and (told := cache.get(files.digest("account", made.key))):
+                self.accounts.append((source.name, told.decode()))
             return run
         talk, content = made.talk, files.read(made.output)
         self.own_seconds += time.monotonic() - start - talk.seconds
@@ -177,6 +181,7 @@ class Compilation:
             self.notes.append(f"uncached {reason}")
         elif made.key:
             cache.put(made.key, final)
+            cache.store.put(files.digest("account", made.key), talk.account.encode())
         return run
 
     def _finished(self, source: Source, made: _Compile, content: bytes) -> bytes:
@@ -192,11 +197,15 @@ class Compilation:
 
         tools = Tools(self.context.toolchain, source.job, talk.timeout)
         if talk.request.for_size:
+            import json
+
             from ccwrap.driver import sizing
 
             if smallest := sizing.shrink(self.context, source.name, tools, made.front, talk.text, content):
                 recompiler, is_plain = smallest.recompiler, smallest.object is smallest.recompiler.plain
                 self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
+                talk.account = json.dumps(sizing.account(smallest))
+                self.accounts.append((source.name, talk.account))
                 if not is_plain:
                     sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
                     self.planned[source.name, "*"] = str(smallest.plan)
@@ -206,6 +215,8 @@ class Compilation:
                 talk.decide(talk.text, None, None)
         from ccwrap.driver import trials
 
-        built, done = trials.build(tools, talk.text, talk.bitcode, talk.later, content) if talk.later else (b"", {})
+        built, done = b"", dict[str, str]()
+        if talk.later:
+            built, done, talk.account = trials.build(tools, talk.text, talk.bitcode, talk.later, content, talk.account)
         self._note(source.name, done, talk)
         return built or content

@@ -25,6 +25,7 @@ class Conversation:
         self.guided: list[str] = []  # the functions whose code the profile has changed
         self.functions = 0
         self.planned: dict[str, str] = {}  # in words, by function
+        self.account = "[]"  # see `driver.account`; as JSON, which a compile has no time to read
         self.later = b""  # decisions that take trial compiles, and so wait for clang's own object
         self.text = self.bitcode = b""
         self.is_too_large = self.read_source = False
@@ -58,6 +59,8 @@ class Conversation:
             self.read_source = trees.were_read
         else:
             reply = client.ask(settings, context.installation, self.request, ir, self.timeout, ask)
+        account, _, reply = reply.partition(b"\0")
+        self.account = account.decode()
         if reply.startswith(b"{"):
             self.later = reply
         else:

@@ -1,4 +1,4 @@
-"""Tell the user when the toolchain keeps every compile from being planned."""
+"""Tell the user when the toolchain keeps every compile from being planned, or makes a subcommand wait."""
 
 from __future__ import annotations
 
@@ -26,3 +26,13 @@ def give(bypass: Bypass, command: Command, settings: Settings, toolchain: Toolch
             os.makedirs(folder := memo.folder(settings.dir), exist_ok=True)
             os.mkdir(os.path.join(folder, f"told-{files.digest(toolchain.banner, text)}"))
             os.write(2, os.fsencode(f"ccwrap: {text}\n"))
+
+
+def build_plugin(toolchain: Toolchain) -> None:
+    """For a subcommand, which can say why it pauses. A compile must print only what clang does."""
+    from ccwrap.core.plugin import Plugin
+
+    if (plugin := Plugin(toolchain)).available and not plugin.built:
+        text = f"building the pass plugin for clang {toolchain.version}; this takes a minute or two, and is done once"
+        os.write(2, f"ccwrap: {text}\n".encode())
+        plugin.path()

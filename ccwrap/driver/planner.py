@@ -11,7 +11,7 @@ from ccwrap.core import installation
 from ccwrap.core.errors import Fallback
 from ccwrap.core.plan import Plan
 from ccwrap.core.store import Store
-from ccwrap.driver import trials
+from ccwrap.driver import account, trials
 from ccwrap.driver.fixed import Fixed
 from ccwrap.hexagon.proposal import Scheduler
 from ccwrap.predict.decision import Decision
@@ -41,20 +41,23 @@ class Planner:
     def plans(
         self, request: Request, ir: bytes, ask: Callable[[bytes], bytes] | None, trees: Trees | None = None
     ) -> bytes:
-        """`ask` gives the plugin an order. The answer has each planned function and its plan in words, NUL before each.
+        """`ask` gives the plugin an order. For size, the answer is a ranking as JSON.
 
-        It is JSON instead where the compile has trials to make first: a ranking for size, or decisions.
+        Any other starts with the account and a NUL. Then come each planned function and its plan in words, NUL before
+        each, or else the decisions as JSON where the compile has trials to make first.
         """
         module = Module(decode(ir))
         if request.measured is not None:
             return json.dumps(self.for_size(request, module)).encode()
         fixed = Fixed(request, module)
         if not ask or module.target.is_scheduled or any(pipelining.is_asked(d.plan) for d in fixed.decisions.values()):
-            return trials.encode(self._decide(request, module, fixed, None, trees))
+            decisions = self._decide(request, module, fixed, None, trees)
+            return encode(f"{json.dumps(account.rows(module, decisions, Plan(), {}))}\0") + trials.encode(decisions)
         decisions = self._decide(request, module, fixed, workshop := Live(module, ask), trees)
         plan = Plan({name: each.plan for name, each in decisions.items() if each.plan})
-        done = workshop.apply(plan).plan if plan else plan
-        return encode("".join(f"\0{name}\0{each}" for name, each in done.functions.items()))
+        done, declined, _ = workshop.apply(plan) if plan else (plan, {}, [])
+        words = "".join(f"\0{name}\0{each}" for name, each in done.functions.items())
+        return encode(f"{json.dumps(account.rows(module, decisions, done, declined))}\0{words}")
 
     def for_size(self, request: Request, module: Module) -> dict[str, Any]:
         return proposal.answer(request, module, lambda: self.models.sequences)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from ccwrap.driver import client
 from ccwrap.driver.context import Context
@@ -22,3 +23,17 @@ def shrink(context: Context, source: str, tools: Tools, front: bytes, inlined: b
     request.level, request.measured = recompiler.level, recompiler.measured
     answer = json.loads(client.ask(context.settings, context.installation, request, inlined, tools.timeout))
     return None if answer["origin"] == "functions" else by_answer(recompiler, answer, context.settings.candidates)
+
+
+def account(smallest: Smallest) -> list[dict[str, Any]]:
+    """As `driver.account` gives it for speed."""
+    recompiler, pins, rows = smallest.recompiler, smallest.recompiler.pins, []
+    for name in recompiler.units:
+        own = smallest.plan.functions.get(name)
+        kept = name in pins.pinned and f"only its code generation is steered: {pins.pinned[name]}"
+        rows.append(
+            {"name": name, "plan": {"steps": list(own)} if own else {}, "origin": smallest.origin}
+            | {"predicted_speedup": None, "reasons": list(filter(None, [pins.frozen.get(name) or kept]))}
+            | {"bytes": [recompiler.plain.functions[name], smallest.object.functions.get(name, 0)]}
+        )
+    return rows

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 
 from ccwrap.core.plan import FunctionPlan, Plan
+from ccwrap.driver import account
 from ccwrap.hexagon import checking
 from ccwrap.hexagon.proposal import OnTrial
 from ccwrap.hexagon.scheduling import Forecast
@@ -40,11 +41,14 @@ def encode(decisions: Mapping[str, Decision]) -> bytes:
     return json.dumps(waiting).encode() if waiting else b""
 
 
-def build(tools: Tools, text: bytes, bitcode: bytes, decisions: bytes, plain: bytes) -> tuple[bytes, dict[str, str]]:
-    """The object, and in words the plan that each function really got."""
+def build(
+    tools: Tools, text: bytes, bitcode: bytes, decisions: bytes, plain: bytes, told: str
+) -> tuple[bytes, dict[str, str], str]:
+    """The object, in words the plan that each function really got, and the account `told` as it now stands."""
     hoped: dict[str, Decision] = {}
     for name, (data, forecasts) in json.loads(decisions).items():
         plan, own = FunctionPlan.from_data(data), [Forecast(tuple(group), *rest) for group, *rest in forecasts or ()]
         hoped[name] = Decision(plan) if forecasts is None else OnTrial(plan, forecasts=own)
-    _, applied = carry_out(tools, Module(decode(text), bitcode), hoped, plain)
-    return applied.object, {name: str(done) for name, done in applied.plan.functions.items()}
+    settled, applied = carry_out(tools, module := Module(decode(text), bitcode), hoped, plain)
+    told = account.after_trials(told, account.rows(module, settled, applied.plan, applied.declined))
+    return applied.object, {name: str(done) for name, done in applied.plan.functions.items()}, told

@@ -35,12 +35,22 @@ def _append(path: str, text: str) -> None:
         pass
 
 
-def _journal(toolchain: Toolchain, command: Command, counts: dict[str, int], **facts: object) -> None:
-    """The fields are those of `report.journal.Entry`."""
-    if path := os.environ.get(JOURNAL_VARIABLE):
+def _journal(
+    toolchain: Toolchain, command: Command, counts: dict[str, int], kept: Settings | None = None, **facts: object
+) -> None:
+    """The fields are those of `report.journal.Entry`. With `kept`, the line is also a record in that cache."""
+    if not (kept or JOURNAL_VARIABLE in os.environ):
+        return
+    try:
         facts |= {"folder": os.getcwd(), "compiler": toolchain.clang, "arguments": command.arguments}
-        facts |= {"sources": list(command.sources), "counts": counts, "seconds": time.monotonic() - _START}
-        _append(path, f"{facts!a}\n")
+    except OSError:  # the folder has been removed
+        return
+    facts |= {"sources": list(command.sources), "counts": counts, "seconds": time.monotonic() - _START}
+    _append(os.environ.get(JOURNAL_VARIABLE, ""), f"{facts!a}\n")
+    if kept:
+        from ccwrap.driver import records
+
+        records.keep(kept, command, ascii(facts), ascii(facts.get("accounts")), "misses" not in counts)
 
 
 def _record(settings: Settings, command: Command, counts: dict[str, int], notes: list[str]) -> None:
@@ -157,7 +167,8 @@ def _attempt(settings: Settings, toolchain: Toolchain, command: Command, observe
             compilation = Compilation(context, command, scratch, observed)
             compilation.run()
         _record(settings, command, compilation.counts, compilation.notes)
-        _journal(toolchain, command, compilation.counts, planned=[*compilation.planned], own=compilation.own_seconds)
+        facts = {"planned": [*compilation.planned], "own": compilation.own_seconds, "accounts": compilation.accounts}
+        _journal(toolchain, command, compilation.counts, settings if compilation.accounts else None, **facts)
         if observed and compilation.result and not compilation.result.status:
             from ccwrap.driver import recording
 
@@ -169,7 +180,7 @@ def _attempt(settings: Settings, toolchain: Toolchain, command: Command, observe
         reason = "io" if isinstance(error, OSError) else "internal"
         fallback = error if isinstance(error, Fallback) else Fallback(reason, repr(error))
         _record(settings, command, {"misses": 1, f"fallbacks.{fallback.reason}": 1}, [f"fallback {fallback}"])
-        _journal(toolchain, command, {f"fallbacks.{fallback.reason}": 1}, detail=fallback.detail)
+        _journal(toolchain, command, {"misses": 1, f"fallbacks.{fallback.reason}": 1}, settings, detail=fallback.detail)
         if settings.strict:
             stop = UserError(f"{command.source}: fallback while strict is set: {fallback}")
     if stop:

@@ -30,7 +30,7 @@ _ADVICE = (
     ),
     _Advice("errno", "if you never read errno after a maths function, compile with -fno-math-errno"),
     _Advice(
-        "calls a function|call instruction",
+        "jammed: it calls |call instruction",
         "if the function that it calls is yours, define that in this file or a header, so that it can be inlined",
     ),
     _Advice(_EARLY, "move the break, return, throw or assert out of the loop"),
@@ -40,7 +40,7 @@ _ADVICE = (
         needs="  store ",  # or LLVM would have done so
         unless=_EARLY,
     ),
-    _Advice("volatile or atomic", "compute in plain variables, and access the volatile or atomic one outside the loop"),
+    _Advice("(volatile|atomic) access", "compute in plain variables, and move that access out of the loop"),
     _Advice("floating point is strict", "compile it without -frounding-math, -ftrapping-math and FENV_ACCESS"),
     _Advice("predicts no safe gain", "`ccwrap tune` measures plans that the model will not risk"),
 )

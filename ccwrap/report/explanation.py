@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ccwrap.core import exclusion
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
-from ccwrap.core.plan import FunctionPlan
 from ccwrap.core.spelling import unknown
-from ccwrap.driver import sizing
+from ccwrap.driver import account, notice, sizing
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
@@ -18,39 +18,32 @@ from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.planner import Planner
 from ccwrap.driver.trials import carry_out
 from ccwrap.driver.unit import Unit
-from ccwrap.hexagon.proposal import OnTrial
 from ccwrap.program import graph, reader, syntax, views
 from ccwrap.program.module import Function, encode
 from ccwrap.program.trees import Trees
 from ccwrap.report import dot
+from ccwrap.report.causes import short_name
 from ccwrap.report.loops import Fates, Places, Row
 from ccwrap.report.transcript import Transcript
 from ccwrap.size import shrinking
 from ccwrap.speed.resumed import Resumed
 
 
-def _row(source: str, function: Function, places: Places, **rest: object) -> Row:
+def completed(row: Row, source: str, function: Function, places: Places) -> Row:
+    """A row of a compile's account, with the function's place and loops, and the very causes of its reasons."""
+    causes = places.causes(function)
+    reasons = [causes.narrowed(each) for each in row["reasons"]]
     names = {"file": source, "name": function.name, "source_name": exclusion.demangled(function.name)}
-    return {**names, "hash": function.hash, **places.row(function), **rest}
+    own = {"hash": function.hash, **places.row(function), "reasons": reasons, "cause": causes.chief(reasons)}
+    return names | {"share": None} | {key: value for key, value in row.items() if key != "has_loop"} | own
 
 
-def _sized(source: str, places: Places, smallest: shrinking.Smallest) -> tuple[list[Row], list[Row]]:
-    recompiler, plan = smallest.recompiler, smallest.plan
-    pins, rows = recompiler.pins, []
-    for name in recompiler.units:
-        own = plan.functions.get(name)
-        kept = name in pins.pinned and f"only its code generation is steered: {pins.pinned[name]}"
-        rows.append(
-            _row(
-                source,
-                recompiler.inlined.functions[name],
-                places,
-                plan={"steps": list(own)} if own else {},
-                origin=smallest.origin,
-            )
-            | {"predicted_speedup": None, "reasons": list(filter(None, [pins.frozen.get(name) or kept]))}
-            | {"bytes": [recompiler.plain.functions[name], smallest.object.functions.get(name, 0)]}
-        )
+def with_fates(row: Row, function: Function, fates: Fates) -> Row:
+    return row | {"loops": [own | fate for own, fate in zip(row["loops"], fates.of(function), strict=True)]}
+
+
+def _whole(source: str, smallest: shrinking.Smallest) -> Row:
+    recompiler, plan, pins = smallest.recompiler, smallest.plan, smallest.recompiler.pins
     reasons = [
         *smallest.notes,
         not recompiler.family and f"there are no plans for size on {recompiler.front.architecture}",
@@ -59,13 +52,27 @@ def _sized(source: str, places: Places, smallest: shrinking.Smallest) -> tuple[l
     ]
     whole: Row = {"file": source, "hash": recompiler.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
     whole |= {"bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
-    return rows, [whole | {"reasons": list(filter(None, reasons))}]
+    return whole | {"reasons": list(filter(None, reasons))}
+
+
+def no_function(pattern: str, names: Collection[str]) -> UserError:
+    known = {short_name(name) for name in names}
+    told = unknown("function", pattern, known) if known else f"unknown function {pattern!r}; no function is defined"
+    listed = told if len(told) < 300 else f"unknown function {pattern!r}; explain lists them without --function"
+    return UserError(f"{listed} (an inlined one is a part of its callers)")
 
 
 class Explanation:
-    """`keep` is a folder for the input of each of `commands`."""
+    """`keep` is a folder for the input of each of `commands`, and `patterns` pick the functions to show.
 
-    def __init__(self, program: str, arguments: list[str], keep: Path | None = None) -> None:
+    Without `in_depth`, LLVM is not asked what became of each loop, which saves two runs of its passes.
+    """
+
+    def __init__(
+        self, program: str, arguments: list[str], keep: Path | None, patterns: Sequence[str], in_depth: bool
+    ) -> None:
+        self._patterns, self._in_depth = patterns, in_depth
+        self.names: list[str] = []  # of all its functions, once `data` has run
         invocation = Invocation(program, arguments)
         self._command = command = Command(invocation.arguments)
         settings = Settings(command.source)
@@ -78,6 +85,11 @@ class Explanation:
         self._context, self._keep = Context(settings, toolchain, command.for_size, command.flags), keep
         self.bypass = bypass_for(command, settings, toolchain)
         self.commands = [shlex.join([toolchain.clang, *command.arguments])]
+        if not self.bypass:
+            notice.build_plugin(toolchain)
+
+    def _shows(self, name: str) -> bool:
+        return not self._patterns or exclusion.excludes(self._patterns, name)
 
     def _profile(self, source: str) -> bytes:
         return self._context.profile(self._context.request(source), source)
@@ -107,33 +119,37 @@ class Explanation:
         planner = Planner(settings.dir, settings.models)
         hoped = planner.decide(request, Resumed(tools, unit.module), trees)
         decisions, applied = carry_out(tools, unit.module, hoped, unit.plain)
-        fates, rows = Fates(unit.tools, unit.module, places, decisions, applied.plan), []
-        for name, decision in decisions.items():
-            row = _row(
-                source or self._command.output,
-                function := unit.module.functions[name],
-                places,
-                plan=applied.plan.functions.get(name, FunctionPlan()).to_data(),
-                origin=decision.origin,
-                predicted_speedup=None if applied.declined.get(name) else decision.gain,
-                reasons=[*filter(None, [decision.reason]), *applied.declined.get(name, [])],
-                estimated=isinstance(decision, OnTrial),
-                intervals=sorted(each.ii for each in applied.schedules.get(name, []) if each.overlaps),
-            )
-            row["loops"] = [own | fate for own, fate in zip(row["loops"], fates.of(function), strict=True)]
-            is_whole = not applied.declined.get(name) and all(loop["carried_out"] is not False for loop in row["loops"])
-            rows.append(row | {"carried_out": is_whole if decision.plan else None})
+        shown = {name: each for name, each in decisions.items() if self._shows(name)}
+        fates, rows = Fates(unit.tools, unit.module, places, shown, applied.plan) if self._in_depth else None, []
+        if fates:
+            fates.survey(unit.tools, unit.module)
+        for told in account.rows(unit.module, shown, applied.plan, applied.declined):
+            function = unit.module.functions[name := told["name"]]
+            row = completed(told, source or self._command.output, function, places)
+            row["intervals"] = sorted(each.ii for each in applied.schedules.get(name, []) if each.overlaps)
+            if fates:
+                row = with_fates(row, function, fates)
+                is_whole = all(loop["carried_out"] is not False for loop in row["loops"])
+                row["carried_out"] = is_whole and not applied.declined.get(name) if shown[name].plan else None
+            rows.append(row)
         return rows
 
     def _of(self, source: str, unit: Unit) -> tuple[list[Row], list[Row]]:
         """Its functions, and under the size objective the file as a whole."""
+        self.names += unit.module.functions
+        if self._patterns and not any(map(self._shows, unit.module.functions)):
+            return [], []
         tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
         places = Places(None if self._command.lto else unit.tools, unit.profile)
         is_sized = self._context.for_size and not self._command.lto
         smallest = is_sized and sizing.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
-        found = _sized(source, places, smallest) if smallest else (self._planned(source, unit, tools, places), [])
+        if smallest:
+            told = (row for row in sizing.account(smallest) if self._shows(row["name"]))
+            rows = [completed(row, source, unit.module.functions[row["name"]], places) for row in told]
+        else:
+            rows = self._planned(source, unit, tools, places)
         self.commands += tools.commands
-        return found
+        return rows, [_whole(source, smallest)] if smallest else []
 
     def data(self) -> Row:
         explained = [] if self.bypass else [self._of(*each) for each in self._units()]
@@ -147,7 +163,7 @@ class Explanation:
         units = [unit for _, unit in self._units()]
         known = {own: unit for unit in units for own in unit.module.functions}
         if not (fitting := [name] if name in known else [n for n in known if exclusion.excludes([name], n)]):
-            raise UserError(f"{unknown('function', name, known)}; an inlined one is a part of its callers")
+            raise no_function(name, known)
         found, *others = fitting
         if others:
             listed = "".join(f"\n    {each}, which is {exclusion.demangled(each)}" for each in fitting)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import threading
@@ -11,12 +10,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccwrap.core import files
 from ccwrap.core.errors import UserError
 from ccwrap.core.progress import Meter
 from ccwrap.driver import builds
-from ccwrap.driver.command import Command
-from ccwrap.driver.invocation import names_compiler
 from ccwrap.driver.wrapper import JOURNAL_VARIABLE
 from ccwrap.measure.execution import execute
 
@@ -32,6 +28,7 @@ class Entry:
     own: float = 0  # of those, the seconds of clang's own compiles
     planned: Sequence[tuple[str, str]] = ()
     detail: str = ""
+    accounts: Sequence[tuple[str, str]] = ()  # each module's source, and its `driver.account` as JSON
 
     @property
     def detour(self) -> tuple[str, str] | None:
@@ -44,12 +41,12 @@ class Entry:
 
 
 class Journal:
-    """Its builds share a cache in `scratch`, which starts empty, so that the first one compiles every file."""
+    """Without `cache`, its builds share one in `scratch` that starts empty, so that the first compiles every file."""
 
-    def __init__(self, scripts: Path, scratch: Path) -> None:
+    def __init__(self, scripts: Path, scratch: Path, cache: str = "") -> None:
         self._path = scratch / "journal"
         own = {"CCWRAP_SERVER_IDLE": "15", JOURNAL_VARIABLE: str(self._path)}
-        self.environment = os.environ | builds.variables(scripts, str(scratch / "cache")) | own
+        self.environment = os.environ | builds.variables(scripts, cache or str(scratch / "cache")) | own
 
     def build(self, command: str, folder: Path, **added: str) -> list[Entry]:
         """Raises UserError if it fails."""
@@ -75,44 +72,7 @@ class Journal:
             ended.set()
             watcher.join()
 
-    def compile(self, folder: Path, words: Sequence[str]) -> list[Entry]:
-        """With ccwrap in place of its compiler, and with no output where the build keeps its own."""
-        arguments = next((words[n:] for n in range(1, len(words)) if not names_compiler(words[n])), [])
-        is_cxx = any("++" in os.path.basename(word) for word in words[: len(words) - len(arguments)])
-        here = os.getcwd()
-        try:
-            os.chdir(folder)
-            command = Command(list(arguments))
-        except OSError as error:
-            raise UserError(f"{folder}: {error.strerror}") from None
-        finally:
-            os.chdir(here)
-        if command.bypass and command.bypass.reason not in ("size-objective", "stream"):
-            counts = {f"bypassed.{command.bypass.reason}": 1}
-            return [
-                Entry(str(folder), "", list(arguments), list(command.sources), counts, 0, detail=command.bypass.detail)
-            ]
-        start, output = [self.environment["CXX" if is_cxx else "CC"], *command.flags], str(self._path.with_name("o.o"))
-        commands = (
-            [*start, "-x", language, source, "-c", "-o", output] for source, language in command.sources.items()
-        )
-        return [entry for each in commands for entry in self.build(shlex.join(each), folder)]
-
-
-def _command(entry: object) -> tuple[str, list[str]]:
-    match entry:
-        case {"directory": str(folder), "arguments": [_, *_] as words} if all(isinstance(w, str) for w in words):
-            return folder, list(map(str, words))
-        case {"directory": str(folder), "command": str(command)}:
-            return folder, shlex.split(command)
-    raise ValueError(f"{json.dumps(entry)[:120]} needs `directory`, and `command` as text or `arguments` as a list")
-
-
-def database(path: Path) -> list[tuple[Path, list[str]]]:
-    """The folder and words of each command of a compile_commands.json."""
-    try:
-        if not (isinstance(entries := json.loads(files.user_text(path.read_bytes())), list) and entries):
-            raise ValueError("it is empty, or does not start with [")
-        return [(path.resolve().parent / folder, words) for folder, words in map(_command, entries)]
-    except ValueError as error:
-        raise UserError(f"{path} is no list of commands: {error}") from None
+    def compile(self, folder: Path, program: str, arguments: Sequence[str]) -> list[Entry]:
+        """`program` is ccwrap or ccwrap++. The object goes to the scratch folder."""
+        compiler = self.environment["CXX" if "++" in program else "CC"]
+        return self.build(shlex.join([compiler, *arguments, "-o", str(self._path.with_name("o.o"))]), folder)

@@ -17,6 +17,7 @@ from ccwrap.program.syntax import located, sites
 from ccwrap.program.syntax.sites import Site
 from ccwrap.program.tools import Tools
 from ccwrap.report import advice, remarks
+from ccwrap.report.causes import IRREGULAR, Causes, chief
 from ccwrap.speed import legality, screen
 from ccwrap.speed.orders import Survey
 from ccwrap.speed.resumed import Resumed
@@ -24,7 +25,6 @@ from ccwrap.speed.resumed import Resumed
 Row = dict[str, Any]
 _ACCESS = re.compile(r"^  (?:%\S+ = load|store) (?:volatile |atomic )*(?:<(\d+) x )?(i\d+|float|double|ptr)", re.M)
 _ARITHMETIC = re.compile(r"= f(?:add|sub|mul|div) |@llvm\.(fmuladd|fma)\.")
-_IRREGULAR = "it makes calls, leaves early or branches heavily, so the model is not asked"
 _BYTES = {"float": 4, "double": 8, "ptr": 8}
 
 
@@ -49,7 +49,7 @@ class Places:
     """Empty where the source cannot be compiled with line tables, or they change a function's code."""
 
     def __init__(self, tools: Tools | None, profile: bytes = b"") -> None:
-        self.module = Module("")
+        self.module, self._options = Module(""), tools.job.options if tools else []
         with contextlib.suppress(Fallback):
             self.module = located(tools.toolchain, tools.job, tools.timeout, profile=profile) if tools else self.module
 
@@ -60,6 +60,10 @@ class Places:
         return (
             sites.loop_sites(self.module, function.name) if self.knows(function) else [None] * len(function.flow.loops)
         )
+
+    def causes(self, function: Function) -> Causes:
+        is_known = self.knows(function)
+        return Causes(self.module.functions[function.name] if is_known else function, is_known, self._options)
 
     def row(self, function: Function) -> Row:
         site = sites.function_site(self.module, function.name)
@@ -72,19 +76,23 @@ class Places:
 
 
 class Fates:
-    """`decisions` are as they were settled, and `done` is what was carried out of them."""
+    """`decisions` are as they were settled, for the functions to be shown. `done` is what was carried out."""
 
     def __init__(
         self, tools: Tools, module: Module, places: Places, decisions: Mapping[str, Decision], done: Plan
     ) -> None:
         self._places, self._decisions, self._done = places, decisions, done
-        looped = [each for each in module.functions.values() if each.flow.loops]
+        looped = [module.functions[name] for name in decisions if module.functions[name].flow.loops]
         self._remarks: list[remarks.Remark] | None = None
         self._surveys: dict[str, Survey] = {}
-        known = Plan({name: plan for name, plan in done.functions.items() if places.knows(module.functions[name])})
+        shown = {name: plan for name, plan in done.functions.items() if name in decisions or plan.pad}
+        known = Plan({name: plan for name, plan in shown.items() if places.knows(module.functions[name])})
         with contextlib.suppress(Fallback):
             self._remarks = remarks.of(tools, places.module, known) if looped and places.module.functions else None
-        open_ones = (each for each in looped if not legality.function_refusal(each))
+
+    def survey(self, tools: Tools, module: Module) -> None:
+        """Ask the plugin what keeps each loop from being jammed, which takes another run of clang's passes."""
+        open_ones = (each for name in self._decisions if not legality.function_refusal(each := module.functions[name]))
         asked = {each.name: [(loop.number, not loop.children) for loop in each.flow.loops] for each in open_ones}
         with contextlib.suppress(Fallback):
             self._surveys = Resumed(tools, module).survey(asked)
@@ -104,17 +112,17 @@ class Fates:
         found = [f"it cannot be jammed: {refusal.partition('; ')[0]}"] if refusal else []
         if any("vectorized loop" in each.text for each in said):
             return []
-        found += [f"LLVM: {each.text}" for each in said if not each.is_done and "not vectorized" in each.text]
+        found += [f"LLVM: {each.text}" for each in said if not each.is_done and "not vectorized: " in each.text]
         decision = self._decisions[function.name]
         if found or decision.origin == "lock":
             return list(dict.fromkeys(found)) or ["the lock file's entry gives it no plan"]
         if not screen.is_computation(function, loop):
-            return [_IRREGULAR]
-        return [NO_GAIN if decision.plan else decision.reason or NO_GAIN]
+            return [IRREGULAR]
+        return [NO_GAIN if decision.plan else chief([decision.reason]) or NO_GAIN]
 
     def of(self, function: Function) -> list[Row]:
         asked, done = self._decisions[function.name].plan, self._done.functions.get(function.name, FunctionPlan())
-        rows = []
+        rows, causes = [], self._places.causes(function)
         for loop, site in zip(function.flow.loops, self._places.loops(function), strict=True):
             said, own, kept = (
                 self._said(function, loop, site),
@@ -128,7 +136,7 @@ class Fates:
             reasons = [f"LLVM did not follow {' and '.join(unmet)}"] * bool(unmet)
             holds_plan = any(loop in inner.nest and _part(function, done, inner) for inner in function.flow.loops)
             if unmet or not (holds_plan or around is not None):
-                reasons += self._obstacles(function, loop, said)
+                reasons += [causes.narrowed(each, loop.number) for each in self._obstacles(function, loop, said)]
             row: Row = {"plan": "; ".join(own), "planned_with": around}
             row["carried_out"] = None if not own or is_unknown else own == kept and not unmet
             row["llvm"] = list(dict.fromkeys(each.text for each in said if each.is_done))

@@ -2,63 +2,43 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from ccwrap.core import files
-from ccwrap.core.errors import BYPASS_REASONS
-from ccwrap.core.plan import FunctionPlan
+from ccwrap.core.errors import BYPASS_REASONS, UserError
+from ccwrap.measure import peaks
 from ccwrap.measure.roofline import Profile
-from ccwrap.report import plots
+from ccwrap.report import plots, ranking, text
 from ccwrap.report.journal import Entry
+from ccwrap.report.loops import Row
+from ccwrap.report.timings import Timings
 
-Row = dict[str, Any]
 _CONTEXT, _LONGEST = 6, 400  # lines shown after the last loop's start, and at most for a function
 _ON_THE_ROOFLINE = 12
 
 
-@dataclass
+@dataclass(frozen=True)
 class Facts:
     title: str
     entries: Sequence[Entry]
-    functions: list[Row] = field(default_factory=list)  # as explain gives them, with absolute paths
-    failures: list[str] = field(default_factory=list)
-    profile: Profile | None = None
-    trials: Sequence[float] = ()  # the gain in each of the last tuning's
-    shrinking: Sequence[float] = ()  # after each round of tuning for size, the first's bytes over its own
-    heat: Mapping[tuple[str, str, int], float] = field(default_factory=dict)  # from tuning, by name, hash and loop
+    functions: Sequence[Row]  # as `ranking` gives them, some with their `details`
+    timings: Timings
+    failures: Sequence[str]
 
 
 def _near(path: str) -> str:
-    return path if (near := os.path.relpath(path)).startswith("../../") else near
-
-
-def _plan(function: Row) -> str:
-    if "bytes" in function:
-        return " ".join(function["plan"].get("steps", [])) or "no steps"
-    return str(FunctionPlan.from_data(function["plan"]))
-
-
-def _gain(function: Row) -> tuple[float, str]:
-    """To sort by, and in words."""
-    if "bytes" in function:
-        before, after = function["bytes"]
-        return (1 + (before - after) / 1e9, f"{before - after} bytes") if before != after else (0, "")
-    if gain := function["predicted_speedup"]:
-        return gain, f"{gain:.2f}\N{MULTIPLICATION SIGN} {'estimated' if function['estimated'] else 'predicted'}"
-    return (1, f"from the {function['origin']}") if function["plan"] else (0, "")
+    return path and text.near(path, Path.cwd())
 
 
 def _excerpts(function: Row) -> list[Row]:
     """For each file that holds its loops: the lines around them, each with the loops that start there."""
     by_file: dict[str, dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    for loop in (loop for loop in function["loops"] if loop["line"] and "plan" in loop):
+    for loop in text.merged([loop for loop in function["loops"] if loop["line"] and "plan" in loop]):
         by_file[loop["file"]][loop["line"]].append(loop)
     found = []
     for path, loops in by_file.items():
@@ -73,9 +53,9 @@ def _excerpts(function: Row) -> list[Row]:
 
 
 def _hot_loops(facts: Facts, functions: Sequence[Row]) -> list[Row]:
-    """By tuning's profile, or else by their functions' gains."""
+    """By tuning's profile, or else in their functions' order."""
     found = [
-        loop | {"function": each, "share": facts.heat.get((each["name"], each["hash"], loop["loop"]), 0)}
+        loop | {"function": each, "share": facts.timings.heat.get((each["name"], each["hash"], loop["loop"]), 0)}
         for each in functions
         for loop in each["loops"]
         if loop["flops"] and loop["traffic"] and all(inner["inside"] != loop["loop"] for inner in each["loops"])
@@ -88,32 +68,38 @@ def _hot_loops(facts: Facts, functions: Sequence[Row]) -> list[Row]:
     return sorted(distinct.values(), key=lambda loop: -loop["share"])[:_ON_THE_ROOFLINE]
 
 
+def _machine() -> Profile | None:
+    try:
+        return peaks.this_machine()
+    except UserError:
+        return None
+
+
 def render(facts: Facts) -> bytes:
-    distinct = {(each["defined_in"] or each["file"], each["name"], each["hash"]): each for each in facts.functions}
-    shown = (each for each in distinct.values() if each["loops"] or each["plan"])
     functions: list[Row] = [
-        each | {"gain": _gain(each), "told": _plan(each), "excerpts": _excerpts(each)} for each in shown
+        each | {"gain": ranking.gain_of(each)[1], "excerpts": _excerpts(each)} for each in facts.functions
     ]
-    functions.sort(key=lambda each: (-each["gain"][0], each["file"], each["line"] or 0))
-    detours, hot = defaultdict(list), _hot_loops(facts, functions)
+    detours, hot, timings = defaultdict(list), _hot_loops(facts, functions), facts.timings
     for entry in facts.entries:
         if entry.detour:
             detours[entry.detour].append(entry)
     compiles = sorted((entry for entry in facts.entries if entry.own), key=lambda entry: entry.own - entry.seconds)
+    machine = _machine() if hot else None
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters["near"] = _near
-    text = environment.from_string(Path(__file__).with_name("page.html").read_text()).render(
+    environment.filters |= {"near": _near, "plan": text.plan_of, "fate": text.fate_of}
+    page = environment.from_string(Path(__file__).with_name("page.html").read_text()).render(
         facts=facts,
+        timings=timings,
         functions=functions,
-        total=len(distinct),
+        has_counts=not timings.tool and any(each["share"] for each in functions),
         detours=detours,
         meanings=BYPASS_REASONS,
         compiles=compiles,
+        hits=sum(bool(entry.counts.get("hits")) for entry in facts.entries),
         hot=hot,
-        roofline=facts.profile
-        and hot
-        and plots.loops(facts.profile, [each["flops"] / each["traffic"] for each in hot]),
-        convergence=facts.trials and plots.convergence(facts.trials, "Speed-up over its baseline", "Trial"),
-        shrinking=facts.shrinking and plots.convergence(facts.shrinking, "Bytes at first over bytes now", "Round"),
+        machine=machine,
+        roofline=machine and plots.loops(machine, [each["flops"] / each["traffic"] for each in hot]),
+        convergence=timings.trials and plots.convergence(timings.trials, "Speed-up over its baseline", "Trial"),
+        shrinking=timings.shrinking and plots.convergence(timings.shrinking, "Bytes at first over bytes now", "Round"),
     )
-    return text.encode(errors="replace")
+    return page.encode(errors="replace")

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copy
+import json
 import math
 import os
 import shutil
 import sys
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ccwrap.core import memo
+from ccwrap.core import files, memo
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.progress import Countdown
@@ -28,6 +29,7 @@ from ccwrap.tune.runs import Runner
 from ccwrap.tune.workload import Workload
 from ccwrap.tune.workspace import Place
 
+KEPT_NAME = "comparison-1.json"  # beside the tuning histories, for `report`
 _LEAST_SHARE, _MOST_LISTED, _FEWEST_SAMPLES = 0.01, 12, 10
 
 
@@ -106,6 +108,16 @@ def _hot(plain: _Side, ours: _Side, speed: Estimate) -> list[Hot]:
     return sorted(found[:_MOST_LISTED], key=lambda each: -each.share)
 
 
+def kept(path: Path) -> tuple[Estimate, list[Hot]]:
+    """The speed and the hot functions of the last comparison. Raises ValueError."""
+    try:
+        found = json.loads(path.read_bytes())
+        hot = [Hot(**each | {"gain": each["gain"] and Estimate(**each["gain"])}) for each in found["functions"]]
+        return Estimate(**found["estimates"]["speed"]), hot
+    except (KeyError, TypeError) as error:
+        raise ValueError(error) from None
+
+
 def compare(
     workload: Workload, settings: Settings, toolchain: Toolchain, place: Place, scripts: Path, progress: Countdown
 ) -> Comparison:
@@ -145,6 +157,7 @@ def compare(
         found.estimates["speed"] = speed = duel.gain(runner, sides[0], sides[1], workload.budget / 2)
         found.estimates["control"] = duel.gain(runner, sides[1], sides[1])
         found.functions = _hot(plain, ours, speed)
+        files.publish(str(place.state / KEPT_NAME), json.dumps(asdict(found)).encode())
     except Faulty as error:
         found.difference = f"in one of many runs: {error}"
     return found

@@ -43,7 +43,11 @@ def _site(nodes: dict[str, str], flow: ControlFlow, loop: Loop) -> Site | None:
     latches = sorted(loop.latches, key=lambda latch: flow.loop_of[latch] is not loop)
     marks = (mark for latch in latches for mark in _LOOP.findall(flow.blocks[latch]))
     operands = (nodes.get(operand, "") for mark in marks for operand in nodes[mark][2:-1].split(", "))
-    location = _fields(next((operand for operand in operands if operand.startswith("!DILocation(")), ""))
+    return _located(nodes, next((operand for operand in operands if operand.startswith("!DILocation(")), ""))
+
+
+def _located(nodes: dict[str, str], node: str) -> Site | None:
+    location = _fields(node)
     if not int(location.get("line", 0)):
         return None
     scope = nodes[location["scope"]]
@@ -69,6 +73,11 @@ def function_site(located: Module, name: str) -> Site | None:
         return None
     file = _fields(_nodes(located)[own["file"]])
     return Site(os.path.join(file["directory"], file["filename"]), int(own["line"]), 0, own.get("name", name), "")
+
+
+def instruction_site(located: Module, instruction: str) -> Site | None:
+    mark = re.search(r"!dbg (!\d+)", instruction)
+    return _located(_nodes(located), _nodes(located).get(mark[1], "")) if mark else None
 
 
 def places_of(located: Module, text: str) -> set[tuple[int, int]]:
