@@ -17,16 +17,16 @@ def rows(
     module: Module, decisions: Mapping[str, Decision], done: Plan, declined: Mapping[str, Sequence[str]]
 ) -> list[dict[str, Any]]:
     """`done` is what was carried out. Only a planned function is hashed, since to hash all would slow a compile."""
-    found = []
+    shares = {name: own.share for name, each in module.functions.items() if (own := counts.of(each))}
+    whole, found = max(sum(shares.values()), 1), []  # they are rough, and can add up to more than the run
     for name, decision in decisions.items():
         function, plan = module.functions[name], done.functions.get(name, FunctionPlan())
-        counted = counts.of(function)
         found.append(
             {
                 "name": name,
                 "hash": function.hash if plan else "",
                 "has_loop": function.has_counting_loop,
-                "share": counted and min(counted.share, 1),
+                "share": shares[name] / whole if name in shares else None,
                 "plan": plan.to_data(),
                 "origin": decision.origin,
                 "predicted_speedup": None if declined.get(name) else decision.gain,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from ccwrap.core.exclusion import demangled
 from ccwrap.predict.decision import NO_GAIN
@@ -18,6 +19,8 @@ IRREGULAR = "its loops make calls, leave early or branch heavily"
 _SLIGHT = "its regular loops are single ones, and a small part of it"
 _CALL = re.compile(rf"^  (?:%\S+ = )?(?:\w+ )?(?:call|invoke) (?P<type>[^@\n]*?)(?:@(?P<name>{NAME})|%[-\w.]+|\")\(")
 _PARTS = re.compile(r"; (?=clone: |loop \d+: |the lock file's entry)")
+_REFUSED = re.compile(r"(?:jam|tile|unroll|interleave|width|ii|separate)\b[^:]*: ")
+_GIVEN_UP = re.compile(r"(?:loop \d+|tile[^:]*|\w+): |the lock file's entry")
 _OF_LOOP = re.compile(r"loop (\d+): ")
 
 
@@ -165,7 +168,8 @@ class Causes:
         """The first of its narrowed reasons, with the line of the loop that it is about."""
         reason, loops = chief(reasons), self._flow.loops
         if (named := _OF_LOOP.match(reason)) and int(named[1]) < len(loops):
-            return f"{self._loop(loops[int(named[1])])}: {reason[named.end() :]}"
+            rest = reason[named.end() :]
+            return f"{self._loop(loops[int(named[1])])}{' cannot get' if _REFUSED.match(rest) else ':'} {rest}"
         if reason == NO_GAIN and (regular := [each for each in loops if screen.is_computation(self._function, each)]):
             others = len({self._loop(each) for each in regular}) > 1
             return f"{NO_GAIN} for {self._loop(self._hottest(regular))}{' and the others' * others}"
@@ -217,6 +221,12 @@ def parts(reasons: Sequence[str]) -> list[str]:
 def chief(reasons: Sequence[str]) -> str:
     """The one reason to show first. A stale entry in the lock file is what the user can mend."""
     return min(parts(reasons), key=lambda part: not part.startswith("the lock file's entry"), default="")
+
+
+def against(row: Mapping[str, Any]) -> list[str]:
+    """Of a function that the model has planned, only the reasons for which a better plan was given up."""
+    is_models = row["plan"] and row["origin"] != "lock" and "bytes" not in row
+    return [part for part in parts(row["reasons"]) if not is_models or _GIVEN_UP.match(part)]
 
 
 def in_general(reason: str) -> str:

@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
-from ccwrap.core import files
+from ccwrap.core import files, memo
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Detour, UserError
 from ccwrap.core.job import Job
@@ -56,7 +57,8 @@ def _of_source(entry: Entry, source: str, rows: Sequence[Row]) -> dict[str, Row]
             toolchain = Invocation("ccwrap", [entry.compiler]).find(settings)
             context = Context(settings, toolchain, command.for_size, command.flags)
             asked = source, json.dumps(rows), str(entry.seconds), records.name_of(command), records.stamp_of(command)
-            if kept := context.store.get(key := files.digest("details", context.installation, *asked)):
+            code = memo.contents(settings.dir, sorted(map(str, Path(__file__).parent.glob("*.py"))))
+            if kept := context.store.get(key := files.digest("details", context.installation, code, *asked)):
                 return dict(json.loads(kept))
             own = "-Qunused-arguments", "-c", "-x", command.sources[source], source, "-o", os.devnull
             if not (steps := linking.steps([toolchain.clang, *command.flags, *own])):

@@ -22,7 +22,7 @@ from ccwrap.program import graph, reader, syntax, views
 from ccwrap.program.module import Function, encode
 from ccwrap.program.trees import Trees
 from ccwrap.report import dot
-from ccwrap.report.causes import short_name
+from ccwrap.report.causes import against, short_name
 from ccwrap.report.loops import Fates, Places, Row
 from ccwrap.report.transcript import Transcript
 from ccwrap.size import shrinking
@@ -34,7 +34,12 @@ def completed(row: Row, source: str, function: Function, places: Places) -> Row:
     causes = places.causes(function)
     reasons = [causes.narrowed(each) for each in row["reasons"]]
     names = {"file": source, "name": function.name, "source_name": exclusion.demangled(function.name)}
-    own = {"hash": function.hash, **places.row(function), "reasons": reasons, "cause": causes.chief(reasons)}
+    own = {
+        "hash": function.hash,
+        **places.row(function),
+        "reasons": reasons,
+        "cause": causes.chief(against(row | {"reasons": reasons})),
+    }
     return names | {"share": None} | {key: value for key, value in row.items() if key != "has_loop"} | own
 
 

@@ -16,6 +16,8 @@ from ccwrap.driver import builds
 from ccwrap.driver.wrapper import JOURNAL_VARIABLE
 from ccwrap.measure.execution import execute
 
+_DETOURS = ("bypassed.", "fallbacks.")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -33,7 +35,7 @@ class Entry:
     @property
     def detour(self) -> tuple[str, str] | None:
         """`bypassed` or `fallbacks`, and the reason."""
-        kind, _, reason = next((name for name in self.counts if "." in name), "").partition(".")
+        kind, _, reason = next((name for name in self.counts if name.startswith(_DETOURS)), "").partition(".")
         return (kind, reason) if reason else None
 
     def path(self, source: str) -> str:

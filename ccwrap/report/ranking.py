@@ -19,7 +19,7 @@ _BLANK |= {"defined_in": None, "line": None, "loops": [], "plan": {}, "origin": 
 def _rows(entry: Entry) -> Iterator[Row]:
     for source, account in entry.accounts:
         for told in json.loads(account):
-            cause = causes.in_general(causes.chief(told["reasons"]))
+            cause = causes.in_general(causes.chief(causes.against(told)))
             own = {"source_name": demangled(told["name"]), "cause": cause, "entry": entry, "source": source}
             yield _BLANK | told | own | {"file": source and entry.path(source)}
 

@@ -13,7 +13,7 @@ from ccwrap.report import causes
 from ccwrap.report.loops import Row
 
 _FATES = {True: "carried out", False: "not carried out in full", None: "asked of LLVM"}
-_MOST_PARTS = 3  # of a plan's loops, that its one line names
+_MOST_PARTS = 3  # loops or steps of a plan that its one line names
 _LONGEST_NAME = 100
 
 
@@ -23,12 +23,15 @@ def near(path: str, start: Path) -> str:
 
 def plan_of(function: Row, in_full: bool = True) -> str:
     if "bytes" in function:
-        return " ".join(function["plan"].get("steps", [])) or "no steps"
+        steps = function["plan"].get("steps", [])
+        return (" ".join(steps) or "no steps") if in_full or len(steps) <= _MOST_PARTS else f"{len(steps)} steps"
     plan = FunctionPlan.from_data(function["plan"])
-    if in_full or (count := len(plan.jams) + len(plan.loops)) <= _MOST_PARTS:
+    if in_full or not plan:
         return str(plan)
-    rest = replace(plan, jams={}, loops={})
-    return f"plans for {count} loops{f'; {rest}' if rest else ''}"
+    is_long = (count := len(plan.jams) + len(plan.loops)) > _MOST_PARTS
+    rest = replace(plan, jams={}, loops={}, passes=()) if is_long else replace(plan, passes=())
+    parts = is_long and f"plans for {count} loops", rest, plan.passes and f"a sequence of {len(plan.passes)} passes"
+    return "; ".join(map(str, filter(None, parts)))
 
 
 def _tree(loops: Sequence[Row], parent: int | None = None) -> str:

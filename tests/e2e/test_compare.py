@@ -1,6 +1,7 @@
 """`ccwrap compare`. No test depends on a timing: the run prints its own clock, by what the binary holds."""
 
 import json
+import re
 
 import pytest
 
@@ -29,6 +30,10 @@ def test_it_shows_speed_output_cost_and_hot_functions_and_changes_nothing(projec
     hottest = found["functions"][0]
     assert hottest["name"] == "mix" and "clone avx2" in hottest["plan"] and hottest["share"] > 0.5 and hottest["gain"]
     assert (project.files(), [path.stat().st_mtime_ns for path in project.folder.rglob("*")]) == before
+    project.ok("sh", "-c", build, CC=CCWRAP), project.ok(CCWRAP, "report", "--source", "0")
+    page = project.read("ccwrap-report.html").decode()
+    assert "<code>ccwrap compare</code> on" in page and "failed" not in page
+    assert re.search(r'\d%\s*<td class="name">mix\b[^%]* measured \(', page)
 
 
 def test_another_output_is_shown_and_fails(project):

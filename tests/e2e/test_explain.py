@@ -2,19 +2,23 @@
 
 import json
 import re
+import shlex
 import shutil
+import sys
 from html.parser import HTMLParser
 
 import pytest
 
-from ccwrap.core import exclusion
+from ccwrap.core import exclusion, toolchain
 from ccwrap.core.config import Settings
+from ccwrap.core.plugin import Plugin
+from ccwrap.driver import notice
 from ccwrap.main import SUBCOMMANDS
 from ccwrap.tune.history import History
 from ccwrap.tune.targets import Target
 from ccwrap.tune.trial import PASSED, Trial
 from ccwrap.tune.workspace import state_of
-from tests.support.project import CCWRAP, KERNEL, PRODUCT
+from tests.support.project import CCWRAP, KERNEL, PLAIN, PRODUCT
 
 OBSTACLES = """double exp(double);
 float total(const float *a, int n) {
@@ -40,7 +44,7 @@ def test_a_plan_is_shown_at_its_loop(each_clang):
     assert (product["line"], product["origin"], product["carried_out"]) == (2, "model", True)
     assert sorted({loop["line"] for loop in product["loops"]}) == [3, 4, 6]
     assert any(loop["plan"] and loop["carried_out"] for loop in product["loops"])
-    said = each_clang.ok(CCWRAP, "explain", "--", "-O3", "-c", "kernel.c")
+    said = each_clang.ok(CCWRAP, "explain", "-v", "--", "-O3", "-c", "kernel.c")
     assert (
         "kernel.c:2: product: " in said
         and "from the cache" in said
@@ -90,12 +94,111 @@ def test_names_in_cxx_and_odd_paths(project):
     loop = "{ for (int i = 0; i < n; i++) a[i] *= 3; }"
     project.write("-a\\b.cpp", f"void scale(float *a, int n) {loop}\nvoid scale(int *a, int n) {loop}")
     command = "--", "-O2", "-c", "./-a\\b.cpp"
-    said = project.ok(CCWRAP, "explain", *command)
+    said = project.ok(CCWRAP, "explain", "-v", *command)
     assert "-a\\b.cpp:2: scale(int*, int): " in said and "name _Z5scalePii, hash" in said
     assert b"names several functions" in project.run(CCWRAP, "explain", "--dot", "scale", *command).stderr
     assert project.ok(CCWRAP, "explain", "--dot", "scale(int*, int)", *command).startswith('digraph "_Z5scalePii"')
     assert b"goes before --" in project.run(CCWRAP, "explain", *command, "--json").stderr
-    assert b"example: ccwrap explain --" in project.run(CCWRAP, "explain", "-O2", "-c", "kernel.c").stderr
+    assert b"ccwrap explain -- -O3" in project.run(CCWRAP, "explain", "-O2", "-c", "kernel.c").stderr
+
+
+def database(project, *entries, folder="build"):
+    rows = [{"directory": str(project.folder / folder), "file": "../src/a b.c", **each} for each in entries]
+    project.write(f"{folder}/compile_commands.json", json.dumps(rows))
+
+
+def test_the_flags_come_from_the_database(project):
+    project.write("src/a b.c", KERNEL + '#include "name.h"\n' + PRODUCT + PLAIN), project.write("inc/name.h", "")
+    flags = "-I../inc -DNAME=second -MD -MF gone/a.d -o gone/a.o -c '../src/a b.c'"
+    gcc = f"ccache gcc -O2 -fconserve-stack -Werror -Wlogical-op {flags}"
+    database(project, {"command": f"ccwrap -O0 {flags}"}, {"command": gcc})
+    before, done = project.files(), project.run(CCWRAP, "explain", "a b.c", cwd="src")
+    first, second, last = done.stdout.decode().splitlines()
+    assert first.startswith("a b.c:2: product: loop") and second.startswith("a b.c:12: second: loop")
+    assert last == "functions without a loop: 1" and b"-fconserve-stack" in done.stderr and project.files() == before
+    database(project, {"arguments": [CCWRAP, "-O2", *shlex.split(flags.replace("second", "third"))]}, folder="out")
+    explain = CCWRAP, "explain", "-p", "out", "src/a b.c", "--function"
+    found = json.loads(project.ok(*explain, "th*", "--function", "twice", "--json"))["functions"]
+    assert [each["name"] for each in found] == ["third", "twice"] and found[0]["carried_out"]
+    assert b"did you mean 'third'" in project.run(*explain, "thrid").stderr
+
+
+def test_what_is_wrong_with_a_file_or_its_database_is_named(project):
+    def error(*arguments):
+        done = project.run(CCWRAP, "explain", *arguments)
+        assert done.returncode == 1
+        return done.stderr.decode()
+
+    assert "no compile_commands.json above kernel.c" in error("kernel.c") and "no such file" in error("gone.c")
+    project.write("src/a b.c", KERNEL), project.write("a.h", "")
+    database(project, {"directory": "/gone", "file": str(project.folder / "kernel.c"), "command": "cc -c kernel.c"})
+    assert "/gone, which is no folder" in error("kernel.c") and "a header" in error("a.h")
+    assert "has no command for main.c" in error("main.c") and "nowhere: no such" in error("-p", "nowhere", "main.c")
+    database(project, {"command": "cc -c 'a"})
+    assert "entry 1: no closing quotation" in error("src/a b.c")
+
+
+CAUSES = """int log_it(int);
+void calls(int *a, int n) {
+    for (int i = 0; i < n; i++)
+        a[i] = log_it(i);
+}
+int leaves(int *a, int n) {
+    for (int i = 0; i < n; i++) {
+        if (a[i] < 0) return i;
+        a[i] += a[i + 7];
+    }
+    return 0;
+}
+void wide(long double *a, int n) {
+    for (int i = 0; i < n; i++)
+        a[i] *= 3;
+}
+void directed(int *a, int n) {
+#pragma clang loop vectorize(disable)
+    for (int i = 0; i < n; i++) a[i] *= 3;
+}
+static int total(const int *a, int n) {
+    int sum = 0;
+    for (int i = 0; i < n; i++) sum += log_it(a[i]);
+    return sum;
+}
+int twice(const int *a, const int *b, int n) { return total(a, n) * total(b, n); }
+"""
+
+
+def test_a_reason_names_one_cause_and_its_line_once(project):
+    project.write("a.c", CAUSES)
+    said = project.ok(CCWRAP, "explain", "-v", "--", "-O2", "-c", "a.c", CCWRAP_CLONES=0)
+    assert [line for line in said.splitlines() if line.startswith("a.c")] == [
+        "a.c:2: calls: no plan: the loop at line 3 calls log_it at line 4",
+        "a.c:6: leaves: no plan: the loop at line 7 can be left early at line 8",
+        "a.c:13: wide: no plan: the loop at line 14 uses long double at line 15, for which the model has no measurements",
+        "a.c:17: directed: no plan: a pragma already directs the loop at line 19",
+        "a.c:26: twice: no plan: the loop at line 23 calls log_it at line 23",
+    ]
+    assert said.count("jammed: it calls log_it at line 23") == said.count("to help: if the function that it calls") == 1
+    assert "loops 0, 1 at a.c:23" in said and " or " not in said.partition("to help")[0]
+
+
+def test_the_hottest_function_comes_first(project):
+    loop = "__attribute__((noinline)) int NAME(int n) { int s = n; while (n--) s = s * s + n; return s; }\n"
+    main = "int main(int n, char **v) { return (rare(100 * n) ^ busy(9000 * n)) == 1; }"
+    project.write("a.c", loop.replace("NAME", "rare") + loop.replace("NAME", "busy") + main)
+    project.ok(project.clang, "-O2", "-fprofile-generate=.", "a.c", "-o", "app"), project.ok("./app")
+    project.ok("sh", "-c", "llvm-profdata-19 merge *.profraw -o own.profdata")
+    said = project.ok(CCWRAP, "explain", "--", "-O2", "-fprofile-use=own.profdata", "-c", "a.c")
+    assert re.findall(r"^ *\d+% a.c:\d: (\w+)", said, re.M)[:2] == ["busy", "rare"]
+
+
+def test_a_build_of_the_plugin_is_announced(project, monkeypatch, capfd):
+    found = toolchain.find(project.clang, False, str(project.cache))
+    notice.build_plugin(found)
+    assert not capfd.readouterr().err
+    monkeypatch.setattr(Plugin, "built", None)
+    monkeypatch.setattr(Plugin, "path", lambda _: print("built", file=sys.stderr))
+    notice.build_plugin(found)
+    assert re.fullmatch(r"ccwrap: building the pass plugin .*\nbuilt\n", capfd.readouterr().err)
 
 
 def test_the_printed_commands_make_the_same_object(project):
@@ -228,7 +331,7 @@ def test_a_report_in_a_browser(project, monkeypatch):
     )
     assert "script" not in page.tags and name in page.text and "</div><script>" in page.text
     assert [link[:10] for link in page.links if link[0] != "#"] == ["data:image"] * 2
-    assert page.text.index("product") < page.text.index("total")
+    assert page.text.index("total") < page.text.index("product") and "by measured time" in page.text
     assert all(
         part in page.text for part in ("predicted", "carried out", "restrict", "opt-level", "60%", "clang's own part")
     )
@@ -241,6 +344,27 @@ def test_a_report_over_a_build(project):
     for content in "{", "[]", "{}", "[1]", '[{"directory": ".", "arguments": "cc -c a.c"}]':
         project.write("bad.json", content)
         assert b"bad.json is no list of commands" in project.run(CCWRAP, "report", "bad.json").stderr
+
+
+def test_a_report_reads_the_builds_records_and_compiles_only_what_has_changed(project):
+    def report(*arguments):
+        done = project.run(CCWRAP, "report", "--source", "0", *arguments)
+        assert done.returncode == 0, done.stderr
+        counts = project.stats()
+        return Page(project.read("ccwrap-report.html").decode()).text, counts["hits"] + counts["misses"]
+
+    assert b"recorded no compile" in project.run(CCWRAP, "report").stderr
+    project.write("other.c", PRODUCT.replace("NAME", "other"))
+    for _ in "cold", "from the cache":
+        project.ok(CCWRAP, "-O2", "-c", "kernel.c"), project.ok(CCWRAP, "-Oz", "-c", "other.c")
+    project.stats()
+    text, compiles = report()
+    assert not compiles and re.search(r"product\s*kernel.c\s*\S+ predicted", text) and "clang's own part" in text
+    project.write("kernel.c", PRODUCT.replace("NAME", "renamed"))
+    project.write("db/compile_commands.json", json.dumps([{"directory": "..", "command": "cc -O2 -c kernel.c"}]))
+    text, compiles = report("db")
+    assert compiles == 1 and "renamed" in text and "product" not in text
+    assert report("db")[1] == 0
 
 
 def test_every_help_has_an_example(project):

@@ -52,8 +52,8 @@ def test_results_stay_with_overlapping_buffers_and_every_remainder(each_clang, i
 @pytest.mark.parametrize(
     ("inner", "options", "reason"),
     [
-        ("s += ((volatile float *)a)[i + j];", {}, "volatile or atomic"),
-        ("s += (float)__atomic_load_n((int *)a + i + j, 0);", {}, "volatile or atomic"),
+        ("s += ((volatile float *)a)[i + j];", {}, "a volatile access at line"),
+        ("s += (float)__atomic_load_n((int *)a + i + j, 0);", {}, "an atomic access at line"),
         ("s += (float)g(i + j);", {}, "calls a function"),
         ("s += __builtin_expf(a[i + j]);", {}, "errno"),
         ("s += a[i + j]; if (s > 9) return;", {}, "left early"),
