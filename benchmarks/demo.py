@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import textwrap
 from pathlib import Path
 
 from ccwrap.measure.estimate import Estimate
@@ -26,7 +27,8 @@ def main() -> None:
         box.run(CCWRAP, *flags, "-o", *planned, cwd=Path.cwd())
         functions = json.loads(box.run(CCWRAP, "explain", "--json", "--", *flags, cwd=Path.cwd()))["functions"]
         for number, each in enumerate(each for each in functions if each["plan"]):
-            print(f"{'' if number else 'Planned':10}{each['source_name']}: {plan_of(each, in_full=False)}", flush=True)
+            line = f"{'' if number else 'Planned':10}{each['source_name']}: {plan_of(each, in_full=False)}"
+            print(textwrap.fill(line, 79, subsequent_indent=" " * 12), flush=True)
         timer = Timer(box.clang, box.folder)  # which raises if a byte of the output differs
         control, timings = timer.over_layouts(plain, plain), timer.over_layouts(plain, planned)
     print(f"Output    the same, byte for byte (checksum {timings[0].digest})")

@@ -21,6 +21,7 @@ _CALL = re.compile(rf"^  (?:%\S+ = )?(?:\w+ )?(?:call|invoke) (?P<type>[^@\n]*?)
 _PARTS = re.compile(r"; (?=clone: |loop \d+: |the lock file's entry)")
 _REFUSED = re.compile(r"(?:jam|tile|unroll|interleave|width|ii|separate)\b[^:]*: ")
 _GIVEN_UP = re.compile(r"(?:loop \d+|tile[^:]*|\w+): |the lock file's entry")
+_SYSTEM = ("/usr/include/", "/usr/lib/", "/usr/local/include/")
 _OF_LOOP = re.compile(r"loop (\d+): ")
 
 
@@ -47,7 +48,9 @@ class Causes:
         )
 
     def _line(self, instruction: str) -> str:
-        return self._at(self._home and sites.instruction_site(self._function.module, instruction))
+        """Code from a system header goes by the user's line that calls it."""
+        found = sites.instruction_sites(self._function.module, instruction) if self._home else []
+        return self._at(min(found, key=lambda site: os.path.realpath(site.file).startswith(_SYSTEM), default=None))
 
     def _loop(self, loop: Loop) -> str:
         """One that `goto` made has no statement, and goes by its first instruction."""
@@ -137,6 +140,12 @@ class Causes:
             return ""
         return f"simplifying {f'{maths[0][1]}{maths[1]}' if maths else 'a multiply-add in it'}"
 
+    def _unmodelled(self, loop: Loop | None) -> str:
+        if access := self._volatile(loop):
+            return f"Polly cannot model the nest, which {access}"
+        is_regular = not loop or screen.is_computation(self._function, loop)
+        return "" if is_regular else f"Polly cannot model the nest, since {self._irregular(loop)}"
+
     def _strided(self, loop: Loop | None) -> str:
         found = self._first(r"= (and|[us]rem|[us]div|lshr) ", loop)
         does = found and f"{'masks' if found[0][1] == 'and' else 'divides'} a subscript{found[1]}"
@@ -206,6 +215,7 @@ _BROAD: Sequence[tuple[str, Callable[[Causes, Loop | None], str], str]] = (
         Causes._folded,
         "simplifying its floating-point arithmetic",
     ),
+    ("Polly cannot model the nest, or sees no gain", Causes._unmodelled, "Polly cannot improve the nest"),
     ("it steps by more than 1 or masks a subscript", Causes._strided, "it has an uneven subscript"),
     ("its inline assembly has labels, directives or vectors", Causes._assembly, "its inline assembly cannot be copied"),
     ("its code model is kernel or large", Causes._code_model, "its code model allows no copy"),

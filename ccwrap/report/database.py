@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from ccwrap.core import files, processes, toolchain
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Bypass, UserError
 from ccwrap.driver import responses
 from ccwrap.driver.command import Command
-from ccwrap.driver.invocation import may_be_launched, names_compiler
+from ccwrap.driver.invocation import Invocation, may_be_launched, names_compiler
 
 NAME = "compile_commands.json"
 HOW_TO_MAKE = "CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, Meson always does, and `bear -- make` does"
@@ -80,7 +81,7 @@ class Listed:
             arguments = responses.expand(arguments)
         if (cross := _CROSS.fullmatch(name)) and not cross[1].startswith(f"{os.uname().machine}-linux"):
             arguments.insert(0, f"--target={cross[1]}")
-        ours = toolchain.find(settings.cc.rpartition("ccache ")[2], False, settings.dir, settings.opt).clang
+        ours = Invocation("ccwrap", []).find(settings).clang
         refused = _refused(ours, self.folder, tuple(word for word in arguments if word[:2] in ("-f", "-m", "--")))
         # Clang warns of other things than gcc does, and of gcc's own warning options.
         kept = [word for word in arguments if word not in refused and not word.startswith("-Werror")]
@@ -97,7 +98,8 @@ def compiles_of(arguments: list[str]) -> Iterator[list[str]]:
     command = Command(arguments[len(compiler) :])
     if command.bypass and command.bypass.reason not in _UNUSED:
         raise command.bypass
-    return ([*compiler, *command.flags, "-c", "-x", language, source] for source, language in command.sources.items())
+    start = [*compiler, *command.flags, "-c"]
+    return ([*start, *["-x", kind] * (kind != "none"), source] for source, kind in command.sources.items())
 
 
 def find(start: Path) -> Path | None:
@@ -144,6 +146,12 @@ def read(path: Path) -> list[Listed]:
         if not (isinstance(entries := text.strip() and json.loads(text), list) and entries):
             raise ValueError("it does not start with [" if entries else "it is empty")
         return [_listed(path.resolve().parent, number, entry) for number, entry in enumerate(entries, 1)]
+    except json.JSONDecodeError as error:
+        line = error.doc.split("\n")[error.lineno - 1]
+        start = max(error.colno - 20, 0)
+        found = f"{error.msg.lower()} at line {error.lineno}, in {line[start : start + 60].strip()!r}"
+        advice = "it must be plain JSON, with no comment and no comma after a last item"
+        raise UserError(f"{path} is no list of commands: {found}; {advice}") from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is no list of commands: {error}") from None
 
@@ -163,6 +171,8 @@ def commands_for(file: Path, given: Path | None) -> tuple[Path, list[Listed]]:
     known = [own for each in listed for own in each.paths()]
     if file.suffix.lower() in (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl"):
         advice = "a header is not compiled by itself, so name a source that includes it"
+    elif normalize("NFC", real) in (normalize("NFC", own) for own in known):
+        advice = "it spells that name with other Unicode accents; configure the build again on this machine"
     elif same := next((own for own in known if os.path.basename(own) == file.name), None):
         advice = f"it has {same}" + "; if the project has moved, configure the build again" * (not os.path.exists(same))
     else:

@@ -17,7 +17,7 @@ from ccwrap.program.syntax import located, sites
 from ccwrap.program.syntax.sites import Site
 from ccwrap.program.tools import Tools
 from ccwrap.report import advice, remarks
-from ccwrap.report.causes import IRREGULAR, Causes, chief
+from ccwrap.report.causes import IRREGULAR, Causes, chief, parts
 from ccwrap.speed import legality, screen
 from ccwrap.speed.orders import Survey
 from ccwrap.speed.resumed import Resumed
@@ -108,12 +108,13 @@ class Fates:
         survey = self._surveys.get(function.name, Survey())
         if loop.number in survey.kept or loop.number in function.directed_loops:
             return [survey.kept.get(loop.number, legality.DIRECTED)]
-        refusal = survey.jams.get((loop.number, not loop.children))
+        decision, own = self._decisions[function.name], f"loop {loop.number}: jam "
+        told = (part.split(": ", 2)[2] for part in parts([decision.reason]) if part.startswith(own))
+        refusal = survey.jams.get((loop.number, not loop.children)) if survey.jams else next(told, "")
         found = [f"it cannot be jammed: {refusal.partition('; ')[0]}"] if refusal else []
         if any("vectorized loop" in each.text for each in said):
             return []
         found += [f"LLVM: {each.text}" for each in said if not each.is_done and "not vectorized: " in each.text]
-        decision = self._decisions[function.name]
         if found or decision.origin == "lock":
             return list(dict.fromkeys(found)) or ["the lock file's entry gives it no plan"]
         if not screen.is_computation(function, loop):

@@ -41,7 +41,7 @@ def gain_of(row: Row) -> tuple[float, str]:
         return found.speedup, f"{found.speedup:.2f}{_TIMES} measured ({found.low:.2f} to {found.high:.2f})"
     if gain:
         return gain, f"{gain:.2f}{_TIMES} {'estimated' if row['estimated'] else 'predicted'}"
-    return (1, f"from the {row['origin']}") if row["plan"] else (0, "")
+    return (1, f"from the {row['origin'].replace('cache', 'model')}") if row["plan"] else (0, "")
 
 
 def ranked(entries: Sequence[Entry], timed: Sequence[Timed]) -> list[Row]:

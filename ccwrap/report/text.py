@@ -106,9 +106,9 @@ class Text:
         if function.get("intervals"):
             yield f"pipelined, with remainders and copies, at II {', '.join(map(str, function['intervals']))}"
         told = "" if function["plan"] or "bytes" in function else causes.chief(function["reasons"])
-        yield from (each for each in causes.parts(function["reasons"]) if each != told)
+        yield from (each for each in causes.against(function) if each != told)
         for loop in merged(function["loops"]) if "bytes" not in function else ():
-            yield from self._loop_lines(loop, "\n".join(function["reasons"]))
+            yield from self._loop_lines(loop, "\n".join(causes.against(function)))
 
     def _file(self, whole: Row) -> Iterator[str]:
         origin = f" (from the {whole['origin']})" if whole["origin"] else ""

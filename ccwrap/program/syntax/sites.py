@@ -75,9 +75,14 @@ def function_site(located: Module, name: str) -> Site | None:
     return Site(os.path.join(file["directory"], file["filename"]), int(own["line"]), 0, own.get("name", name), "")
 
 
-def instruction_site(located: Module, instruction: str) -> Site | None:
-    mark = re.search(r"!dbg (!\d+)", instruction)
-    return _located(_nodes(located), _nodes(located).get(mark[1], "")) if mark else None
+def instruction_sites(located: Module, instruction: str) -> list[Site]:
+    """Its own, and then that of each call through which it was inlined."""
+    mark, nodes, found = re.search(r"!dbg (!\d+)", instruction), _nodes(located), []
+    node = mark[1] if mark else ""
+    while site := _located(nodes, nodes.get(node, "")):
+        found.append(site)
+        node = site.call
+    return found
 
 
 def places_of(located: Module, text: str) -> set[tuple[int, int]]:
