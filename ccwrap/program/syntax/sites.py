@@ -43,7 +43,11 @@ def _site(nodes: dict[str, str], flow: ControlFlow, loop: Loop) -> Site | None:
     latches = sorted(loop.latches, key=lambda latch: flow.loop_of[latch] is not loop)
     marks = (mark for latch in latches for mark in _LOOP.findall(flow.blocks[latch]))
     operands = (nodes.get(operand, "") for mark in marks for operand in nodes[mark][2:-1].split(", "))
-    location = _fields(next((operand for operand in operands if operand.startswith("!DILocation(")), ""))
+    return _located(nodes, next((operand for operand in operands if operand.startswith("!DILocation(")), ""))
+
+
+def _located(nodes: dict[str, str], node: str) -> Site | None:
+    location = _fields(node)
     if not int(location.get("line", 0)):
         return None
     scope = nodes[location["scope"]]
@@ -69,6 +73,16 @@ def function_site(located: Module, name: str) -> Site | None:
         return None
     file = _fields(_nodes(located)[own["file"]])
     return Site(os.path.join(file["directory"], file["filename"]), int(own["line"]), 0, own.get("name", name), "")
+
+
+def instruction_sites(located: Module, instruction: str) -> list[Site]:
+    """Its own, and then that of each call through which it was inlined."""
+    mark, nodes, found = re.search(r"!dbg (!\d+)", instruction), _nodes(located), []
+    node = mark[1] if mark else ""
+    while site := _located(nodes, nodes.get(node, "")):
+        found.append(site)
+        node = site.call
+    return found
 
 
 def places_of(located: Module, text: str) -> set[tuple[int, int]]:
