@@ -11,7 +11,7 @@ from ccwrap.core.config import Settings
 from ccwrap.driver import bypass, self_test
 from ccwrap.driver.command import Command
 from tests.support.cross import AARCH64
-from tests.support.project import CCWRAP, MAIN
+from tests.support.project import CCWRAP, KERNEL, MAIN
 
 DEBIAN = "-g -O2 -ffile-prefix-map=/a=. -fstack-protector-strong -fstack-clash-protection -Wformat -Werror=format-security -fcf-protection -Wdate-time -D_FORTIFY_SOURCE=2"
 FEDORA = "-O2 -fexceptions -g -grecord-gcc-switches -pipe -Wall -Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3 -Wp,-D_GLIBCXX_ASSERTIONS --config=./redhat.cfg -fstack-protector-strong -m64 -march=x86-64 -mtune=generic -fasynchronous-unwind-tables -fstack-clash-protection -fcf-protection -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"
@@ -97,6 +97,8 @@ def test_a_newer_clang_is_trusted_once_it_passes_the_self_test(project, monkeypa
 
 
 def test_aarch64_gets_jams_by_default_with_the_same_fused_results_in_any_rounding_mode(each_clang):
+    by_rows = "for (int k = 0; k < p; k++) for (int j = 0; j < m; j++) c[i * m + j] += a[i * p + k] * b[k * m + j];"
+    each_clang.write("kernel.c", KERNEL[: KERNEL.index("for (int j")] + by_rows + "}")
     start = "#include <fenv.h>\n#include <stdlib.h>\n" + MAIN
     each_clang.write("main.c", start.replace("(void)argv;", 'if (getenv("DOWN")) fesetround(FE_DOWNWARD);'))
     printed = {}

@@ -28,8 +28,8 @@ static Fusion fusionOnHexagon(const Function &F, Type *T) {
 // x86-64-v3 without FMA, which rounds differently, and F16C. Wide/Processor.cpp tests for each of them.
 static constexpr StringRef AVX2 = "+sse3,+ssse3,+sse4.1,+sse4.2,+popcnt,+movbe,+avx,+avx2,+bmi,+bmi2,+lzcnt";
 
-static constexpr ModeRegister MXCSR{"stmxcsr $1\n\tmovl $1, $0", 0x1F80, 0x6000, 0x1F80};
-static constexpr ModeRegister FPCR{"mrs ${0:x}, fpcr", 0x9F00, 0xC00000, 0};
+static constexpr ModeRegister MXCSR{"stmxcsr $1\n\tmovl $1, $0", 0x1F80, 0x6000, 0x1F80, "=x,0"};
+static constexpr ModeRegister FPCR{"mrs ${0:x}, fpcr", 0x9F00, 0xC00000, 0, "=w,0"};
 
 static const Target Targets[] = {
     {Triple::x86_64, fusionOnX86, AVX2, &MXCSR, true, true},

@@ -13,6 +13,7 @@ enum class Fusion { Never, Always, Unknown };
 struct ModeRegister {
   StringRef Reads; // as assembly, which may use a second operand in memory
   unsigned Traps, Direction, ByDefault;
+  StringRef InPlace; // the constraints of assembly that hands a floating-point number on
 };
 
 struct Target {

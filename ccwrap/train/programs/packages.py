@@ -91,7 +91,8 @@ _ALL = (
             " fft/src/fftf fft/src/fft_utilities filter/src/filter_crcf filter/src/firdes math/src/math"
             " math/src/math.bessel math/src/math.gamma math/src/modular_arithmetic math/src/windows"
             " matrix/src/matrixf utility/src/msb_index utility/src/byte_utilities"))),
-    Program("meshoptimizer", "MIT", 3, _cxx("-DNDEBUG -DMESHOPTIMIZER_NO_SIMD -Isrc $OURS/meshoptimizer.cpp src/*.cpp")),
+    Program("meshoptimizer", "MIT", 3,
+            _cxx("-DNDEBUG -DMESHOPTIMIZER_NO_SIMD -Isrc $OURS/meshoptimizer.cpp src/*.cpp")),
     Program("muscle3", "public domain", 3, _cxx("-DNDEBUG -std=gnu++11 $(ls *.cpp)"),
             "$BIN/app -quiet -maxiters 2 -in $IN/many.fasta"),
     Program("opencore-amr", "Apache-2.0", 2,
@@ -107,7 +108,8 @@ _ALL = (
             + _times(3, "$BIN/opj_decompress -quiet -i a.j2k -o a.raw")),
     Program("probcons", "public domain", 3, _cxx("-DNDEBUG -DNumInsertStates=2 -DVERSION='\"1\"' -std=gnu++11 Main.cc"),
             "$BIN/app $IN/few.fasta 2>/dev/null"),
-    Program("qhull", "Qhull", 3, _c("-Isrc src/libqhull_r/*_r.c src/qhull/unix_r.c"), "$BIN/app d Qt i <$IN/points.txt"),
+    Program("qhull", "Qhull", 3, _c("-Isrc src/libqhull_r/*_r.c src/qhull/unix_r.c"),
+            "$BIN/app d Qt i <$IN/points.txt"),
     Program("vo-aacenc", "Apache-2.0", 2, "./configure --disable-shared --enable-example && make",
             _times(2, "$BIN/aac-enc -r 128000 $IN/music.wav a.aac")),
     Program("vo-amrwbenc", "Apache-2.0", 2, "./configure --disable-shared --enable-example && make",

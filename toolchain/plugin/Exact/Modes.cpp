@@ -94,8 +94,9 @@ static bool isRead(Value *V) {
 }
 
 static Value *testMode(IRBuilder<> &B, bool Wholly) {
-  auto [Code, Traps, Direction, ByDefault] = *Target::of(*B.GetInsertBlock()->getParent()).Modes;
-  return B.CreateICmpEQ(B.CreateAnd(readMode(B, Code), Wholly ? Traps | Direction : Traps), B.getInt32(ByDefault));
+  const ModeRegister &Own = *Target::of(*B.GetInsertBlock()->getParent()).Modes;
+  unsigned Bits = Wholly ? Own.Traps | Own.Direction : Own.Traps;
+  return B.CreateICmpEQ(B.CreateAnd(readMode(B, Own.Reads), Bits), B.getInt32(Own.ByDefault));
 }
 
 Value *Mode::isWhollyDefault(IRBuilder<> &B) { return testMode(B, true); }

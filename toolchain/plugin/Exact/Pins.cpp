@@ -3,6 +3,7 @@
 #include "Exact/FastMath.h"
 #include "Exact/Modes.h"
 #include "Pipeline/Order.h"
+#include "Target.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -14,7 +15,8 @@ static constexpr StringRef PinMark = "ccwrap.pin";
 static void pin(Use &Operand) {
   IRBuilder<> B(cast<Instruction>(Operand.getUser()));
   auto *Signature = FunctionType::get(Operand->getType(), {Operand->getType()}, false);
-  CallInst *Pin = B.CreateCall(InlineAsm::get(Signature, "", "=x,0", true), Operand.get());
+  StringRef InPlace = Target::of(*B.GetInsertBlock()->getParent()).Modes->InPlace;
+  CallInst *Pin = B.CreateCall(InlineAsm::get(Signature, "", InPlace, true), Operand.get());
   Pin->setOnlyAccessesInaccessibleMemory();
   Pin->setDoesNotThrow();
   Pin->addFnAttr(Attribute::WillReturn);
