@@ -22,6 +22,7 @@ if [ "$1" = figures ]; then
     [ -e "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] || missing="$missing python3-dev"
     # What the real projects' own tests link with.
     [ -e /usr/include/fftw3.h ] || missing="$missing libfftw3-dev"
+    [ -d /usr/include/doctest ] || missing="$missing doctest-dev"
     [ -d /usr/src/googletest ] || missing="$missing googletest"
     [ -e /usr/include/zlib.h ] || missing="$missing zlib1g-dev"
 fi

@@ -4,6 +4,10 @@ import shutil
 
 import pytest
 
+from ccwrap.core import toolchain
+from ccwrap.core.plan import FunctionPlan
+from ccwrap.driver.unit import Unit
+from ccwrap.speed.resumed import Resumed
 from tests.support.planned import Source, assert_debug_information_is_harmless
 from tests.support.project import CCWRAP
 
@@ -270,3 +274,11 @@ def test_a_freestanding_build_gets_no_clone(project):
 )
 def test_builds_that_get_no_clone(project, flags, reason):
     Source(project, "int f(int x) { return x + 1; }", *flags.split()).assert_refused(CLONE, {"f": reason})
+
+
+def test_llvm_prices_a_copy_of_a_vector_loop_at_half(each_clang):
+    text = "void add(int n, float *restrict a, float *restrict b) { for (int i = 0; i < n; i++) a[i] += b[i]; }"
+    unit = Unit(toolchain.find(each_clang.clang, False, ""), each_clang.write("a.c", text), ["-O3"])
+    workshop = Resumed(unit.tools, unit.module)
+    plain, wide = workshop.prices(["add"])["add"], workshop.attempt({"add": FunctionPlan(clone="avx2")})["add"].wide
+    assert 0.45 < wide["vector_memory"] / plain["vector_memory"] < 0.65

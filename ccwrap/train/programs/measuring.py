@@ -17,7 +17,7 @@ from ccwrap.program.tools import Tools
 from ccwrap.speed import resumed
 from ccwrap.speed.orders import Costs
 from ccwrap.train.programs import running
-from ccwrap.train.programs.choices import Choices
+from ccwrap.train.programs.choices import COPY, REWRITES, Choices
 from ccwrap.train.programs.labels import CONTROL, PLAIN, Function, Label, Trial
 from ccwrap.train.programs.packages import Program
 from ccwrap.train.real import debian
@@ -68,7 +68,10 @@ def _trials(
             applied = resumed.attempt(tools, owner.module, plan)
             made[key] = linker.stored(applied.object) if applied.object else owner.object, applied.plan.functions
         path, done = made[key]
-        fresh = {name: each for name, each in done.items() if each.clone and (name, str(each)) not in costs}
+        is_priced = title in (PLAIN, COPY, REWRITES)  # LLVM's costs cannot follow a jam's trips
+        fresh = {
+            name: each for name, each in done.items() if is_priced and each.clone and (name, str(each)) not in costs
+        }
         attempts = workshop.attempt({name: replace(each, clone="avx2") for name, each in fresh.items()})
         costs |= {(name, str(fresh[name])): _rounded(each.wide) for name, each in attempts.items()}
         sizes = Counter[str]()
@@ -76,7 +79,10 @@ def _trials(
             sizes[running.function_of(symbol.name)] += symbol.size
         words = {name: str(done[name]) if name in done else "" for name in names}
         gains = {name: each.gain for name, each in decisions.items()}
-        trials = {n: Trial(words[n], 0, sizes[n], costs.get((n, words[n]), {}), gains.get(n) or 1) for n in names}
+        trials = {
+            n: Trial(words[n], 0, sizes[n], costs.get((n, words[n]), {}) if is_priced else {}, gains.get(n) or 1)
+            for n in names
+        }
         found[title] = path, trials
     return found
 

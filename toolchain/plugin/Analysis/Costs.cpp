@@ -1,5 +1,6 @@
 #include "Analysis/Costs.h"
 #include "Compat.h"
+#include "Wide/Trips.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -83,21 +84,24 @@ private:
   }
 
   // The least step of a counter that starts from 0, as a vector loop's and an unrolled loop's do. 0 if there is none.
+  // A paired loop also counts its vectors, so there it is the greatest.
   uint64_t step(Loop &L) {
-    uint64_t Least = 0;
+    uint64_t Found = 0;
+    bool IsPaired = findOptionMDForLoop(&L, Paired);
     for (PHINode &Phi : L.getHeader()->phis()) {
       auto *Counter = Phi.getType()->isIntegerTy() ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(&Phi)) : nullptr;
       auto *By =
           Counter && Counter->getStart()->isZero() ? dyn_cast<SCEVConstant>(Counter->getStepRecurrence(SE)) : nullptr;
-      if (uint64_t Own = By ? By->getAPInt().abs().getLimitedValue(Span) : 0; Own && (!Least || Own < Least))
-        Least = Own;
+      uint64_t Own = By ? By->getAPInt().abs().getLimitedValue(Span) : 0;
+      if (Own && (!Found || (IsPaired ? Own > Found : Own < Found))) Found = Own;
     }
-    return Least;
+    return Found;
   }
 
   double trips(Loop &L) {
     uint64_t Step = std::max<uint64_t>(step(L), 1);
-    bool IsMain = Step > 1 && findOptionMDForLoop(&L, "llvm.loop.unroll.runtime.disable");
+    bool IsMain =
+        Step > 1 && (findOptionMDForLoop(&L, "llvm.loop.unroll.runtime.disable") || findOptionMDForLoop(&L, Paired));
     if (findOptionMDForLoop(&L, "llvm.loop.isvectorized") && !findOptionMDForLoop(&L, "ccwrap.scalar") && !IsMain)
       return 0.5; // it takes what a vector loop leaves
     if (unsigned Known = SE.getSmallConstantTripCount(&L))

@@ -26,7 +26,8 @@ void pairUpVectorTrips(Function &F, FunctionAnalysisManager &FAM) {
   for (Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder())
     if (isMainVectorLoop(*L) && !hasProperty(L->getLoopID(), IsDecided) &&
         count_if(*L->getHeader(), isInVectors) <= Small)
-      change(*L, {property(F.getContext(), "llvm.loop.unroll.count", 2)}, {"llvm.loop.unroll.runtime.disable"});
+      change(*L, {property(F.getContext(), "llvm.loop.unroll.count", 2), property(F.getContext(), Paired)},
+             {"llvm.loop.unroll.runtime.disable"});
 }
 
 } // namespace ccwrap

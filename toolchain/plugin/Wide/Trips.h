@@ -10,6 +10,9 @@
 namespace ccwrap {
 using namespace llvm;
 
+// The property of a loop that takes two vectors a trip.
+inline constexpr StringRef Paired = "ccwrap.paired";
+
 // Just after the vectoriser, in a function with the attribute `OneVector`.
 void pairUpVectorTrips(Function &F, FunctionAnalysisManager &FAM);
 
