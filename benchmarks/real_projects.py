@@ -62,7 +62,7 @@ PROJECTS = {
     "fribidi": _meson("-Ddocs=false"),
     "gddrescue": _BY_HAND.cxx(),
     "gflags": _cmake("-DBUILD_TESTING=ON -DBUILD_NC_TESTS=OFF -DBUILD_CONFIG_TESTS=OFF").cxx(),
-    "giflib": _make("libgif.so libutil.so gif2rgb gifbuild giffix giftext giftool gifclrmp", "check"),
+    "giflib": _make(before="echo all: >doc/Makefile"),
     "gperf": _autotools("CXXFLAGS='-O2 -std=gnu++14'").cxx(),
     "hunspell": _autotools("--disable-nls").cxx(),
     "jansson": _autotools(),

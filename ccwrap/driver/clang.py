@@ -99,7 +99,9 @@ class Run:
 
     def __init__(self, argv: list[str], added_environment: dict[str, str]) -> None:
         ours, theirs = _error_channel()
-        with open(os.memfd_create("stdout"), "rb") as out:
+        with files.Scratch() as scratch:  # conda-forge's Python has no memfd_create
+            out = open(scratch / "stdout", "w+b")
+        with out:
             actions = [(os.POSIX_SPAWN_DUP2, out.fileno(), 1), (os.POSIX_SPAWN_DUP2, theirs, 2)]
             env = {**os.environ, **added_environment}
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())

@@ -59,12 +59,13 @@ def _start(path: str, settings: Settings) -> _socket.socket:
         listener = _at(path, "bind")
         try:
             listener.listen(4096)
-            code = f"import sys; sys.path[:] = {sys.path!r}; {_SERVE}"
+            # Not by posix_spawn, whose setsid conda-forge's Python lacks.
+            code = f"import os, sys; os.setsid(); sys.path[:] = {sys.path!r}; {_SERVE}"
             arguments = [path, settings.dir, settings.models, str(settings.server_idle)]
             actions: list[tuple[object, ...]] = [(os.POSIX_SPAWN_DUP2, listener.fileno(), 0)]
             actions += [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
             argv = [sys.executable, "-I", "-S", "-c", code, *arguments]
-            os.posix_spawn(argv[0], argv, os.environ, file_actions=actions, setsid=True)
+            os.posix_spawn(argv[0], argv, os.environ, file_actions=actions)
             return _at(path, "connect")
         finally:
             listener.close()
