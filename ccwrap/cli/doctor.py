@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ccwrap import __version__
-from ccwrap.core import config, extras, files, lock, processes, profile, remedies
+from ccwrap.core import config, extras, files, lock, processes, profile, remedies, targets
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import Detour, UserError
 from ccwrap.core.plugin import Plugin
@@ -173,7 +173,8 @@ class Checks:
         for name in models.COARSENING, models.MAPPING:
             _ = models.Model(name, self.settings.models).session
         if (target := self.toolchain.architecture) not in card.architectures:
-            raise Loss(f"it has no measurements for {target}, and makes no speed plans until `ccwrap calibrate` is run")
+            plans = "few" if targets.of(target).borrows_jams else "no"
+            raise Loss(f"it has no measurements for {target}, and makes {plans} speed plans until `ccwrap calibrate`")
         return f"{self.settings.models}, measured on {' and '.join(card.cpus) or 'x86-64'}"
 
     def cache(self) -> str:

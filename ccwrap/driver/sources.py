@@ -15,7 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccwrap.driver.session import Talk
 
-_BANNER = (b"Target: ", b"Thread model: ", b"InstalledDir: ", b"Build config: ", b" (in-process)")
+_BANNER = (
+    b"Target: ", b"Thread model: ", b"InstalledDir: ", b"Build config: ", b" (in-process)", b"Configuration file: ",
+    b"System configuration file directory: ", b"User configuration file directory: ",
+)  # fmt: skip
 
 
 class OnlySource:

@@ -71,6 +71,8 @@ def test_a_configuration_file_is_heeded_and_a_change_to_it_misses_the_cache(proj
     configured.write_text("-ffunction-sections\n")
     assert b".text.product" in project.compile("-O2", "kernel.c") and b".text.product" not in first
     assert project.stats()["planned_functions"] == 2
+    linked = project.run(CCWRAP, "-O2", "kernel.c", "main.c")
+    assert (linked.returncode, linked.stderr) == (0, b"")
 
 
 def test_a_toolchain_that_prevents_every_plan_is_named_once_and_never_to_a_probe(project, configured):
