@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--sequence-labels", shipped.parent, "FOLDER"),
         ("--schedule-labels", shipped.with_name("schedules.jsonl"), "FILE"),
         ("--wide-labels", shipped.with_name("wide.jsonl"), "FILE"),
+        ("--program-labels", shipped.with_name("programs.jsonl"), "FILE"),
         ("--kernel-labels", shipped.with_name("kernels.jsonl"), "FILE"),
     ):
         parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the clone's")
@@ -58,7 +59,9 @@ def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]
     if name == _SCHEDULES:
         return {name: schedules.train(options.schedule_labels, options.output, options.epochs or schedules.EPOCHS)}
     if name == _WIDE:
-        return {name: wide.train(options.wide_labels, options.output, options.epochs or wide.EPOCHS)}
+        return {
+            name: wide.train(options.wide_labels, options.program_labels, options.output, options.epochs or wide.EPOCHS)
+        }
     measured = [label for path in options.labels for label in labels.read(path)]
     found = dataset.examples(measured, options.work, training.MODELS[name][0].graphs)
     return {name: training.train(found, options.output, options.epochs or training.EPOCHS, name)}
@@ -70,7 +73,7 @@ def run(options: argparse.Namespace) -> int:
     needed = {
         _SEQUENCES: [options.sequence_labels],
         _SCHEDULES: [options.schedule_labels],
-        _WIDE: [options.wide_labels],
+        _WIDE: [options.wide_labels, options.program_labels],
         _KERNELS: [options.kernel_labels],
     }
     for path in (path for name in options.models for path in needed.get(name, options.labels) if not path.exists()):

@@ -72,24 +72,24 @@ def choose(
     `copied` have theirs already, and `tried` are the copies whose costs are known.
     """
     plain = workshop.prices(names)
-    hopeful = [name for name in names if _open_share(plain[name]) >= _LEAST_OPEN]
+    hopeful = [name for name in names if is_open(plain[name])]
     fresh = workshop.attempt({name: FunctionPlan(clone="avx2") for name in hopeful if name not in tried})
     wide = {name: tried[name] if name in tried else fresh[name].wide for name in hopeful}
     pairs = {name: (plain[name], costs) for name, costs in wide.items() if not isinstance(costs, str)}
     predicted = dict(zip(pairs, gains(list(pairs.values())), strict=True)) if pairs else {}
 
-    def pays(name: str, calls: float) -> bool:
-        saving = calls * time_of(plain[name]) * -math.expm1(-predicted[name])
-        return saving > _LEAST_SAVING * pairs[name][1]["size"]
-
-    chosen = {name for name in pairs if pays(name, 1)}
+    chosen = {name for name in pairs if pays(*pairs[name], predicted[name], 1)}
     helpers = _helpers(workshop.module, [*copied, *chosen]) & pairs.keys()
-    chosen |= {name for name in helpers if pays(name, _HELPER_CALLS)}
+    chosen |= {name for name in helpers if pays(*pairs[name], predicted[name], _HELPER_CALLS)}
     found: dict[str, float | str] = dict.fromkeys(names, LITTLE)
     found |= {name: why if isinstance(why, str) else NO_GAIN for name, why in wide.items()}
     return found | {name: round(math.exp(predicted[name]), 2) for name in chosen}
 
 
-def _open_share(costs: Costs) -> float:
-    """At most this much of its time could be spent otherwise in a copy."""
-    return sum(costs.get(kind, 0) for kind in ("open", *TOUCHED)) / max(time_of(costs), 1)
+def is_open(costs: Costs) -> bool:
+    """Whether enough of its time could be spent otherwise in a copy."""
+    return sum(costs.get(kind, 0) for kind in ("open", *TOUCHED)) >= _LEAST_OPEN * max(time_of(costs), 1)
+
+
+def pays(plain: Costs, wide: Costs, gain: float, calls: float) -> bool:
+    return calls * time_of(plain) * -math.expm1(-gain) > _LEAST_SAVING * wide["size"]

@@ -78,8 +78,8 @@ _ALL = (
     Program("libsquish", "MIT", 2, _cxx("-I. $OURS/libsquish.cpp *.cpp")),
     Program("libtommath", "Unlicense", 3, "cat bn_*.c >all.c && " + _c("-I. $OURS/libtommath.c all.c")),
     Program("libvpx", "BSD-3-Clause", 3,
-            "LD=$CC ./configure --target=generic-gnu --disable-vp9 --disable-unit-tests --disable-docs --disable-webm-io"
-            " --disable-libyuv --disable-multithread --disable-dependency-tracking --disable-tools"
+            "LD=$CC ./configure --target=generic-gnu --disable-vp9 --disable-unit-tests --disable-docs"
+            " --disable-webm-io --disable-libyuv --disable-multithread --disable-dependency-tracking --disable-tools"
             " && make target=libs && make target=examples vpxenc",
             "$BIN/vpxenc -q -w 352 -h 288 --ivf -p 1 --good --cpu-used=2 --target-bitrate=900 -o a.ivf $IN/clip.yuv"),
     Program("libyuv", "BSD-3-Clause", 2, _cxx("-DLIBYUV_DISABLE_X86 -Iinclude $OURS/libyuv.cpp " + _some("source",
