@@ -47,7 +47,7 @@ def _setuptools(tests: str) -> Project:
     return Project("setuptools", f"{_PYTHON} setup.py build --build-lib out", f"PYTHONPATH=$PWD/out {_PYTHON} {tests}")
 
 
-_BY_HAND = _make(before="./configure")  # a script of its own, and not autoconf's
+_BY_HAND = _make(before="./configure CFLAGS=-O2 CXXFLAGS=-O2")  # not autoconf's; Debian takes its level out
 PROJECTS = {
     "box2d": _cmake("-DBOX2D_BUILD_TESTBED=OFF", "out/bin/unit_test").cxx(),
     "brotli": _setuptools("-m unittest discover -s python -p '*compress_test.py' -k _0 -k _6 -k Decompress"),
@@ -83,7 +83,7 @@ PROJECTS = {
     "libonig": _autotools(),
     "libsoxr": _cmake("-DBUILD_TESTS=ON -DWITH_OPENMP=OFF -DWITH_LSR_BINDINGS=OFF"),
     "libxmp": _autotools(),
-    "libyaml": _cmake().lto("thin"),
+    "libyaml": _cmake("-DCMAKE_AR=$AR -DCMAKE_RANLIB=$LLVM/llvm-ranlib").lto("thin"),
     "lmdb": _make("-C libraries/liblmdb mtest mdb_stat", "-C libraries/liblmdb test"),
     "lz4": _make(
         "lib lz4 && make -C tests fuzzer frametest datagen",
@@ -106,5 +106,5 @@ PROJECTS = {
     "uchardet": _cmake().cxx(),
     "utf8proc": _cmake("-DUTF8PROC_ENABLE_TESTING=ON"),
     "xz-utils": _autotools("--disable-nls --disable-doc --disable-scripts"),
-    "yajl": _cmake(tests="cd out/test/parsing && ../../../test/parsing/run_tests.sh ./yajl_test"),
+    "yajl": _cmake(tests="cd test/parsing && ./run_tests.sh ../../out/test/parsing/yajl_test"),
 }

@@ -23,7 +23,8 @@ if [ "$1" = figures ]; then
     # What the real projects' own tests link with.
     [ -e /usr/include/fftw3.h ] || missing="$missing libfftw3-dev"
     [ -d /usr/include/doctest ] || missing="$missing doctest-dev"
-    [ -d /usr/src/googletest ] || missing="$missing googletest"
+    [ -d /usr/include/gmock ] || missing="$missing googletest libgmock-dev"
+    need autopoint autopoint
     [ -e /usr/include/zlib.h ] || missing="$missing zlib1g-dev"
 fi
 if [ "$1" != demo ]; then

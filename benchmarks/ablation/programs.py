@@ -67,7 +67,7 @@ def _best_fixed(seen: Sequence[Label]) -> scoring.Policy:
 
 
 def _by_folds(found: Sequence[Label], fit: Fit) -> scoring.Policy:
-    picks = {}
+    picks: dict[tuple[str, str], str] = {}
     for families in folds_of({f"debian/{label.package}" for label in found}):
         unseen = [label for label in found if f"debian/{label.package}" in families]
         policy = fit([label for label in found if label not in unseen])

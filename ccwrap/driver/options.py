@@ -71,7 +71,7 @@ TABLE = (
     (PLAIN, """-fmax-errors=* -finline-limit=* -funswitch-loops -fexpensive-optimizations -fprefetch-loop-arrays
         -fstack-check -funroll-all-loops -fgcse -fschedule-insns -fschedule-insns2 -ftracer -fweb"""),
     ("no-object", "-E -S -M -MM -MG -fsyntax-only -emit-llvm -emit-ast --analyze --preprocess --assemble --precompile"),
-    ("no-source", "--version -v -### --help -help -dumpversion -dumpmachine -print-* --print-*"),
+    ("no-source", "--version -version -qversion -V -v -### --help -help -dumpversion -dumpmachine -print-* --print-*"),
     ("instrumented", """-fsanitize* --coverage -coverage -fprofile-arcs -ftest-coverage -fprofile-generate*
         -fprofile-instr-generate* -fcs-profile-generate* -fcoverage-mapping -finstrument-functions* -pg -p
         -fxray-instrument -fmemory-profile* -fpseudo-probe-for-profiling -finstrument-function-entry-bare"""),

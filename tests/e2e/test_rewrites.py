@@ -1,14 +1,14 @@
-"""The rewrites that find their own loops. Each is chosen by default, and gives clang's results."""
+"""The rewrites that find their own loops. Each but `search` is chosen by default, and each gives clang's results."""
 
 import pytest
 
 from ccwrap.core.plan import FunctionPlan, PlanError
 
 
-def assert_rewritten(project, key, kernels, main, flags=("-O2",)):
+def assert_rewritten(project, key, kernels, main, flags=("-O2",), forced=()):
     project.write("a.c", kernels)
     project.write("main.c", main)
-    project.lock(main="")
+    project.lock(main="", **dict.fromkeys(forced, f"{key} = true"))
     found = project.explain(flags[0], "a.c")
     assert [name for name, each in found.items() if key not in each["plan"]] == []
     project.assert_same_results("a.c", "main.c", flags=flags, planned=len(found))
@@ -45,7 +45,20 @@ def test_a_search_reads_no_page_that_clangs_does_not(each_clang, flags):
             printf("%ld %ld\\n", CALL(back)((short *)a + n / 2, 0), CALL(among)((void **)end - n / 8, (void **)end, 0));
         }
     }"""
-    assert_rewritten(each_clang, "search", SEARCHES, main, flags)
+    assert_rewritten(each_clang, "search", SEARCHES, main, flags, ["find", "word", "same", "back", "among"])
+
+
+def test_only_a_search_that_a_profile_shows_to_be_long_is_rewritten_unasked(project):
+    project.write("a.c", SEARCHES)
+    calls = "for (int i = 0; i < 99999; i++) sum += find(text, 200, 1) + word(text + 197);"
+    start = "long find(const char *, long, char), word(const char *), sum; char text[201] = {[0 ... 199] = 'x'};"
+    project.write("main.c", f"{start} int main(void) {{ {calls} }}")
+    project.ok("sh", "-c", f"{project.clang} -O2 -fprofile-instr-generate a.c main.c && ./a.out")
+    project.ok(f"llvm-profdata-{project.major}", "merge", "default.profraw", "-o", "a.profdata")
+    for flags, expected in ([], []), (["-fprofile-instr-use=a.profdata"], ["find"]):
+        assert [
+            name for name, each in project.explain("-O2", *flags, "a.c").items() if "search" in each["plan"]
+        ] == expected
 
 
 def test_extremes_keep_ties_zeros_and_nans(each_clang):

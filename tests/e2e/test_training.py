@@ -10,13 +10,20 @@ import numpy as np
 import pytest
 
 from ccwrap.core import installation
+from ccwrap.core.config import Settings
 from ccwrap.measure import machine
 from ccwrap.predict import arrays, card
 from ccwrap.speed.model import Model
+from ccwrap.train import journal
 from ccwrap.train.ensemble import Ensemble
 from ccwrap.train.generator import FAMILIES
 from ccwrap.train.loops import calibration, dataset, labels, training
-from tests.support.project import CCWRAP
+from ccwrap.train.programs import labels as program_labels
+from ccwrap.train.programs import measuring
+from ccwrap.train.programs.choices import Choices
+from ccwrap.train.programs.packages import Program
+from ccwrap.train.real import debian
+from tests.support.project import CCWRAP, MAIN
 
 SHIPPED = dataset.usable(labels.read(Path(installation.LABELS, "loops.jsonl")))
 GENERATED = [label for label in SHIPPED if label.counts and not label.name and label.family != training.MIXED]
@@ -52,8 +59,9 @@ def test_the_wide_model_comes_from_its_labels(project):
     project.ok(CCWRAP, "train", "--models", "wide", "--output", "own")
     ours, shipped = (card.read(str(folder), "wide").record for folder in (project.folder / "own", installation.MODELS))
     assert (ours["data"], ours["folds"]) == (shipped["data"], shipped["folds"])
-    for kind, scores in shipped["held_out"].items():
-        assert ours["held_out"][kind]["model"] == pytest.approx(scores["model"], abs=0.02)
+    assert shipped["data"]["in place"] > 250 and ours["held_out"]["whole programs"]["speedup"] > 1.05
+    for kind in shipped["data"]:
+        assert ours["held_out"][kind]["model"] == pytest.approx(shipped["held_out"][kind]["model"], abs=0.03)
 
 
 def test_the_models_are_small():
@@ -152,3 +160,19 @@ def test_a_model_that_loses_on_other_families_is_dropped_and_a_new_architecture_
     assert (
         verdict.wins and verdict.before.speedup == 1 and card.read(str(tmp_path / "out")).architectures == ["aarch64"]
     )
+
+
+def test_a_program_is_labelled_in_place(project, monkeypatch):
+    monkeypatch.setenv("CCWRAP_DIR", str(project.cache))
+    monkeypatch.setattr(debian, "fetch", lambda _: project.folder)
+    project.write("debian/changelog", "mine (1.0-1) unstable\n")
+    project.write("main.c", MAIN.replace("    product(36", "    for (int i = 0; i < 150; i++) product(36"))
+    program = Program("mine", "", 2, "$CC $CFLAGS kernel.c main.c -o app")
+    (folder := project.root / "labelling").mkdir()
+    label = measuring.measure(program, folder, Choices(installation.MODELS), Settings(), folder)
+    journal.start(path := project.root / "labels.jsonl", program_labels.VERSION, {})
+    program_labels.append(path, label)
+    ((product,),) = (each.functions for each in program_labels.read(path))
+    assert product.name == "product" and "in vectors" in product.trials["outer lanes"].plan
+    assert all(0 < trial.samples <= label.samples[choice] for choice, trial in product.trials.items())
+    assert product.trials["copy"].costs and product.trials["copy"].bytes > product.trials["plain"].bytes

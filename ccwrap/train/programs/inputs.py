@@ -17,7 +17,7 @@ def _scene(draw: Generator, height: int, width: int) -> NDArray[np.uint8]:
     picture = 128 + 45 * (planes[0] + 0.4 * planes[1:]) / planes.std()
     for top, left, size in draw.integers([0, 0, 6], [height, width, 70], (90, 3)):
         picture[:, top : top + size, left : left + size] += draw.normal(0, 40) + draw.normal(0, 12, (3, 1, 1))
-    return picture.clip(0, 255).astype(np.uint8)
+    return np.asarray(picture.clip(0, 255), np.uint8)
 
 
 def _pictures(draw: Generator, folder: Path) -> None:

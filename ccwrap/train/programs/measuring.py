@@ -95,7 +95,8 @@ def measure(program: Program, inputs: Path, choices: Choices, settings: Settings
     tried = {owner: _trials(owner, names, choices, settings, linker) for owner, names in hot.items()}
     if not tried:
         raise RuntimeError("none of its own functions is hot")
-    sides, alike = {}, {}
+    sides: dict[str, tuple[running.Objects, running.Side]] = {}
+    alike = {}  # for each choice, the first that has the same objects
     for number, title in enumerate(titles := next(iter(tried.values()))):
         objects = {owner.object.name: each[title][0] for owner, each in tried.items()}
         alike[title] = next((other for other, same in sides.items() if same[0] == objects and title != CONTROL), title)

@@ -80,7 +80,7 @@ _ALL = (
     Program("libvpx", "BSD-3-Clause", 3,
             "LD=$CC ./configure --target=generic-gnu --disable-vp9 --disable-unit-tests --disable-docs"
             " --disable-webm-io --disable-libyuv --disable-multithread --disable-dependency-tracking --disable-tools"
-            " && make target=libs && make target=examples vpxenc",
+            " && make target=libs HAVE_GNU_STRIP=no && make target=examples vpxenc",
             "$BIN/vpxenc -q -w 352 -h 288 --ivf -p 1 --good --cpu-used=2 --target-bitrate=900 -o a.ivf $IN/clip.yuv"),
     Program("libyuv", "BSD-3-Clause", 2, _cxx("-DLIBYUV_DISABLE_X86 -Iinclude $OURS/libyuv.cpp " + _some("source",
             "compare compare_common convert convert_argb convert_from_argb cpu_id planar_functions rotate"
@@ -114,7 +114,7 @@ _ALL = (
             _times(2, "$BIN/aac-enc -r 128000 $IN/music.wav a.aac")),
     Program("vo-amrwbenc", "Apache-2.0", 2, "./configure --disable-shared --enable-example && make",
             "$BIN/amrwb-enc $IN/wide.wav a.awb"),
-    Program("voro++", "BSD-3-Clause", 3, _cxx("src/cmd_line.cc"),
+    Program("voro++", "BSD-3-Clause", 3, _cxx("src/cmd_line.cc src/voro++.cc"),
             "cp $IN/particles.txt p; $BIN/app 0 1 0 1 0 1 p"),
     Program("wavpack", "BSD-3-Clause", 2,
             "./configure --disable-shared --disable-asm --without-iconv && make cli/wavpack cli/wvunpack",

@@ -24,7 +24,7 @@ from ccwrap.train.wide import examples, labels
 from ccwrap.train.wide.network import Network
 
 EPOCHS = 500
-CAUTION, THRESHOLD = 0.0, 0.05
+CAUTION, THRESHOLD = 0.0, 0.02
 _PRICE_DECAY = 1.2e-4  # keeps the price of a kind that the labels seldom hold near LLVM's own
 
 
