@@ -1,7 +1,7 @@
 """Run the benchmarks that docs/figures.md names, and write what each prints into the page.
 
 Those that time something run first, one at a time. What was measured on this very code is skipped, so a run that was
-stopped goes on where it was.
+stopped goes on where it was. At the end, the README's chart is drawn from the page.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import time
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
+from benchmarks import chart
 from benchmarks.page import Block, argv_of, blocks
 from ccwrap.core import files, processes
 from ccwrap.measure import machine
@@ -96,6 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         return
     failed = _measure([block for block in due if block.is_timed], options.page, 1)
     failed += _measure([block for block in due if not block.is_timed], options.page, len(_CORES))
+    chart.draw(options.page)
     if failed:
         raise SystemExit(f"these failed, and keep their last figures: {'; '.join(failed)}")
 

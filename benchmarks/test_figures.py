@@ -4,7 +4,7 @@ import importlib.util
 
 import pytest
 
-from benchmarks import figures
+from benchmarks import chart, figures
 from benchmarks.digests import product_digest
 from benchmarks.page import argv_of, blocks, markdown
 from ccwrap.measure import machine
@@ -49,3 +49,16 @@ def test_a_table_keeps_its_head_and_the_rows_that_are_asked_for():
 def test_a_figure_depends_on_the_features_that_its_command_runs():
     assert product_digest("sizes") == product_digest("loop_programs")
     assert len({product_digest(command) for command in ("sizes", "sizes --tune 9", "opencl", "split.latency")}) == 4
+
+
+def test_the_chart_is_that_of_the_figures():
+    drawn = chart.svg(chart.programs(figures.PAGE.read_text()))
+    assert drawn == figures.PAGE.with_name("speed.svg").read_text(), "run `python -m benchmarks.chart`"
+
+
+def test_the_chart_shows_each_program_of_the_first_table_with_both_columns():
+    table = (
+        "| Program | v3 | ccwrap |\n|---|---|---|\n| a | 1.5 (1 to 2), output differs | 0.9 |\n| Geomean | 1 | 1 |\n"
+    )
+    page = f"## Whole programs\n| Program | Workload |\n|---|---|\n\n{table}\n{table.replace('| a', '| b')}"
+    assert chart.programs(page) == {"a": [chart.Cell(0.9, "0.9"), chart.Cell(1.5, "1.5, output differs")]}
