@@ -1,4 +1,9 @@
-"""Get a module's plans from the server, which is started if need be, or else from this process."""
+"""Get a module's plans from the server, which is started if need be, or else from this process.
+
+The first client binds the socket under a file lock and hands it to the new server, so others queue behind it. A client
+that gets no answer plans for itself. So does one that reads the AST, and one with over 4 MiB of IR, which bounds the
+server's memory.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""The object cache, keyed by the front end's IR. The front end itself always runs."""
+"""The object cache, keyed by the front end's IR. The front end itself always runs.
+
+The key also holds the `-cc1` line without its preprocessor options, so with `-march=native` resolved; the profile; the
+contents of clang, opt and their libraries; ccwrap's code, models and plugin; and the lock file and the settings that
+steer plans. Contents are hashed once, and remembered until a file's size or times change.
+
+On a hit the plugin empties the module, and the cached object takes the place of clang's. A compile's account is kept
+under its object's key.
+"""
 
 from __future__ import annotations
 

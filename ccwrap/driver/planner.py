@@ -1,4 +1,9 @@
-"""Hand each function of a module to whoever decides its plan: the user, or the models of the build's goal."""
+"""Hand each function of a module to whoever decides its plan: the user, or the models of the build's goal.
+
+The models' answers are cached too. That key is the function's IR without metadata or the module's own names, what the
+model is told of the target, the AST if it is read, and ccwrap's code and models. Settings and legality narrow an answer
+afterwards.
+"""
 
 from __future__ import annotations
 

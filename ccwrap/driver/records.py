@@ -1,4 +1,7 @@
-"""What became of the last few compiles of each source. They are kept in the cache, for `ccwrap report`."""
+"""What became of the last few compiles of each source. They are kept in the cache, for `ccwrap report`.
+
+The key is the source's real path. An entry holds its last four planned commands, with their accounts.
+"""
 
 from __future__ import annotations
 

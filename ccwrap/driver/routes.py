@@ -1,4 +1,8 @@
-"""Tell the native launcher where the commands that get no plan go. toolchain/launcher/launcher.c reads this."""
+"""Tell the native launcher where the commands that get no plan go. toolchain/launcher/launcher.c reads this.
+
+A route holds the compiler to run, the table of options, and the files that those depend on. The launcher follows only
+one that the user owns and others cannot write.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Make a kernel in which each work-item does the work of several."""
+"""Make a kernel in which each work-item does the work of several.
+
+- A variable that may differ between the merged items gets a copy for each. Other statements run once, and so do the
+  loads and calls that the items share within a statement.
+- A branch or loop whose path may differ runs for each item in turn. Where a guard or an early return protects a loop,
+  the items first test whether they all go the same way, and then run in step.
+- A helper that asks for an id gets a copy that is told its item. One with a barrier is merged like the kernel.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Expand a program's own macros, and leave the device's to the device."""
+"""Expand a program's own macros, and leave the device's to the device.
+
+Where a condition tests one of the device's, the new source asserts what was assumed. So a wrong guess fails its build,
+and changes no result.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The plan server: a supervisor and a few forked workers, which accept on the socket at descriptor 0."""
+"""The plan server: a supervisor and a few forked workers, which accept on the socket at descriptor 0.
+
+It exists because loading onnxruntime takes longer than compiling a small file. There is one per user, host, cache and
+release. Only its owner can open the socket's folder, and both ends check the other's user. It leaves when idle, or when
+ccwrap's files change.
+"""
 
 from __future__ import annotations
 

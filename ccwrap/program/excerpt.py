@@ -1,4 +1,8 @@
-"""One nest of a function as a function of its own, so that reading it costs nothing for the rest."""
+"""One nest of a function as a function of its own, so that reading it costs nothing for the rest.
+
+A function that is all regular loops is read whole, as in training. Of any other, each regular nest is read this way,
+and weighed by its depth and size.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""FHIA-FSM: improve pass sequences with the subsequences that are frequent among the good ones."""
+"""FHIA-FSM: improve pass sequences with the subsequences that are frequent among the good ones.
+
+Sequences that beat the default are mined by PrefixSpan into a prefix tree and a suffix tree. An edit takes a piece of a
+sequence, and puts a pass after or before it, drawn by its average gain in the tree.
+
+It differs from the published form, which `published=True` gives, in four ways:
+- Beside the default and the starts, the first generation has two truncations and only three hypercube samples.
+- A neighbour has a deleted piece, up to ten insertions or overwrites, both, or a random tail, and not one overwrite.
+- Mined passes serve three edits of ten, and not each one whose piece matches.
+- Parents are the 8 best so far, by tournament, where the newer wins a tie. The published form keeps each solution until
+  its neighbour beats it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""AMPSO: a particle swarm over a grid with constraints, which keeps a Pareto archive."""
+"""AMPSO: a particle swarm over a grid with constraints, which keeps a Pareto archive.
+
+An infeasible particle costs no trial, and is pulled towards the leader in proportion to its violation.
+
+It differs from the published form, which `published=True` gives, in four ways:
+- It has 4 particles, at the best starts and near the best, and not 20 that are placed uniformly.
+- Nine times in ten the leader is the archive's fastest member, and not one of large crowding distance.
+- Any faster point replaces a personal best, besides those that win by feasibility, violation and dominance.
+- A particle on a known point restarts at an untried point beside the best.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""Compile a file's top few candidates for size, and keep the smallest object. Clang's own is one of them."""
+"""Compile a file's top few candidates for size, and keep the smallest object. Clang's own is one of them.
+
+With `candidates = N`, one compile tries each of the top N recipes for every function. One more puts each function's
+best together; at 2, only if that promises 3%. From 3 up, the file's top N are tried too. Functions that may merge get
+one recipe.
+
+A candidate must also be smaller with its writable data counted, and draw no -Wframe-larger-than warning. It must define
+every global symbol that clang's object does, and none of those may need a symbol that it did not.
+"""
 
 from __future__ import annotations
 

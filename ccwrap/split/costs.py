@@ -1,4 +1,8 @@
-"""Operations, memory traffic and output bytes of each layer, for inputs of one size."""
+"""Operations, memory traffic and output bytes of each layer, for inputs of one size.
+
+A layer's traffic is all that it reads and writes, weights included. A cache serves it only if all the model's weights
+fit too. An operator with no rule is timed, and counts as the operations that fit into that time at peak.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""One run of tune for a build for size: search each file, check the workload, and write the lock file."""
+"""One run of tune for a build for size: search each file, check the workload, and write the lock file.
+
+Each file tries the whole portfolio, and then the sequence search for all its functions at once, one compile a trial. If
+the workload fails on the winners, they are added one by one.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""One function's loop parameters as a grid, with the register and cache constraints on it."""
+"""One function's loop parameters as a grid, with the register and cache constraints on it.
+
+The values that a jammed or interleaved body carries must fit the target's registers. A tile's elements must fit this
+machine's second-level cache.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The private copy of the user's tree, in which tune builds and runs."""
+"""The private copy of the user's tree, in which tune builds and runs.
+
+The tree's own path is replaced in text files, links, variables and the commands, so a configured CMake folder does not
+lead back. Sources are touched, so a plain `make` rebuilds them. A compile that would still write into the user's tree
+is refused.
+"""
 
 from __future__ import annotations
 

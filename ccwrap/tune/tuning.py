@@ -1,4 +1,21 @@
-"""One run of tune, from the finished build to the lock file."""
+"""One run of tune, from the finished build to the lock file.
+
+The stages are:
+- Build once, in a copy, as plain clang would, and record each compile and link.
+- Check with three runs that the baseline is right and repeatable.
+- Take the profile, and time the build with it. If the budget allows, also time clang's build under ThinLTO.
+- Sample on a CPU-time timer, and keep up to 16 functions with at least 1% each. One more run counts their loops' trips.
+  Where hardware counters can be read, cache misses move tiling and padding forward in a function's search, and branch
+  misses move pass sequences forward.
+- Try moves on all hot functions at once: alignment, wide copies, branches and selects. From those that gain, search
+  each function in turn, first by the guesses and then by the swarm and sequence mining alternately. A trial's runs
+  alternate with the baseline's over eight layouts, and stop once it is clearly behind. A run that takes ten times the
+  baseline's time and 3 s has hung.
+- Retime each function's three best and put them together. Try that with the gains that were too small to prove alone,
+  and with every hot function aligned or cloned. Then drop each part that does not matter.
+- Confirm over 6 to 40 fresh layouts. The winner's interval, by Student's t, must lie above 1, and its gain be at least
+  0.5%.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,9 @@
 
 The kernel then alternates them every few milliseconds, so whatever else slows the machine slows both
 alike. On a shared host that makes the ratio of their CPU times about ten times as exact as that of two runs in a row.
+
+The second copy must run its own binaries, and two baselines at once must both be right. Otherwise pairs run in a row. A
+fault counts only if it also shows in a run alone.
 """
 
 from __future__ import annotations

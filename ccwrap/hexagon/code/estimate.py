@@ -1,4 +1,8 @@
-"""A function's cost under a few made-up calls, and how two builds of it compare."""
+"""A function's cost under a few made-up calls, and how two builds of it compare.
+
+The emitted code is followed at three lengths, and once with all arrays in one place. So each guard, prologue, kernel,
+epilogue and remainder counts as often as it would run. An integer that is loaded from memory is taken to be a length.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Run a recorded job again: in clang for IR with source locations, and in libclang for its AST."""
+"""Run a recorded job again: in clang for IR with source locations, and in libclang for its AST.
+
+The IR of a build has no locations. Line tables lead each of its loops to its statement, through inlining. Where they
+change a function's code, the default model plans it.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 // LLVM takes the floating-point mode to be the default. Under another rounding mode, even `x - a * b` depends on where
 // it has put the minus. With traps on, vectors stop where scalars do not: at a NaN in a comparison, and in lanes that
 // hold nothing. So a planned function tests the mode as it starts, and in any other leaves the call to clang's code.
+//
+// The traps are read if the function's vectors compare, or have idle lanes where clang's have none, or if the target
+// lacks SSE4.1 or is AArch64. In another mode the call goes to F.base, or to F.plain where that has the plan too.
 #pragma once
 
 #include "Core/Outcome.h"

@@ -1,5 +1,8 @@
 // A program may turn on floating-point traps. Vector code would then stop at what it computes in lanes that a condition
 // or the loop's end leaves out. So a loop with such work runs in vectors only in the default mode.
+//
+// A jam instead gives those lanes harmless operands. LLVM 22 also passes a lane through a vector by adding -0.0 or
+// multiplying by 1, which other modes can tell. That is turned off in planned floating-point code.
 #pragma once
 
 #include "Analysis/Site.h"

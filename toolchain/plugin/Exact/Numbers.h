@@ -1,5 +1,8 @@
 // LLVM does arithmetic on constants rounded to nearest, where the processor follows the mode that the program has set.
 // A plan changes what is constant, so neither it nor clang's last passes on its loops may round anything.
+//
+// Where clang rounds constants in a loop, the loop is left to clang. Where a plan would, the constants are hidden. The
+// sign of rounding is a new number of more than 11 significant bits.
 #pragma once
 
 #include "llvm/IR/Module.h"

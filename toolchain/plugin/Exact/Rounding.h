@@ -4,6 +4,10 @@
 // Nothing here predicts what LLVM folds. Clang's passes run once more on a copy in which no delicate call can be
 // folded. If that gives the same code as the real run, each such call is fixed to its result at run time. If not, the
 // loops that make the difference are *kept*: clang's passes finish them first, and what is left is fixed afterwards.
+//
+// The cause is that LLVM folds `a * b + c` with one rounding, where a processor without FMA makes two, and folds `sin`
+// with other code than the C library's. A plan changes what is unrolled, and so what is folded. The loops to keep are
+// found by halving. Under LTO all this happens in the linker, after the last inlining.
 #pragma once
 
 #include "Core/Copy.h"

@@ -1,5 +1,8 @@
 // A function of another file may set the floating-point mode, and the test at a function's start knows nothing of that.
 // So the loops after such a call test the mode for themselves, or are left as they are.
+//
+// A jam or a tiling tests as its nest starts, and so does a vector loop that compares. A function gets no plan if it
+// would hold vectors that could trap, with no test before them.
 #pragma once
 
 #include "Core/Outcome.h"

@@ -1,4 +1,12 @@
 // The run-time check that running lanes together cannot change which store a load sees.
+//
+// It runs each time the loop starts, and costs from a few dozen to a few hundred instructions. What a lane does early
+// must not touch what an earlier lane has yet to write or read.
+//
+// With row pointers, rows that are written must overlap no other row in use, and no store may hit the table. That takes
+// time in proportion to the rows, or to their square if an inner loop walks the rows that are written. A matrix that is
+// too tall and narrow for that to pay fails at once. A table that is not read in every iteration may be shorter than
+// the loop, so the check cannot read it.
 #pragma once
 
 #include "Analysis/Bounds.h"

@@ -1,4 +1,7 @@
 // Where a byte of a multi-dimensional array lies once its rows are longer.
+//
+// That holds even for a subscript past the end of its row. Where the column cannot be shown to stay in its row, it
+// takes a division, which is hoisted out of a column walk but slows a row walk.
 #pragma once
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,4 +1,8 @@
 // LLVM's merging of identical functions, with what its comparison overlooks.
+//
+// A function whose address could be compared keeps its own, as a jump. An interrupt handler is never merged. Nor is a
+// function that is `naked` or `hot`, holds assembly, or uses its own or its return address. A shared body forgets what
+// may alias.
 #pragma once
 
 #include "llvm/IR/Module.h"

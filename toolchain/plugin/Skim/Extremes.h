@@ -2,6 +2,8 @@
 //
 // Each lane notes the trip of its own best. Ties between lanes go by those, so the index and the sign of a zero are the
 // scalar loop's. Nothing branches on the data. The loop itself makes the last trips, and so gives the results.
+//
+// Vectors start at 41 trips.
 #pragma once
 
 #include "Core/Transformation.h"

@@ -2,6 +2,8 @@
 //
 // Copies of its body make the first trips and those at the end of a page, and the loop itself makes the last. So these
 // still give all the results. The vectors read past the find, but in no page that the loop has not.
+//
+// Vectors start after four plain trips. Where the bound leaves no room for one, the original loop runs.
 #pragma once
 
 #include "Core/Transformation.h"

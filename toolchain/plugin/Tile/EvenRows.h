@@ -1,4 +1,7 @@
 // Turns `a[i][k]` into a plain two-dimensional access for Polly, if the rows prove to be evenly spaced.
+//
+// Other rows could overlap in any pattern, which Polly cannot model. Where a store may alias the table or a size, it
+// could shorten the loop, so the table cannot be read to its end.
 #pragma once
 
 #include "Analysis/Formula.h"

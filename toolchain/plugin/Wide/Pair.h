@@ -1,4 +1,7 @@
 // A function with a wide copy becomes a compare and a jump, to the local function F.avx2 or to F.base.
+//
+// A copy calls the matching copy of another function of its file directly, unless the linker or loader could replace
+// that. The base copies go into .text.unlikely, which linkers gather away from the code in use.
 #pragma once
 
 #include "Wide/Processor.h"

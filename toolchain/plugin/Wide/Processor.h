@@ -1,4 +1,6 @@
 // Ask the processor, once, whether it runs AVX2 clones. This needs no library, constructor or relocation.
+//
+// The first call in each file sets one byte, by `cpuid` and `xgetbv`.
 #pragma once
 
 #include "llvm/IR/IRBuilder.h"
