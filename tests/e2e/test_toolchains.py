@@ -66,7 +66,7 @@ def configured(project):
 
 
 def test_a_configuration_file_is_heeded_and_a_change_to_it_misses_the_cache(project, configured):
-    configured.write_text("--sysroot=/\n$-Wl,-rpath,<CFGDIR>\n")
+    configured.write_text("--sysroot=/\n-isystem <CFGDIR>\n")
     first = project.compile("-O2", "kernel.c")
     configured.write_text("-ffunction-sections\n")
     assert b".text.product" in project.compile("-O2", "kernel.c") and b".text.product" not in first
