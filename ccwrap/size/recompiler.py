@@ -12,6 +12,7 @@ from ccwrap.core.plan import SizePlan
 from ccwrap.core.steps import Recipe
 from ccwrap.program.module import Module, decode, encode, operations
 from ccwrap.program.tools import Tools
+from ccwrap.size import choices
 from ccwrap.size.objects import Object
 from ccwrap.size.pinning import Pins, spread
 from ccwrap.size.reliance import Reliance
@@ -25,6 +26,10 @@ class Candidate(Object):
     def __init__(self, content: bytes, inlined: bytes) -> None:
         super().__init__(content)
         self.inlined = inlined
+
+    @cached_property
+    def module(self) -> Module:
+        return Module(decode(self.inlined))
 
 
 class Recompiler:
@@ -55,6 +60,10 @@ class Recompiler:
             found |= {name: firsts[shape] for name, shape in shapes.items() if counts[shape] > 1}
         return found
 
+    @cached_property
+    def _choosing(self) -> set[str]:
+        return {name for name, function in self.inlined.functions.items() if choices.has_one(function)}
+
     def _is_timely(self, name: str) -> bool:
         """Whether its speed still matters much."""
         function = self.inlined.functions.get(self._owners.get(name, name))
@@ -78,12 +87,14 @@ class Recompiler:
         if name in self.pins.frozen:
             return ()
         is_pinned, is_timely = name in self.pins.pinned, self._is_timely(name)
+        chooses = self._owners.get(name, name) in self._choosing
         return tuple(
             each
             for each in dict.fromkeys(recipe)
             if (step := steps.STEPS[each]).family in ("", self.family)
             and not (is_pinned and step.rewrites)
             and (step.gentle or not is_timely)
+            and not (chooses and each in choices.BRANCHING_STEPS)
         )
 
     def permitted_for_file(self, recipe: Recipe) -> Recipe:
@@ -145,18 +156,22 @@ class Recompiler:
         own = Reliance(self.inlined)
         return own, own.needs(self.plain.needed)
 
+    def branching(self, made: Object) -> set[str]:
+        """The functions that branch where clang's select."""
+        return choices.lost(self.inlined, made.module) if isinstance(made, Candidate) else set()
+
     def can_stand_in(self, made: Object) -> bool:
-        """It defines all that clang's object does, no part of it needs more, and it loses no tail call that counts."""
+        """It defines all that clang's object does, no part needs more, and it keeps its tail calls and its selects."""
         if not (made.exported >= self.plain.exported and made.needed <= self.plain.needed):
             return False
         if not isinstance(made, Candidate):
             return True
-        (own, needs), other = self._reliance, Reliance(Module(decode(made.inlined)))
+        (own, needs), other = self._reliance, Reliance(made.module)
         if self._is_divided:
             now = other.needs(made.needed)
             if any(not now[name] <= needs[name] for name in self.plain.exported & now.keys() & needs.keys()):
                 return False
-        return own.keeps_tail_calls(other)
+        return own.keeps_tail_calls(other) and not self.branching(made)
 
     @property
     def _is_divided(self) -> bool:

@@ -5,7 +5,8 @@ best together; at 2, only if that promises 3%. From 3 up, the file's top N are t
 one recipe.
 
 A candidate must also be smaller with its writable data counted, and draw no -Wframe-larger-than warning. It must define
-every global symbol that clang's object does, and none of those may need a symbol that it did not.
+every global symbol that clang's object does, and none of those may need a symbol that it did not. One that has turned a
+select into a branch is compiled again, with that function's steps for the code generator alone.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ccwrap.core.plan import SizePlan
-from ccwrap.core.steps import Recipe
+from ccwrap.core.steps import STEPS, Recipe
 from ccwrap.size.objects import Object
 from ccwrap.size.recompiler import Recompiler
 
@@ -50,9 +51,9 @@ class Smallest:
         self._parts: dict[str, tuple[float, Recipe]] = {}
 
     def note_parts(self, plan: SizePlan, made: Object, names: Sequence[str] | None = None) -> None:
-        costs = self.recompiler.shared_costs(made)
+        costs, unfit = self.recompiler.shared_costs(made), self.recompiler.branching(made)
         for name in costs if names is None else names:
-            if name not in self._parts or costs[name] < self._parts[name][0]:
+            if name not in unfit and (name not in self._parts or costs[name] < self._parts[name][0]):
                 self._parts[name] = costs[name], plan.functions.get(name, ())
 
     def offer(self, plan: SizePlan, made: Object) -> None:
@@ -66,6 +67,12 @@ class Smallest:
             self.offer(plan, made := self.recompiler.compile(plan))
             if with_parts:
                 self.note_parts(plan, made)
+            unfit = self.recompiler.branching(made) & plan.functions.keys()
+            if unfit and made.size.beats(self.object.size):
+                lowered = {
+                    name: tuple(each for each in plan.functions[name] if not STEPS[each].rewrites) for name in unfit
+                }
+                self.attempt(SizePlan({**plan.functions, **lowered}, plan.file), with_parts)
 
     def is_worth_mixing(self) -> bool:
         """Whether each function's best recipe promises clearly less than the best whole object has."""

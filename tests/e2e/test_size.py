@@ -3,13 +3,15 @@
 import json
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
+from ccwrap.size import choices
 from ccwrap.size.objects import Object
 from tests.support import cross
 from tests.support.project import CCWRAP, PLAIN
-from tests.support.sized import LIBRARY, MAIN, output
+from tests.support.sized import LIBRARY, MAIN, forced, output, recompiler_of
 
 
 def counted(project, content):
@@ -149,3 +151,25 @@ def test_tune_writes_entries_for_files_resumes_and_finds_them_stale(project):
     assert project.explain("-Oz", "-c", "library.c")["blur"]["origin"] == "model"
     project.ok(CCWRAP, "tune", "--prune")
     assert b"library.c" not in project.read("ccwrap.lock") and b"elsewhere" in project.read("ccwrap.lock")
+
+
+@pytest.mark.parametrize("machine", ["x86-64", "cortex-m4"])
+def test_a_choice_that_clang_makes_without_a_branch_gets_none(each_clang, machine):
+    def branches(content):
+        jump = r"\t(?:j(?!mp)\w+|b[xl]?(?:eq|ne|[lg][te]|h[is]|l[os]|mi|pl)(?:\.w)?|cbn?z)\s"
+        return {name: len(re.findall(jump, code)) for name, code in each_clang.code(content).items()}
+
+    text, flags = (Path(__file__).parent / "shapes/secrets.c").read_text(), ("-Oz", "-ffunction-sections")
+    recompiler = recompiler_of(each_clang, text, *flags, machine=machine)
+    straight = [name for name, count in branches(recompiler.plain.content).items() if not count and name != "look_up"]
+    by_default = each_clang.compile(*flags, *cross.FLAGS[machine], "case.c", CCWRAP_CANDIDATES=4)
+    assert len(straight) > 10 and each_clang.stats()["planned_functions"]
+    for content in by_default, forced(recompiler, "no-speculation no-common-hoisting after-jump-threading").content:
+        assert [name for name in straight if branches(content)[name]] == []
+
+
+def test_a_candidate_that_branches_on_what_clang_selects_by_cannot_stand_in(project, monkeypatch):
+    monkeypatch.setattr(choices, "BRANCHING_STEPS", ())
+    recompiler = recompiler_of(project, (Path(__file__).parent / "shapes/secrets.c").read_text())
+    made = forced(recompiler, "no-speculation")
+    assert {"pick_computed", "updated"} <= recompiler.branching(made) and not recompiler.can_stand_in(made)
