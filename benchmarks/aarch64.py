@@ -22,6 +22,7 @@ _WINDOW, _MOST_WINDOWS = 1500, 24  # llvm-mca sees evenly spread pieces of the r
 _INSTRUCTION = re.compile(r"^ +([\da-f]+):\s+([^<\n]*)", re.M)
 _BLOCK = re.compile(r"^0x([\da-f]+):.*\n(?:(?:0x[\da-f]+:.*\n)*0x([\da-f]+):.*\n)?", re.M)
 _ENTERED = re.compile(r"^Trace .*?/([\da-f]+)/", re.M)
+_STEPPING = re.compile(r"\[(\w+)(?:\], \S+|, \S+\]!) *$")
 _JUMP = re.compile(r"^(bl?|b\.\w+|[ct]bn?z|adrp?)\b(.*?)0x[\da-f]+ *$")
 
 
@@ -41,8 +42,12 @@ def _trace(box: Sandbox, program: Path) -> tuple[str, list[str]]:
 
 
 def _for_mca(instruction: str) -> str:
-    """Without addresses. A call counts as a jump, since the callee's instructions follow."""
-    return re.sub(r"^bl(r?)\b", r"b\1", _JUMP.sub(r"\1\2 .", instruction.partition("//")[0]))
+    """Without addresses. A call counts as a jump, since the callee's instructions follow.
+
+    A pointer's step becomes an addition of its own, or llvm-mca would make it wait for the data that is stored.
+    """
+    text = re.sub(r"^bl(r?)\b", r"b\1", _JUMP.sub(r"\1\2 .", instruction.partition("//")[0]))
+    return _STEPPING.sub(r"[\1]\nadd \1, \1, #16", text)
 
 
 def _cycles(box: Sandbox, trace: Sequence[str], cpu: str) -> float:
