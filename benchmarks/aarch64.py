@@ -22,7 +22,7 @@ _WINDOW, _MOST_WINDOWS = 1500, 24  # llvm-mca sees evenly spread pieces of the r
 _INSTRUCTION = re.compile(r"^ +([\da-f]+):\s+([^<\n]*)", re.M)
 _BLOCK = re.compile(r"^0x([\da-f]+):.*\n(?:(?:0x[\da-f]+:.*\n)*0x([\da-f]+):.*\n)?", re.M)
 _ENTERED = re.compile(r"^Trace .*?/([\da-f]+)/", re.M)
-_STEPPING = re.compile(r"\[(\w+)(?:\], \S+|, \S+\]!) *$")
+_STEPPING = re.compile(r"\[(x\d+|sp)(?:\], \S+|, \S+\]!) *$")
 _JUMP = re.compile(r"^(bl?|b\.\w+|[ct]bn?z|adrp?)\b(.*?)0x[\da-f]+ *$")
 
 

@@ -15,7 +15,7 @@ from tests.support.sandbox import CCWRAP, sandbox
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["cminpack", "darknet", "libsquish", "libyuv"])
+    parser.add_argument("names", nargs="*", default=["darknet", "libsquish", "liquid-dsp", "leptonlib"])
     ours = Path(packages.__file__).with_name("workloads")
     printing.head("Program", "Planned functions", "Output")
     with sandbox("clang-19") as box:

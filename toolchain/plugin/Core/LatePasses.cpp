@@ -11,7 +11,8 @@ FunctionPassManager *passesOf(detail::PassConcept<Module, ModuleAnalysisManager>
   if (Step.name() != ModuleToFunctionPassAdaptor::name()) return nullptr;
   using Adaptor = detail::PassModel<Module, ModuleToFunctionPassAdaptor, ModuleAnalysisManager>;
   FunctionStep &Inner = *static_cast<Adaptor &>(Step).Pass.Pass;
-  if (Inner.name() != FunctionPassManager::name()) return nullptr;
+  // gcc, which may have built LLVM, spells a template's arguments in its own way.
+  if (!Inner.name().starts_with("PassManager<")) return nullptr;
   return &static_cast<detail::PassModel<Function, FunctionPassManager, FunctionAnalysisManager> &>(Inner).Pass;
 }
 
