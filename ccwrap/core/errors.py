@@ -12,6 +12,7 @@ BYPASS_REASONS = {
     "language": "an input is not C or C++",
     "stream": "reads or writes something that is not a plain file",
     "side-files": "writes split DWARF or stack usage, and its object would have to come from another compile",
+    "frame-size": "a function's frame is over the limit of -Wframe-larger-than",
     "several-steps": "compiles in several steps, or keeps what lies between them",
     "compiler-internals": "steers LLVM's vectorisers or the front end, or loads a plugin",
     "unknown-option": "has an option that ccwrap does not know",

@@ -22,6 +22,10 @@ def _is_only_a_count(printed: bytes) -> bool:
     return not printed or (printed.count(b"\n") == 1 and printed.endswith(b" generated.\n"))
 
 
+def _large_frames(printed: bytes) -> set[bytes]:
+    return {line.partition(b"stack frame size")[2] for line in printed.splitlines()} - {b""}
+
+
 class _Compile:
     """One source's run with the plugin."""
 
@@ -131,11 +135,20 @@ class Compilation:
         }
         self.notes += [f"planned {name}: {plan}" for name, plan in done.items()]
 
+    def _left_to_clang(self, reason: str, run: clang.Run) -> clang.Run:
+        self.unfinished = []
+        self._count(f"bypassed.{reason}")
+        self.notes.append(f"bypass {reason}")
+        return run
+
     def _object(self, source: Source) -> clang.Run:
         """Make one source's object. Returns the run whose messages and status stand for it."""
         cache, start = ObjectCache(self.context, source.name, self.command.flags), time.monotonic()
         made = _Compile(self.context, source, cache, self.command.uncached)
         run: clang.Run = made.run
+        plain = source.plain() if (frames := _large_frames(made.run.late)) else None
+        if plain and (plain.status or frames != _large_frames(plain.stderr)):
+            return self._left_to_clang("frame-size", plain)
         if run.status:
             # An error in the source, which a second run would only repeat.
             if (
@@ -165,12 +178,10 @@ class Compilation:
         is_silent = _is_only_a_count(made.run.late)
         is_heard = made.may_warn or not is_silent or any("optimization-record" in flag for flag in self.command.flags)
         # What the code generator says of copies is not what it says of clang's own code.
-        if (talk.planned or talk.guided) and is_heard and (run := source.plain()).status:
+        if (talk.planned or talk.guided) and is_heard and (run := plain or source.plain()).status:
             return run
-        if self.command.has_side_files and (run is not made.run or talk.request.for_size or talk.later):
-            self.unfinished = []  # those files are of the last compile, so its object stands
-            self._count("bypassed.side-files")
-            return run
+        if self.command.has_side_files and (run is not made.run or talk.later):
+            return self._left_to_clang("side-files", run)  # those are of the last compile, so its object stands
         final = self._finished(source, made, content)
         if final is not content or made.output != source.output or run is not made.run:
             files.publish(source.output, final)

@@ -16,10 +16,11 @@ _REASONS = ("unsupported-version", "no-opt", "no-plugin", "configuration")
 
 def give(bypass: Bypass, command: Command, settings: Settings, toolchain: Toolchain) -> None:
     """Once for each cause. A hand-written configure script may read the messages, but asks for no dependency file."""
-    if bypass.reason not in _REASONS or not settings.plugin:
+    if bypass.reason not in (*_REASONS, "linker") or not settings.plugin:
         return
-    text = f"nothing is planned with {toolchain.clang}: {BYPASS_REASONS[bypass.reason]}; see `ccwrap doctor`"
-    if settings.strict:
+    cause = BYPASS_REASONS[bypass.reason] + f" ({bypass.detail})" * bool(bypass.detail)
+    text = f"nothing is planned with {toolchain.clang}: {cause}; see `ccwrap doctor`"
+    if settings.strict and bypass.reason in _REASONS:  # the linker is the build's own choice
         raise UserError(f"strict is set, and {text}")
     if settings.dir and (os.isatty(2) or command.dependency_files):
         with contextlib.suppress(OSError):

@@ -64,6 +64,9 @@ class Recompiler:
     def _choosing(self) -> set[str]:
         return {name for name, function in self.inlined.functions.items() if choices.has_one(function)}
 
+    def _chooses(self, name: str) -> bool:
+        return self._owners.get(name, name) in self._choosing
+
     def _is_timely(self, name: str) -> bool:
         """Whether its speed still matters much."""
         function = self.inlined.functions.get(self._owners.get(name, name))
@@ -87,14 +90,13 @@ class Recompiler:
         if name in self.pins.frozen:
             return ()
         is_pinned, is_timely = name in self.pins.pinned, self._is_timely(name)
-        chooses = self._owners.get(name, name) in self._choosing
         return tuple(
             each
             for each in dict.fromkeys(recipe)
             if (step := steps.STEPS[each]).family in ("", self.family)
             and not (is_pinned and step.rewrites)
             and (step.gentle or not is_timely)
-            and not (chooses and each in choices.BRANCHING_STEPS)
+            and not (each in choices.BRANCHING_STEPS and self._chooses(name))
         )
 
     def permitted_for_file(self, recipe: Recipe) -> Recipe:
@@ -117,6 +119,8 @@ class Recompiler:
             orders = [order for each in recipe for order in steps.STEPS[each].orders]
             if self.level not in ("s", "z") and name not in self.pins.pinned and name not in self.pins.frozen:
                 orders += ["add=optsize", "add=minsize"]
+            if self.family == "x86" and self._chooses(name) and name not in self.pins.frozen:
+                orders += choices.KEEP_MOVES
             orders += ["distinct="] * (name in self.pins.distinct)
             lines += ["\t".join([name, *orders])] if orders else []
         return encode("\n".join(line for line in lines if "\n" not in line))

@@ -164,7 +164,8 @@ def test_a_choice_that_clang_makes_without_a_branch_gets_none(each_clang, machin
     straight = [name for name, count in branches(recompiler.plain.content).items() if not count and name != "look_up"]
     by_default = each_clang.compile(*flags, *cross.FLAGS[machine], "case.c", CCWRAP_CANDIDATES=4)
     assert len(straight) > 10 and each_clang.stats()["planned_functions"]
-    for content in by_default, forced(recompiler, "no-speculation no-common-hoisting after-jump-threading").content:
+    recipes = "no-speculation no-common-hoisting after-jump-threading", "schedule-hybrid", "schedule-by-registers"
+    for content in by_default, *(forced(recompiler, recipe).content for recipe in recipes):
         assert [name for name in straight if branches(content)[name]] == []
 
 

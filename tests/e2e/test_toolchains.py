@@ -110,3 +110,11 @@ def test_aarch64_gets_jams_by_default_with_the_same_fused_results_in_any_roundin
     assert printed[CCWRAP] == printed[each_clang.clang] and len(set(printed[CCWRAP])) == 2
     code = "".join(each_clang.code(each_clang.compile(AARCH64, "-O2", "kernel.c")).values())
     assert "fmla" in code and "FPCR" in code and each_clang.stats()["planned_functions"]
+
+
+@pytest.mark.parametrize("flags", ["-Werror", ""])
+def test_a_plan_never_takes_a_frame_over_the_users_limit(project, flags):
+    project.lock(product="jams = [{ loop = 1, factor = 32 }]")
+    stats = project.assert_like_clang(f"$CC -O2 {flags} -Wframe-larger-than=128 -c kernel.c", runs=1)
+    assert stats["bypassed"] == {"frame-size": 1}
+    project.assert_like_clang(f"$CC -O2 {flags} -Wframe-larger-than=9000 -c kernel.c", ["kernel.o"], runs=1)

@@ -7,6 +7,7 @@ static u32 choose(u32 mask, u32 a, u32 b) { return (a & mask) | (b & ~mask); }
 
 u32 pick(u32 secret, u32 a, u32 b) { return secret ? a : b; }
 u32 pick_masked(u32 secret, u32 a, u32 b) { return choose(equal(secret, 7), a, b); }
+u32 pick_loaded(u32 s, u32 a, u32 b, u32 c, const u32 *p) { return choose(equal(s, 0), p[1], c) + choose(equal(s, 0), 100, b); }
 u32 pick_computed(u32 secret, u32 a, u32 b) { return secret > 9 ? a + 3 : b ^ a; }
 u32 reduce(u32 x, u32 modulus) { if (x >= modulus) x -= modulus; return x; }
 u32 reduce_masked(u32 x, u32 modulus) { return x - (modulus & -(u32)(x >= modulus)); }

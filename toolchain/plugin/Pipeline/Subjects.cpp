@@ -247,17 +247,13 @@ void Subjects::installPlain(Subject &S) {
 }
 
 void Subjects::install(Subject &S, SmallVectorImpl<Pair> &Pairs) {
-  // The size of a frame is for clang's own compile to warn about.
-  bool IsChanged = S.Narrow || S.Wide;
   if (S.Plain) installPlain(S);
   if (S.Narrow) S.Real = &S.Narrow.replace(*S.Real);
-  if (IsChanged) S.Real->removeFnAttr("warn-stack-size");
   if (!isWideAlone(S.P)) Shop.place(*S.Real, S.P, S.Left);
   if (!S.Wide) return;
   Function &Wide = S.Wide.again(true).release();
   Ears.inherit(*S.Wide, Wide);
   S.Wide = {};
-  Wide.removeFnAttr("warn-stack-size");
   Shop.place(Wide, S.P, S.Left);
   if (!CPU) CPU.emplace(*S.Real);
   Function &Entry = *Pairs.emplace_back(*S.Real, Wide, *CPU).Entry;

@@ -79,7 +79,6 @@ private:
     if (!IsGuided) return Own.weigh(F, F.getContext().getMDKindID(Withheld));
     if (!IsDelicate) setEntries(F), Inlinable.insert(&F);
     F.addFnAttr(WeighedKey);
-    F.removeFnAttr("warn-stack-size"); // which is for clang's own compile to warn about
     Change(F);
     for (const CallCount &Call : Chosen) Inlined.insert(Call.Callee);
     Changed += '\0' + F.getName().str();
