@@ -146,10 +146,10 @@ class Compilation:
         cache, start = ObjectCache(self.context, source.name, self.command.flags), time.monotonic()
         made = _Compile(self.context, source, cache, self.command.uncached)
         run: clang.Run = made.run
-        plain = source.plain() if (frames := _large_frames(made.run.late)) else None
-        if plain and (plain.status or frames != _large_frames(plain.stderr)):
-            return self._left_to_clang("frame-size", plain)
+        frames = _large_frames(made.run.late)
         if run.status:
+            if frames:
+                return self._left_to_clang("frame-size", source.plain())
             # An error in the source, which a second run would only repeat.
             if (
                 isinstance(source, OnlySource)
@@ -178,8 +178,10 @@ class Compilation:
         is_silent = _is_only_a_count(made.run.late)
         is_heard = made.may_warn or not is_silent or any("optimization-record" in flag for flag in self.command.flags)
         # What the code generator says of copies is not what it says of clang's own code.
-        if (talk.planned or talk.guided) and is_heard and (run := plain or source.plain()).status:
+        if (talk.planned or talk.guided) and is_heard and (run := source.plain()).status:
             return run
+        if frames != _large_frames(run.stderr):
+            return self._left_to_clang("frame-size", run)
         if self.command.has_side_files and (run is not made.run or talk.later):
             return self._left_to_clang("side-files", run)  # those are of the last compile, so its object stands
         final = self._finished(source, made, content)
