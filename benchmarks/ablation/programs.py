@@ -25,6 +25,7 @@ from tests.support import printing
 
 _WORDS = ("in vectors", "jam", "unroll", "width", "conditions", *REWRITES)
 _LEAST = 0.03  # of predicted gain
+_PROGRAM_WEIGHT = 120  # a generated function has 1; the best of 40, 120 and 400 on the new programs
 Fit = Callable[[Sequence[Label]], scoring.Policy]
 
 
@@ -58,6 +59,11 @@ def _learner(make: Callable[[], Any], weights: str) -> Fit:
     return fit
 
 
+def _planner(found: Sequence[Label], weight: float) -> scoring.Policy:
+    every = training.examples_of(wide_labels.PATH, found, weight)
+    return training.policy_of(every, training.held_out(every, training.EPOCHS)[2])
+
+
 def _always(choice: str) -> scoring.Policy:
     return lambda _label, _function: choice
 
@@ -83,14 +89,13 @@ def _hindsight(_: Label, function: Function) -> str:
 def main() -> None:
     found = labels.read(labels.PATH)
     fresh = [label for label in found if label.package not in PACKAGES]
-    every = training.examples_of(wide_labels.PATH, found)
     network = make_pipeline(
         StandardScaler(), MLPRegressor(hidden_layer_sizes=(32,), alpha=3, max_iter=500, random_state=0)
     )
     policies = {
-        "The planner, with the wide network": training.policy_of(every, training.held_out(every, training.EPOCHS)[2]),
-        "The planner, as it was when labelled": _always(choices.PROPOSED),
-        "The same with no margin for risk": _always(choices.EAGER),
+        "The planner (the default)": _planner(found, 0),
+        "The same, with its wide network trained on these labels too": _planner(found, _PROGRAM_WEIGHT),
+        "The planner with no margin for risk": _always(choices.EAGER),
         "One network over all choices": _by_folds(found, _learner(lambda: network, "mlpregressor__sample_weight")),
         "Boosted trees over all choices": _by_folds(
             found, _learner(lambda: HistGradientBoostingRegressor(max_depth=3, random_state=0), "sample_weight")

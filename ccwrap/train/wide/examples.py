@@ -18,7 +18,6 @@ from ccwrap.train.wide import labels
 
 GENERATED, REAL, IN_PLACE = "generated", "real", "in place"
 _WEIGHTS = {GENERATED: 1, REAL: 3}
-_WHOLE_PROGRAM = 400  # the weight of a function that takes all of its program's time
 _MOST_SHARE = 0.2
 
 
@@ -38,11 +37,11 @@ def alone(found: Iterable[labels.Label]) -> Iterator[Example]:
         yield Example(kind, label.family, label.subject, label.plain, label.wide, gain, _WEIGHTS[kind])
 
 
-def in_place(found: Iterable[program_labels.Label]) -> Iterator[Example]:
-    """A hotter function has more samples, and matters more."""
+def in_place(found: Iterable[program_labels.Label], of_program: float) -> Iterator[Example]:
+    """Each function gets a part of its program's weight, since a hotter one has more samples and matters more."""
     for label in found:
         for function in (each for each in label.functions if each.trials[COPY].costs):
             samples, costs = scoring.samples(function), [function.trials[each].costs for each in (PLAIN, COPY)]
-            weight = _WHOLE_PROGRAM * min(samples[PLAIN] / scoring.whole(label), _MOST_SHARE)
+            weight = of_program * min(samples[PLAIN] / scoring.whole(label), _MOST_SHARE)
             gain = math.log(samples[PLAIN] / max(samples[COPY], 1))
             yield Example(IN_PLACE, f"debian/{label.package}", function.name, costs[0], costs[1], gain, weight)

@@ -68,7 +68,7 @@ def held_out(found: Sequence[examples.Example], epochs: int) -> tuple[list[Netwo
     if not all(folds := training.folds_of({each.family for each in found})):
         raise UserError(f"training needs {training.FOLDS} unrelated families, and has {sum(map(bool, folds))}")
     costs = torch.from_numpy(wide_model.inputs([(each.plain, each.wide) for each in found])["costs"])
-    gains, weights = (torch.tensor([getattr(each, name) for each in found]) for name in ("gain", "weight"))
+    gains, weights = (torch.tensor([float(getattr(each, name)) for each in found]) for name in ("gain", "weight"))
     members, predicted = [], np.zeros(len(found))
     for seed, families in enumerate(folds):
         unseen = np.array([each.family in families for each in found])
@@ -82,8 +82,10 @@ def policy_of(found: Sequence[examples.Example], predicted: Iterable[float]) -> 
     return _planner({(each.family, each.name): gain for each, gain in pairs if each.kind == examples.IN_PLACE})
 
 
-def examples_of(path: Path, programs: Iterable[program_labels.Label]) -> list[examples.Example]:
-    return [*examples.alone(e for e in labels.read(path) if e.family != training.MIXED), *examples.in_place(programs)]
+def examples_of(path: Path, programs: Iterable[program_labels.Label], weight: float = 0) -> list[examples.Example]:
+    """By default the programs only score it, since to learn from them makes unseen ones no faster."""
+    alone = examples.alone(label for label in labels.read(path) if label.family != training.MIXED)
+    return [*alone, *examples.in_place(programs, weight)]
 
 
 def train(path: Path, programs_path: Path, folder: Path, epochs: int = EPOCHS) -> dict[str, Any]:
