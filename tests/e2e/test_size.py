@@ -32,7 +32,7 @@ def test_every_machine_gets_a_smaller_object_with_the_same_results(each_clang, m
     assert output(project, ours, machine, main) == output(project, plain, machine, main)
 
 
-@pytest.mark.parametrize(("level", "env"), [("-Os", {}), ("-O2", {"CCWRAP_OBJECTIVE": "size"})])
+@pytest.mark.parametrize(("level", "env"), [("-Os", {"CCWRAP_CANDIDATES": "4"}), ("-O2", {"CCWRAP_OBJECTIVE": "size"})])
 def test_the_other_ways_to_ask(project, level, env):
     project.write("library.c", LIBRARY), project.write("main.c", MAIN)
     assert counted(project, project.compile(level, "library.c", **env)) < counted(
@@ -128,6 +128,7 @@ def test_a_bad_entry_for_a_file(project, text, message):
 
 def test_tune_writes_entries_for_files_resumes_and_finds_them_stale(project):
     project.write("library.c", LIBRARY), project.write("main.c", MAIN)
+    project.env["CCWRAP_CANDIDATES"] = "1"  # so that a short search has something to find
     project.write("ccwrap.lock", '# mine\n[[function]]\nname = "elsewhere"\nalign = 64\n')
     project.write("ccwrap.toml", '[tune]\nbuild = "$CC -Oz library.c main.c -o app"\nrun = "./app"\n')
 
