@@ -128,7 +128,7 @@ def test_a_bad_entry_for_a_file(project, text, message):
 
 def test_tune_writes_entries_for_files_resumes_and_finds_them_stale(project):
     project.write("library.c", LIBRARY), project.write("main.c", MAIN)
-    project.env["CCWRAP_CANDIDATES"] = "1"  # so that a short search has something to find
+    project.env["CCWRAP_CANDIDATES"] = "0"  # so that a short search has something to find
     project.write("ccwrap.lock", '# mine\n[[function]]\nname = "elsewhere"\nalign = 64\n')
     project.write("ccwrap.toml", '[tune]\nbuild = "$CC -Oz library.c main.c -o app"\nrun = "./app"\n')
 
@@ -145,6 +145,7 @@ def test_tune_writes_entries_for_files_resumes_and_finds_them_stale(project):
     again = json.loads(project.ok(CCWRAP, "tune", "--json", "--trials", "0"))
     assert again["trials"]["resumed"] == result["trials"]["measured"] <= 60 and again["no_gain"]
 
+    del project.env["CCWRAP_CANDIDATES"]
     project.ok(CCWRAP, "tune", "--check")
     project.write("library.c", LIBRARY + PLAIN)
     done = project.run(CCWRAP, "tune", "--check")
