@@ -94,14 +94,19 @@ def _error_channel() -> tuple[int, int]:
     return ours, theirs
 
 
+def _unnamed_file() -> int:
+    if hasattr(os, "memfd_create"):  # conda-forge's Python lacks it
+        return os.memfd_create("stdout")
+    with files.Scratch() as scratch:
+        return os.open(scratch / "stdout", os.O_RDWR | os.O_CREAT, 0o600)
+
+
 class Run:
     """One finished run. What it printed is held back until `show`."""
 
     def __init__(self, argv: list[str], added_environment: dict[str, str]) -> None:
         ours, theirs = _error_channel()
-        with files.Scratch() as scratch:  # conda-forge's Python has no memfd_create
-            out = open(scratch / "stdout", "w+b")
-        with out:
+        with open(_unnamed_file(), "w+b") as out:
             actions = [(os.POSIX_SPAWN_DUP2, out.fileno(), 1), (os.POSIX_SPAWN_DUP2, theirs, 2)]
             env = {**os.environ, **added_environment}
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())

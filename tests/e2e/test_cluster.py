@@ -109,6 +109,7 @@ def test_a_bad_address_is_named(project):
 
 def test_files_are_searched_for_size_on_the_workers(project, dask):
     project.write("library.c", LIBRARY)
+    project.env["CCWRAP_CANDIDATES"] = "0"  # so that a short search has something to find
     build = "$CC -Oz --target=thumbv7em-none-eabihf -c library.c"
     result = tune(project, "--build", build, "--run", "true", "--trials", "50", "--scheduler", dask[0])
     assert result["estimates"]["gain"]["speedup"] > 1 and [each["file"] for each in result["files"]] == ["library.c"]

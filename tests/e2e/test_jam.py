@@ -54,7 +54,7 @@ def test_results_stay_with_overlapping_buffers_and_every_remainder(each_clang, i
     [
         ("s += ((volatile float *)a)[i + j];", {}, "a volatile access at line"),
         ("s += (float)__atomic_load_n((int *)a + i + j, 0);", {}, "an atomic access at line"),
-        ("s += (float)g(i + j);", {}, "calls a function"),
+        ("s += (float)g(i + j);", {}, "it calls g at line 1"),
         ("s += __builtin_expf(a[i + j]);", {}, "errno"),
         ("s += a[i + j]; if (s > 9) return;", {}, "left early"),
         ("s += a[i + j]; if (s > 9) break;", {}, "not known"),

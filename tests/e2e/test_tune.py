@@ -227,7 +227,7 @@ def test_energy_without_a_counter_stops_unless_an_estimate_is_asked_for(project)
         done = project.run(CCWRAP, "tune")
         assert done.returncode == 1 and b"--estimate-energy" in done.stderr and b"building" not in done.stderr
     done = project.run(CCWRAP, "tune", "--estimate-energy", "--budget", "4", "--trials", "1")
-    text = (done.stdout + done.stderr).decode()
+    text = (done.stdout + done.stderr).decode().replace("test_energy", "")  # the folder of the lock file
     assert done.returncode == 0 and text.count("energy") == text.count("estimated energy") > 0
 
 
