@@ -113,6 +113,19 @@ def test_guarded_work_that_unrolling_makes_invariant_stays_behind_its_guard(each
     ).assert_same_output()
 
 
+def test_work_that_only_the_code_generator_puts_behind_its_guard_is_guarded(project):
+    """Clang 19 moves the division out of the innermost loop and its condition, and at the very end back again."""
+    text = """#define _GNU_SOURCE
+    #include <fenv.h>
+    __attribute__((noinline)) void f(int n, const float *restrict a, float (*restrict c)[40]) {
+        for (int j = 0; j < n; j++)
+            for (int k = 0; k < n; k++) if (a[j] != 0) c[k][j] = a[j] / a[j];
+    }
+    float a[40] = {1, 0, 2}, c[40][40];
+    int main(int argc, char **argv) { feenableexcept(FE_INVALID); f(35 + argc, a, c); __builtin_printf("%a", c[2][2]); }"""
+    assert Source(project, text, "-O3").build_all(f=JAM | CLONE).assert_same_output() == "0x1p+0"
+
+
 def test_a_guard_stays_in_the_loop_that_a_jam_falls_back_on(each_clang):
     text = """#define _GNU_SOURCE
     #include <fenv.h>

@@ -31,11 +31,25 @@ bool signals(const Instruction &I) {
   return isa<BinaryOperator, FCmpInst, FPToSIInst, FPToUIInst, FPTruncInst>(I) && IsFloat(I.getOperand(0));
 }
 
+// The code generator moves work down to its uses, and may make a branch of a select for that.
+static bool maySink(const Instruction &I, const Loop &Around, const DominatorTree &DT, unsigned Depth = 0) {
+  constexpr unsigned LongestChain = 4;
+  return all_of(I.uses(), [&](const Use &U) {
+    auto *User = cast<Instruction>(U.getUser());
+    auto *Phi = dyn_cast<PHINode>(User);
+    if (!Around.contains(User)) return false;
+    if (isa<SelectInst>(User) && U.getOperandNo()) return true;
+    if (!DT.dominates(Phi ? Phi->getIncomingBlock(U) : User->getParent(), Around.getExitingBlock())) return true;
+    auto IsBackEdge = [&](BasicBlock *From) { return DT.dominates(User->getParent(), From); };
+    if (Phi && Phi->getNumIncomingValues() > 1) return none_of(Phi->blocks(), IsBackEdge);
+    return !User->isTerminator() && !User->mayHaveSideEffects() && Depth < LongestChain &&
+           maySink(*User, Around, DT, Depth + 1);
+  });
+}
+
 bool isGuarded(const Instruction &I, const Loop &Around, const DominatorTree &DT) {
-  // The code generator may move a select's arm behind a branch.
-  auto IsArm = [](const Use &U) { return isa<SelectInst>(U.getUser()) && U.getOperandNo(); };
   BasicBlock *Last = Around.getExitingBlock();
-  return !Last || !DT.dominates(I.getParent(), Last) || all_of(I.uses(), IsArm);
+  return !Last || !DT.dominates(I.getParent(), Last) || maySink(I, Around, DT);
 }
 
 static bool mayChangeMode(Instruction &I) {
