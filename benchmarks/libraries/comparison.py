@@ -20,7 +20,12 @@ from ccwrap.measure.timer import OutputDiffers
 from tests.support import printing
 from tests.support.sandbox import CCWRAP
 
-GROUPS = {"all": programs.PROGRAMS, "numeric": programs.NUMERIC, "general": programs.GENERAL}
+GROUPS = {
+    "all": programs.PROGRAMS,
+    "numeric": programs.NUMERIC,
+    "numeric without gsl": [name for name in programs.NUMERIC if name != "gsl"],
+    "general": programs.GENERAL,
+}
 _SIZED = "untuned", "profiled"
 _FAILURES = (OutputDiffers, RuntimeError, subprocess.TimeoutExpired)
 

@@ -47,12 +47,13 @@ def main() -> None:
     parser = options.parser(__doc__, recipes.RECIPES, layouts=8)
     parser.add_argument("--anew", action="store_true", help="rebuild all sides back to back, for a fair build time")
     parser.add_argument("--own-math", action="store_true", help="keep a package's fast math, and its output unchecked")
+    parser.add_argument("--march", default="", help="build both sides for this processor")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--build-only", action="store_true", help="print only build times and sizes")
     mode.add_argument("--profile", action="store_true", help="print only each build's ten hottest functions")
     chosen = parser.parse_args()
 
-    compilers = Compilers(chosen.clang, chosen.ccwrap, chosen.own_math)
+    compilers = Compilers(chosen.clang, chosen.ccwrap, chosen.own_math, chosen.march)
     rows = [Row.built(recipes.RECIPES[name], chosen.columns, compilers, chosen.anew) for name in chosen.names]
     members = {title: [row for row in rows if row.name in names] for title, names in GROUPS.items()}
     groups = {title: found for title, found in members.items() if found}

@@ -48,7 +48,8 @@ class Build:
     def _trailing(self) -> list[str]:
         making = self.recipe.making
         undone = "" if self.keeps_fast_math else making.undo_fast_math
-        return [*making.undo_level.split(), *undone.split(), *self.column.flags]
+        march = [f"-march={self.compilers.march}"] if self.compilers.march else []
+        return [*making.undo_level.split(), *undone.split(), *march, *self.column.flags]
 
     @cached_property
     def folder(self) -> Path:

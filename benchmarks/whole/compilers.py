@@ -28,6 +28,7 @@ class Compilers:
     clang: str
     ccwrap: str = CCWRAP
     own_math: bool = False
+    march: str = ""  # for every column
 
     @functools.cached_property
     def toolchain(self) -> toolchain.Toolchain:
