@@ -61,6 +61,25 @@ def test_lanes_that_a_jam_masks_off_raise_no_flag(each_clang, clone):
     assert source.output() == "00" and "divps" in source.code["pull.avx2" if clone else "pull"]
 
 
+def test_results_stay_where_only_some_groups_of_lanes_want_a_division(each_clang):
+    text = """__attribute__((noinline)) void f(int n, const double *restrict x, double *restrict y) {
+        for (int i = 0; i < n; i++) {
+            double s = 1;
+            for (int j = 0; j < n; j++)
+                if (x[j] < y[i]) { double q = x[j + 1] / (y[i] - x[j]); if (q > s) s = q / x[j + 2] + j; else s -= x[j + 3]; }
+            y[i] = s;
+        }
+    }
+    double x[70], y[64];
+    int main(int argc, char **argv) {
+        for (int i = 0; i < 64; i++) x[i] = i * 37 % 64 + 1, y[i] = i * i % 23 + i / 2;
+        f(60 + argc, x, y);
+        for (int i = 0; i < 64; i++) __builtin_printf("%a ", y[i]);
+    }"""
+    source = Source(each_clang, text).build_all(f=JAM | CLONE)
+    assert len(set(source.assert_same_output().split())) > 20 and "vdivpd" in source.code["f.avx2"]
+
+
 def test_a_guard_is_not_made_into_a_select(project):
     """Clang 22 makes one of this by itself."""
     text = """#define _GNU_SOURCE

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.fuzz import campaign, forcing, reduction
 from tests.fuzz.campaign import Tally
+from tests.fuzz.idioms import BODIES, MIXED
 from tests.fuzz.trial import Setting
 from tests.support import printing
 
@@ -20,14 +21,15 @@ _APART = 1200  # seeds between one clang's first and the next one's, so that the
 
 def _until_done(clang: str, options: argparse.Namespace) -> Tally:
     first = options.first + _APART * options.clang.index(clang)
-    kinds = [kind for kind in ("idioms", "size", "aarch64") if getattr(options, kind)]
+    idioms = MIXED if options.idioms == [] else options.idioms or ()
+    kinds = [*dict.fromkeys(idioms), *(kind for kind in ("size", "aarch64") if getattr(options, kind))]
     ledger = reduction.FOLDER / f"{'-'.join([Path(clang).name, *kinds, str(first)])}.json"
     tally = Tally.load(ledger) if options.resume else Tally()
     deadline, said = time.monotonic() + options.seconds, 0
     wanted = (seed for seed in itertools.count(first) if Setting.drawn(seed).machine or not options.size)
     seeds = itertools.islice(wanted, tally.files, None)
     reduction.FOLDER.mkdir(parents=True, exist_ok=True)
-    steps = campaign.run(clang, seeds, options.kernels, options.rounds, True, tally, options.idioms, options.aarch64)
+    steps = campaign.run(clang, seeds, options.kernels, options.rounds, True, tally, idioms, options.aarch64)
     while tally.planned * len(options.clang) < options.planned and time.monotonic() < deadline:
         next(steps).save(ledger)
         for failure in tally.failures[said:]:
@@ -43,7 +45,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=math.inf, help="or after this time")
     parser.add_argument("--kernels", type=int, default=100, help="in a file")
     parser.add_argument("--rounds", type=int, default=8, help="forced plans for each kernel; 0 for all that are legal")
-    parser.add_argument("--idioms", action="store_true", help="searches, extremes, records and conversions, not nests")
+    parser.add_argument("--idioms", nargs="*", choices=BODIES, help="kernels for the rewrites, and no nests")
     parser.add_argument("--size", action="store_true", help="only the files that are built for size")
     parser.add_argument("--aarch64", action="store_true", help="for that target, under qemu")
     parser.add_argument("--first", type=int, default=0, help="the first seed")

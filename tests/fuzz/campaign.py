@@ -6,7 +6,7 @@ import itertools
 import json
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,7 +43,7 @@ def _plans(trial: Trial, draw: random.Random, rounds: int) -> Iterator[Plans]:
         return
     functions = trial.unit.module.functions
     each = [
-        (forcing.rewritten if case.is_idiom else forcing.every_plan)(functions[name], draw)[: rounds or None]
+        (forcing.rewritten if case.idioms else forcing.every_plan)(functions[name], draw)[: rounds or None]
         for name, case in trial.case_of.items()
     ]
     for plans in itertools.zip_longest(*each, fillvalue=FunctionPlan()):
@@ -57,7 +57,7 @@ def run(
     rounds: int,
     reduces: bool = True,
     tally: Tally | None = None,
-    idioms: bool = False,
+    idioms: Sequence[str] = (),
     aarch64: bool = False,
 ) -> Iterator[Tally]:
     """Yields the one tally after each file."""

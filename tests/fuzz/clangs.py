@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ccwrap.core import processes, toolchain
 from tests.fuzz import campaign
+from tests.fuzz.idioms import MIXED
 from tests.support import lit, printing
 
 _HOME = Path(__file__).resolve().parents[2] / "build" / "conda"
@@ -37,7 +38,7 @@ def main() -> None:
             passed = lit.passed(found, Path(folder))
         seeds = [12 * number + kind for kind in (0, 3, 5, 8)]
         *_, tally = campaign.run(found.clang, seeds, 20, 4)
-        *_, tally = campaign.run(found.clang, seeds[:2], 30, 2, tally=tally, idioms=True)
+        *_, tally = campaign.run(found.clang, seeds[:2], 30, 2, tally=tally, idioms=MIXED)
         printing.row(
             name, found.version, "yes" if found.has_polly else "no", passed, tally.planned, len(tally.failures)
         )

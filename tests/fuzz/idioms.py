@@ -109,4 +109,5 @@ def conversions(draw: Chooser) -> str:
     return f"  for (int i = 0; i < n; i++) {guard}c[i] = (T)(__builtin_{name}({value}) % 1000003);"
 
 
-BODIES = (search, extremes, records, records, records, conversions)
+BODIES = {body.__name__: body for body in (search, extremes, records, conversions)}
+MIXED = (*BODIES, "records", "records")  # which serve two rewrites, in many forms

@@ -41,11 +41,11 @@ class Case:
 
     name: str
     choices: tuple[int, ...]
-    is_idiom: bool = False
+    idioms: tuple[str, ...] = ()  # it is one of these, or else a nest
 
     @classmethod
-    def drawn(cls, name: str, draw: random.Random, is_idiom: bool = False) -> Case:
-        return cls(name, tuple(draw.randrange(1, 1 << 16) for _ in range(_CHOICES)), is_idiom)
+    def drawn(cls, name: str, draw: random.Random, idioms: Sequence[str] = ()) -> Case:
+        return cls(name, tuple(draw.randrange(1, 1 << 16) for _ in range(_CHOICES)), tuple(idioms))
 
 
 @dataclass(frozen=True)
@@ -218,8 +218,8 @@ def kernels_of(case: Case, for_size: bool, is_gated: bool) -> list[Kernel]:
 def _kernels_of(case: Case, for_size: bool, is_gated: bool) -> list[Kernel]:
     maker = _Maker(case, not for_size, is_gated)
     kind, is_apart = maker.pick(range(16)), maker.pick([False, False, True])
-    if case.is_idiom:
-        body = maker.pick(idioms.BODIES)(maker)
+    if case.idioms:
+        body = idioms.BODIES[maker.pick(case.idioms)](maker)
         return [Kernel(case.name, maker.element, f"  typedef {maker.wide} W;\n{body}")]
     if kind == 15 and maker.is_real and not for_size:
         return [Kernel(case.name, maker.element, maker.narrowing(), True)]

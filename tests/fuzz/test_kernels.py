@@ -8,6 +8,7 @@ import pytest
 from ccwrap.core import installation
 from ccwrap.core.plan import REWRITES
 from tests.fuzz import campaign, forcing, reduction, teeth
+from tests.fuzz.idioms import MIXED
 from tests.fuzz.kernels import Case
 
 
@@ -20,7 +21,7 @@ def test_a_sample_finds_no_difference(clang, seeds):
 
 @pytest.mark.parametrize(("clang", "seeds"), [("clang-19", [0, 5]), ("clang-22", [1, 3])])
 def test_a_sample_of_idioms_finds_no_difference(clang, seeds):
-    *_, tally = campaign.run(clang, seeds, 30, 2, idioms=True)
+    *_, tally = campaign.run(clang, seeds, 30, 2, idioms=MIXED)
     assert tally.failures == [] and all(tally.kinds[kind] for kind in REWRITES)
 
 

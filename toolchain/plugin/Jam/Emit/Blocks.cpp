@@ -2,6 +2,7 @@
 #include "Analysis/Effects.h"
 #include "Reshape/LoopCopy.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 
 namespace ccwrap {
@@ -159,6 +160,35 @@ void LaneEmitter::emitFork(BasicBlock &Start, const Fork &Split) {
   goInTurn(&Start, Split.Blocks, Split.Join);
 }
 
+void LaneEmitter::emitIfWanted(BasicBlock &Block, Value *Mask) {
+  auto IsSlow = [](Instruction &I) {
+    auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return Call ? Call->getIntrinsicID() == Intrinsic::sqrt : I.getOpcode() == Instruction::FDiv;
+  };
+  auto IsHandedOn = [&](Instruction &I) { return N.Parts.HandedOn.count(&I); };
+  if (none_of(Block, IsSlow) || any_of(Block, IsHandedOn)) return emitVectorBody(Block, Mask);
+  BasicBlock *Before = B.GetInsertBlock(), *Wanted = newBlock(N.F), *After = newBlock(N.F);
+  B.CreateCondBr(B.CreateOrReduce(Mask), Wanted, After);
+  B.SetInsertPoint(Wanted);
+  emitVectorBody(Block, Mask);
+  BasicBlock *Last = B.CreateBr(After)->getParent();
+  B.SetInsertPoint(After);
+  auto Joined = [&](Value *V) {
+    PHINode *Phi = IRBuilder<>(After, After->begin()).CreatePHI(V->getType(), 2);
+    Phi->addIncoming(V, Last), Phi->addIncoming(Constant::getNullValue(V->getType()), Before);
+    return Phi;
+  };
+  for (Instruction &I : body(Block)) {
+    if (I.use_empty()) continue;
+    if (Wide.contains(&I))
+      Vectors[&I] = Joined(Vectors[&I]);
+    else
+      for (unsigned Lane = 0; Lane < Count; ++Lane)
+        Scalars[Lane][&I] = Lane && !N.Varying.contains(&I) ? scalar(&I, 0) : Joined(scalar(&I, Lane));
+    convert(I);
+  }
+}
+
 void LaneEmitter::emitMasked(BasicBlock &Start, const Fork &Split) {
   DenseMap<BasicBlock *, SmallVector<std::pair<BasicBlock *, Value *>, 2>> Edges;
   auto Leave = [&](BasicBlock &Block, Value *Mask) {
@@ -200,7 +230,7 @@ void LaneEmitter::emitMasked(BasicBlock &Start, const Fork &Split) {
       if (Packed) Vectors[&Phi] = Packed;
       convert(Phi);
     }
-    emitVectorBody(*Block, Mask);
+    emitIfWanted(*Block, Mask);
     Leave(*Block, Mask);
   }
   LaneValues Values(Count);

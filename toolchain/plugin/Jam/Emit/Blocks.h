@@ -45,6 +45,9 @@ private:
   // All lanes run all of the blocks, and a mask tells which lanes each block is for.
   void emitMasked(BasicBlock &Start, const Fork &Split);
 
+  // A block with a division or a root is skipped if it is for no lane. Its values are then zeros.
+  void emitIfWanted(BasicBlock &Block, Value *Mask);
+
   // Where each lane has its own test for leaving an inner loop, they make the fewest trips together.
   void enterCounted(Loop &Inner);
   void countDown(Loop &Inner, Value *From);

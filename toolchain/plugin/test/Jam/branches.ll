@@ -61,3 +61,34 @@ latch:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @seldom(
+; CHECK: [[SOME:%[0-9]+]] = call i1 @llvm.vector.reduce.or.v4i1
+; CHECK-NEXT: br i1 [[SOME]]
+; CHECK: [[QUOTIENTS:%[0-9]+]] = fdiv <4 x float>
+; CHECK: phi <4 x float> [ [[QUOTIENTS]], {{.*}} [ zeroinitializer,
+define void @seldom(ptr %a, i64 %n) {
+entry:
+  br label %each
+
+each:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %latch ]
+  %a.at = getelementptr inbounds float, ptr %a, i64 %i
+  %x = load float, ptr %a.at
+  %large = fcmp ogt float %x, 8.0
+  br i1 %large, label %inverts, label %latch
+
+inverts:
+  %quotient = fdiv float 64.0, %x
+  br label %latch
+
+latch:
+  %y = phi float [ %x, %each ], [ %quotient, %inverts ]
+  store float %y, ptr %a.at
+  %i.next = add nuw nsw i64 %i, 1
+  %i.done = icmp eq i64 %i.next, %n
+  br i1 %i.done, label %exit, label %each
+
+exit:
+  ret void
+}
