@@ -42,7 +42,6 @@ COLUMNS = {
     "tuned-pgo": Column(CCWRAP, profiles.FLAGS, Variant.PGO),
     "reassociated": Column(CCWRAP, lock=Variant.REASSOCIATED),
     "opentuner": Column(),  # its flags differ by program
-    "early": Column(CCWRAP, lock=Variant.EARLY),
     "native": Column(CCWRAP, _NATIVE, Variant.PLAIN, _NATIVE),
     "Os-control": Column(flags="-Os", baseline_flags="-Os"),
     "Os": Column(CCWRAP, "-Os", baseline_flags="-Os"),

@@ -19,8 +19,7 @@ from tests.support.sandbox import CCWRAP
 
 LOG_NAME = "tune.log"
 RESULTS = config.LOCK_NAME, config.PROFILE_NAME
-BUDGET = 600
-EARLY_BUDGET = 120
+BUDGET = 300
 
 
 class Variant(enum.StrEnum):
@@ -28,7 +27,6 @@ class Variant(enum.StrEnum):
     PROFILED = "profiled"
     PGO = "pgo"
     REASSOCIATED = "reassociated"
-    EARLY = "early"
 
     def folder(self, name: str) -> Path:
         return programs.BUILD / f"tuned-{product_digest('tuning')[:12]}" / self / name
@@ -56,27 +54,19 @@ def _prepare(name: str, variant: Variant) -> Path:
 
 
 def _tune(name: str, variant: Variant, budget: int) -> int:
-    """The early variant is the first part of the plain one's run. Its lock is set aside, and the rest resumes."""
-    kept = variant.folder(name)
-    if (finished := kept / "finished").exists():
+    project = _prepare(name, variant)
+    if (finished := project / "finished").exists():
         if (spent := finished.read_text()) != str(budget):
-            raise SystemExit(f"{kept} was tuned for {spent} s, and not {budget}; remove {kept.parent.parent} first")
+            raise SystemExit(f"{project} was tuned for {spent} s, and not {budget}; remove it first")
         return 0
-    project = _prepare(name, Variant.PLAIN if variant is Variant.EARLY else variant)
     # The shell writes the log, so that it can be followed and outlives a kill.
     argv = ["sh", "-c", f'exec "$0" tune --budget {budget} >>{LOG_NAME} 2>&1', CCWRAP]
     env = os.environ | {"CCWRAP_CC": programs.CLANG}
     if status := processes.run(argv, 2 * budget + programs.TIMEOUT, cwd=project, env=env).returncode:
         print(f"{name}: status {status}, see {project / LOG_NAME}", file=sys.stderr)
         return status
-    kept.mkdir(parents=True, exist_ok=True)
-    for file_name in LOG_NAME, config.LOCK_NAME:
-        if (project / file_name).exists():
-            (project / file_name).rename(kept / file_name)
-    if project != kept and (counts := project / config.PROFILE_NAME).exists():
-        shutil.copy(counts, kept)  # the history goes with it
     finished.write_text(str(budget))
-    print(f"{name}: done, see {kept / LOG_NAME}", flush=True)
+    print(f"{name}: done, see {project / LOG_NAME}", flush=True)
     return 0
 
 
@@ -84,17 +74,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", type=programs.known, default=programs.PROGRAMS)
     parser.add_argument("--variant", type=Variant, choices=list(Variant), default=Variant.PLAIN)
-    parser.add_argument("--budget", type=int, default=BUDGET, help=f"seconds; `early` is plain's first {EARLY_BUDGET}")
+    parser.add_argument("--budget", type=int, default=BUDGET, help="seconds; `profiled` has none")
     options = parser.parse_args()
-    budgets = {options.variant: options.budget}
-    if options.variant is Variant.EARLY:
-        budgets = {Variant.EARLY: EARLY_BUDGET}
-    elif options.variant is Variant.PROFILED:
-        budgets = {Variant.PROFILED: 0}
-    elif options.variant is Variant.PLAIN and options.budget > EARLY_BUDGET:
-        budgets = {Variant.EARLY: EARLY_BUDGET, Variant.PLAIN: options.budget - EARLY_BUDGET}
+    budget = 0 if options.variant is Variant.PROFILED else options.budget
     names = filter(options.variant.applies_to, options.names)
-    raise SystemExit(max((_tune(name, *each) for name in names for each in budgets.items()), default=0))
+    raise SystemExit(max((_tune(name, options.variant, budget) for name in names), default=0))
 
 
 if __name__ == "__main__":

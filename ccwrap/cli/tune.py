@@ -56,6 +56,8 @@ def _print_profile(outcome: Outcome, path: Path) -> None:
     for name, label in ("gain", "profile"), ("second input", "profile, on the second input"):
         if name in found.estimates:
             print(f"{label}: {_in_words(found.estimates[name], outcome.objective)}")
+    if found.is_for_code:
+        print("profile: it costs no time, and it makes less code")
     if found.is_written:
         print(f"wrote {path}; commit it")
     elif found.refusal and outcome.objective != "size":

@@ -40,6 +40,7 @@ class Profile:
     workload: str  # a hash of the code and the run that were counted
     functions: Mapping[str, Counted]  # by key
     idle: Collection[str]  # the keys of those that ran too seldom, or never
+    unguided: Collection[str] = frozenset()  # and of those that are built as they are without a profile
 
     @classmethod
     def of(cls, compiler: str, workload: str, every: Mapping[str, Counted]) -> Profile:
@@ -64,6 +65,7 @@ class Profile:
         """For the plugin; see toolchain/plugin/Profile/Guidance.h."""
         functions = {key: each.counts for key, each in self.functions.items() if not is_excluded(each.name)}
         order = {"order": "profile", "functions": functions, "idle": " ".join(sorted(self.idle)), "total": self.total}
+        order["unguided"] = " ".join(sorted(self.unguided))
         price = max(1, round(self.total * _HOT_SHARE / _MOST_COST))
         return json.dumps(order | {"price": price, "most": _MOST_COST, "growth": _MOST_GROWTH}).encode()
 
@@ -71,17 +73,18 @@ class Profile:
         """JSON, with a line for each function."""
         head = {"note": _NOTE, "version": VERSION, "compiler": self.compiler, "workload": self.workload}
         rows = sorted([each.name, key, each.counts] for key, each in self.functions.items())
-        keys = sorted(self.idle)
-        lists: dict[str, list[Any]] = {
-            "functions": rows,
-            "idle": [" ".join(keys[n : n + _KEYS_A_LINE]) for n in range(0, len(keys), _KEYS_A_LINE)],
-        }
+        lists: dict[str, list[Any]] = {"functions": rows, "idle": _lines(self.idle), "unguided": _lines(self.unguided)}
         parts = [f'"{name}": {json.dumps(value)}' for name, value in head.items()]
         for name, items in lists.items():
             parts.append(
                 f'"{name}": [\n' + ",\n".join(json.dumps(each, separators=(",", ":")) for each in items) + "\n]"
             )
         return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _lines(keys: Collection[str]) -> list[str]:
+    ordered = sorted(keys)
+    return [" ".join(ordered[n : n + _KEYS_A_LINE]) for n in range(0, len(ordered), _KEYS_A_LINE)]
 
 
 def _is_count(value: object) -> bool:
@@ -119,8 +122,10 @@ def read(path: str) -> Profile:
                 "workload": str(run),
                 "functions": [*rows],
                 "idle": [*idle],
+                **rest,
             }:
-                return Profile(clang, run, dict(map(_function, rows)), frozenset(_KEY.findall(str(idle))))
+                keys = (frozenset(_KEY.findall(str(lines))) for lines in (idle, rest.get("unguided")))
+                return Profile(clang, run, dict(map(_function, rows)), *keys)
         raise ValueError("it lacks one of version, compiler, workload, functions and idle")
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is no profile of ccwrap's: {error}; delete it, and run `ccwrap tune` again") from None

@@ -17,7 +17,7 @@ def rows(
     module: Module, decisions: Mapping[str, Decision], done: Plan, declined: Mapping[str, Sequence[str]]
 ) -> list[dict[str, Any]]:
     """`done` is what was carried out. Only a planned function is hashed, since to hash all would slow a compile."""
-    shares = {name: own.share for name, each in module.functions.items() if (own := counts.of(each))}
+    shares = {name: own.share for name, each in module.functions.items() if (own := counts.recorded(each))}
     whole, found = max(sum(shares.values()), 1), []  # they are rough, and can add up to more than the run
     for name, decision in decisions.items():
         function, plan = module.functions[name], done.functions.get(name, FunctionPlan())

@@ -32,8 +32,13 @@ def _entries_and_total(function: Function) -> tuple[int, int] | None:
     )
 
 
-@lru_cache(1)
 def of(function: Function) -> Counts | None:
+    """The counts to plan it by."""
+    return None if '"ccwrap.unguided"' in function.attributes else recorded(function)
+
+
+@lru_cache(1)
+def recorded(function: Function) -> Counts | None:
     """None where no profile knows it. A jump's weights are its counts, or more than that where it was inlined."""
     if not (known := _entries_and_total(function)):
         return None

@@ -153,11 +153,23 @@ def test_the_search_starts_from_the_profile_and_goes_on(project):
     assert project.read("ccwrap.profile") == before
 
 
+def test_where_counts_cost_time_hot_code_is_left_as_it_is_and_cold_code_still_shrinks(project):
+    prepared(project, run=RUN.replace("echo 10", "echo 4"))
+    before = {name: project.compile(*FLAGS.split(), name) for name in ("lib/mix.c", "kernel.c")}
+    said = project.ok(CCWRAP, "tune", "--budget", "0")
+    assert "profile: 1.000x" in said and "it makes less code" in said and "commit it" in said
+    assert (
+        project.compile(*FLAGS.split(), "kernel.c") == project.plain(*FLAGS.split(), "kernel.c") != before["kernel.c"]
+    )
+    assert project.code(project.compile(*FLAGS.split(), "lib/mix.c"))["run"] == project.code(before["lib/mix.c"])["run"]
+    assert "matches the code with 100%" in project.ok(CCWRAP, "tune", "--check")
+
+
 def test_one_that_does_not_win_is_not_kept_and_thinlto_is_advised(project):
     set_up(project, run='if grep -qa LLD app; then echo 4; else echo 5; fi >> "$JOULES"; ./app').env.pop(
         "CCWRAP_PROFILE"
     )
-    project.write("main.c", project.read("main.c").replace(b"4000 + argc", b"9").replace(b"12000", b"3000000"))
+    project.write("main.c", project.read("main.c").replace(b"4000 + argc", b"900 + argc"))
     said = project.ok(CCWRAP, "tune", "--trials", "0")
     assert "no new profile: it did not beat" in said and "ccwrap.profile" not in project.files()
     assert "ThinLTO makes clang's build 1.250x" in said and "add -flto=thin" in said

@@ -16,7 +16,8 @@
 
 namespace ccwrap::profile {
 
-static constexpr StringRef TotalKey = "ccwrap.total", EntriesKey = "ccwrap.entries", WeighedKey = "ccwrap.weighed";
+static constexpr StringRef TotalKey = "ccwrap.total", EntriesKey = "ccwrap.entries", WeighedKey = "ccwrap.weighed",
+                           UnguidedKey = "ccwrap.unguided";
 
 static void setEntries(Function &F) {
   F.setEntryCount(std::max<uint64_t>(F.getFnAttributeAsParsedInteger(EntriesKey), 1));
@@ -59,6 +60,7 @@ private:
       if (!Own && !Order.getString("idle")->contains(Key)) continue;
       F.addFnAttr(TotalKey, utostr(given("total")));
       F.addFnAttr(EntriesKey, utostr(Own ? Own->Entries : 0));
+      if (Order.getString("unguided")->contains(Key)) F.addFnAttr(UnguidedKey);
       if (Own) Known.insert({&F, std::move(*Own)});
     }
   }
@@ -69,7 +71,8 @@ private:
     if (Found == Known.end() || !Visited.insert(&F).second) return;
     const Counts &Own = Found->second;
     for (const CallCount &Call : Own.Calls) visit(*Call.Callee);
-    bool IsDelicate = isDelicate(F), IsGuided = !hasLoopDemand(F); // whose warning could come or go
+    bool IsDelicate = isDelicate(F),
+         IsGuided = !F.hasFnAttribute(UnguidedKey) && !hasLoopDemand(F); // whose warning could come or go
     std::vector<CallCount> Chosen = worthInlining(F, Own);
     auto Change = [&](Function &Code) { Own.weigh(Code, LLVMContext::MD_prof), takeIn(Code, Chosen); };
     if (IsGuided && IsDelicate) {

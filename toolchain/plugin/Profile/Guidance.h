@@ -13,6 +13,7 @@ namespace ccwrap::profile {
 // The order holds:
 //   functions   by key, the counts as `Counts::of` reads them
 //   idle        one text with the keys of the functions that ran too seldom to have theirs kept
+//   unguided    and one with those whose counts must not change their code
 //   total       the sum of all counts
 //   price       the calls that pay for one unit of LLVM's inlining cost, and `most`, the highest cost of one callee
 //   growth      the instructions that inlining may add to one function
