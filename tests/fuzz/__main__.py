@@ -17,6 +17,15 @@ from tests.fuzz.trial import Setting
 from tests.support import printing
 
 _APART = 1200  # seeds between one clang's first and the next one's, so that they get different kernels
+# The parts of `--all`: each one's share of the planned kernels, and its options. Nests alone draw some kinds too seldom.
+_PARTS = [
+    (0.05, {"size": True}),
+    (0.06, {"idioms": ["search"], "rounds": 3}),
+    (0.08, {"idioms": ["extremes"], "rounds": 3}),
+    (0.11, {"idioms": ["records"], "rounds": 3}),
+    (0.055, {"idioms": ["conversions"], "rounds": 3}),
+    (0.645, {}),
+]
 
 
 def _until_done(clang: str, options: argparse.Namespace) -> Tally:
@@ -38,6 +47,14 @@ def _until_done(clang: str, options: argparse.Namespace) -> Tally:
     return tally
 
 
+def _all_parts(clang: str, options: argparse.Namespace) -> Tally:
+    total = Tally()
+    for share, own in _PARTS:
+        given = vars(options) | own | {"planned": share * options.planned, "seconds": share * options.seconds}
+        total.add(_until_done(clang, argparse.Namespace(**given)))
+    return total
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clang", nargs="+", default=["clang-19", "clang-22"], help="each gets a process")
@@ -47,12 +64,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=8, help="forced plans for each kernel; 0 for all that are legal")
     parser.add_argument("--idioms", nargs="*", choices=BODIES, help="kernels for the rewrites, and no nests")
     parser.add_argument("--size", action="store_true", help="only the files that are built for size")
+    parser.add_argument("--all", action="store_true", help="files for size, for each idiom, and of nests, in turn")
     parser.add_argument("--aarch64", action="store_true", help="for that target, under qemu")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--resume", action="store_true", help="go on where the last run from that seed stopped")
     options = parser.parse_args()
     with ProcessPoolExecutor(len(options.clang)) as pool:
-        tallies = list(pool.map(_until_done, options.clang, itertools.repeat(options)))
+        tallies = list(pool.map(_all_parts if options.all else _until_done, options.clang, itertools.repeat(options)))
     rows = {
         "Files": [each.files for each in tallies],
         "Planned kernels": [each.planned for each in tallies],

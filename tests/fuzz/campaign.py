@@ -26,6 +26,10 @@ class Tally:
     clang_wrong: int = 0
     failures: list[str] = field(default_factory=list)
 
+    def add(self, other: Tally) -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
     def save(self, path: Path) -> None:
         files.publish(str(path), json.dumps(vars(self)).encode())
 

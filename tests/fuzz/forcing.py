@@ -67,7 +67,7 @@ def every_plan(function: Function, draw: random.Random) -> list[FunctionPlan]:
     groups["wide"] = [FunctionPlan(clone="avx2", passes=draw.choice([(), random_sequence(draw)]))]
     groups["any"] = [random_plan(function, draw, random_sequence(draw))]
     ranked = [
-        ((rank + draw.random()) / (1.5 if kind is Tiling else 1), plan)  # since Polly turns many down
+        ((rank + draw.random()) / (2.3 if kind is Tiling else 1), plan)  # since Polly turns many down
         for kind, group in groups.items()
         for rank, plan in enumerate(draw.sample(group, len(group)))
     ]
