@@ -19,6 +19,7 @@ if [ "$1" = figures ]; then
     [ -x /usr/bin/time ] || missing="$missing time"
     # What the whole programs' own builds need: SQLite generates its source with Tcl, and bottleneck extends Python.
     need tclsh tcl
+    need nasm nasm
     [ -e "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] || missing="$missing python3-dev"
     # What the real projects' own tests link with.
     [ -e /usr/include/fftw3.h ] || missing="$missing libfftw3-dev"

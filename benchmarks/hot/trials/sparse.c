@@ -15,14 +15,12 @@ static inline __attribute__((always_inline)) void gather(double *scores, const s
 KERNEL void score(double *scores, const struct entry *row, const double *weights, const int *active, int count,
                   int classes) {
 #ifdef REWRITTEN
-    double held[4];
-#define VERSION(n)                                                                                                     \
-    if (count == n)                                                                                                    \
-    return memcpy(held, scores, 8 * n), gather(held, row, weights, active, n, classes),                                \
-           (void)memcpy(scores, held, 8 * n)
-    VERSION(2);
-    VERSION(3);
-    VERSION(4);
+    if (count == 2) {
+        double held[2] = {scores[0], scores[1]};
+        gather(held, row, weights, active, 2, classes);
+        scores[0] = held[0], scores[1] = held[1];
+        return;
+    }
 #endif
     gather(scores, row, weights, active, count, classes);
 }
