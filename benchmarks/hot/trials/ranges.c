@@ -37,7 +37,7 @@ KERNEL void summarise(struct summary *found, float *copy, const float *in, int s
     found->repeats = repeats;
 }
 
-enum { TILES = 1024 };
+enum { TILES = 8192 }; /* too many for the processor to learn their branches */
 
 static struct state prepare(struct arena *arena) {
     float *in = floats(arena, 64 * TILES, 1, 200);
