@@ -78,7 +78,9 @@ def _described(network: Network, option: Option) -> dict[str, Any]:
     return {"cut": network.name_of(option.cut), "layers_on_device": option.cut, **crossing, **seconds}
 
 
-def _print(network: Network, costs: Costs, offered: Sequence[Option], choices: Mapping[str, Option]) -> None:
+def _print(
+    network: Network, costs: Costs, offered: Sequence[Option], choices: Mapping[str, Option], is_timed: bool
+) -> None:
     from tabulate import tabulate
 
     def after(cut: int) -> list[str]:
@@ -99,7 +101,7 @@ def _print(network: Network, costs: Costs, offered: Sequence[Option], choices: M
     print(f"\n{total:,} operations, and {shown(costs.weight_bytes, 'B')} of weights")
     if measured := Counter(layer.operator for layer in costs.layers if layer.measured_seconds is not None):
         print(f"* no cost rule, so measured on this machine: {', '.join(f'{n} ({c})' for n, c in measured.items())}")
-    print("\nEstimated from the rooflines:")
+    print(f"\nEstimated from the rooflines{' and a timed run on this machine' * is_timed}:")
     for name, each in choices.items():
         parts = ", ".join(f"{part} {milliseconds(getattr(each, part))}" for part in ("device", "link", "server"))
         print(f"  {name}: cut at {network.name_of(each.cut)}, {milliseconds(each.latency)} ({parts})")
@@ -107,13 +109,15 @@ def _print(network: Network, costs: Costs, offered: Sequence[Option], choices: M
 
 def _write_halves(network: Network, cut: int, folder: Path) -> None:
     """A half that would do nothing is not written, and an older one is not left to pass for it."""
+    from ccwrap.split import weights
+
     halves = {"head.onnx": cut and network.head(cut), "tail.onnx": cut < network.last and network.tail(cut)}
     if network.graph.path.resolve() in ((folder / name).resolve() for name in halves):
         raise UserError(f"--halves {folder} would replace the model itself")
     folder.mkdir(parents=True, exist_ok=True)
     for name, model in halves.items():
         if model:
-            files.publish(str(folder / name), model.SerializeToString())
+            files.publish(str(folder / name), weights.standalone(model, network.graph.weights))
             print(f"wrote {folder / name}", file=sys.stderr)
         else:
             (folder / name).unlink(missing_ok=True)
@@ -138,7 +142,14 @@ def run(options: argparse.Namespace) -> int:
     here = functools.cache(lambda: peaks.this_machine(options.threads))
     machines, link, origin, most = _machines(options, here)
     own = costs.of(network, feeds, here)
-    offered = placement.options(own, own.cumulative(machines["device"]), own.cumulative(machines["server"]), link)
+    if not options.input and (name := network.graph.sized_by_values()):
+        print(
+            f"ccwrap: the size of {name!r} depends on the inputs' values; give real ones with --input", file=sys.stderr
+        )
+    whole = None if options.device else costs.timed(network, feeds)
+    on_device = own.cumulative(machines["device"], whole)
+    on_server = own.cumulative(machines["server"], None if options.server or options.server_profile else whole)
+    offered = placement.options(own, on_device, on_server, link)
     offered = [each for each in offered if each.sent < most or each.cut == fixed]
     policies = {name: replace(asked, name=name).choose(offered) for name in placement.POLICIES}
     named = {"all-local": network.last, "all-remote": 0, "given": fixed}
@@ -157,7 +168,7 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps(report, indent=2))
     else:
         print(*(f"{name:6}  {profile}" for name, profile in machines.items()), f"link    {link} ({origin})\n", sep="\n")
-        _print(network, own, offered, choices)
+        _print(network, own, offered, choices, whole is not None)
     if options.plot:
         plots.cuts(own, offered, policies, machines, options.plot)
     if options.halves:

@@ -44,10 +44,11 @@ class Costs:
     weight_bytes: int
     traffic: Mapping[int, tuple[int, int]]  # for each cut that is possible, the bytes sent and those that come back
 
-    def cumulative(self, profile: Profile) -> list[float]:
-        """By cut, the seconds of the layers before it. A cache serves a layer only if it holds all the weights too."""
+    def cumulative(self, profile: Profile, whole: float | None = None) -> list[float]:
+        """By cut, the seconds of the layers before it. If the `whole` was timed, the roofline gives only the shares."""
         each = (profile.seconds(e.operations, e.memory_bytes, self.weight_bytes + e.memory_bytes) for e in self.layers)
-        return [0.0, *itertools.accumulate(each)]
+        found = [0.0, *itertools.accumulate(each)]
+        return found if whole is None else [seconds * whole / (found[-1] or 1) for seconds in found]
 
 
 def sample(network: Network, dimensions: Mapping[str, int]) -> Tensors:
@@ -82,6 +83,12 @@ def fastest(work: Callable[[], object]) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def timed(network: Network, feeds: Tensors) -> float:
+    """The whole model's seconds on this machine."""
+    session = network.half(network.last, False)
+    return fastest(lambda: network.run(session, feeds))
 
 
 def _bytes(value: Any) -> int:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import graphlib
-import hashlib
 import heapq
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import onnx
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto
+from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto
 
 from ccwrap.core.errors import UserError
+from ccwrap.split import weights
 
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
+# For each operator, the first of the inputs whose values decide the shape of its output.
+_SIZING = dict.fromkeys("ConstantOfShape NonMaxSuppression NonZero Range Unique".split(), 0)
+_SIZING |= dict.fromkeys("Compress Expand Pad Reshape Resize Slice Split Tile TopK".split(), 1)
 
 
 def _subgraphs(node: NodeProto) -> Iterator[GraphProto]:
@@ -63,53 +64,13 @@ def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
     return found
 
 
-def _tensors(message: Any) -> Iterator[TensorProto]:
-    """All that it holds, however deep: in a body, an attribute, a function or a sparse tensor."""
-    if isinstance(message, TensorProto):
-        yield message
-        return
-    for field, value in message.ListFields():
-        if field.message_type:
-            for each in [value] if hasattr(value, "ListFields") else value:
-                yield from _tensors(each)
-
-
-def _take_in(tensor: TensorProto, folder: Path) -> None:
-    """ONNX's own reader refuses a link, which is how caches of models keep their files."""
-    place = {each.key: each.value for each in tensor.external_data}
-    if (name := Path(place["location"])).is_absolute() or ".." in name.parts:
-        raise ValueError(f"its weights in {name} lie outside its folder")
-    with open(folder / name, "rb") as file:
-        file.seek(int(place.get("offset", 0)))
-        tensor.raw_data = file.read(int(place.get("length", -1)))
-    if len(tensor.raw_data) < int(place.get("length", 0)):
-        raise ValueError(f"{name} is too short for the weights {tensor.name!r}")
-    tensor.ClearField("external_data")
-    tensor.ClearField("data_location")
-
-
-def _load(path: Path) -> tuple[ModelProto, str]:
-    """And a hash of the file, with the weights that it keeps in other files."""
-    content = path.read_bytes()
-    model, state = onnx.load_model_from_string(content), hashlib.sha256(content)
-    if not model.graph.output:
-        raise ValueError("it has no graph")
-    for tensor in _tensors(model):
-        if tensor.data_location == TensorProto.EXTERNAL:
-            _take_in(tensor, path.parent)
-            state.update(tensor.raw_data)
-    if model.ByteSize() >= 1 << 31:
-        raise ValueError("with its weights it is over 2 GiB")
-    return model, state.hexdigest()
-
-
 class Graph:
     """What depends on no input, such as a transposed weight, is no layer. Each part that needs it gets a copy."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         try:
-            self.model, self.hash = _load(self.path)
+            self.model, self.weights, self.hash = weights.load(self.path)
             self._nodes = _in_order(self.model.graph.node)
             random = {id(node) for node in self._nodes if _is_random(node, self.model)}
         except OSError as error:
@@ -130,14 +91,28 @@ class Graph:
         # The first cut at which each tensor exists, and the last at which it is still to be read.
         self.born = dict.fromkeys(self.inputs, 0)
         self.born |= {name: cut for cut, node in enumerate(self.layers, 1) for name in writes(node)}
-        self._needed = {name: cut for cut, node in enumerate(self.layers) for name in reads(node) if name in self.born}
+        needed_at = {name: cut for cut, node in enumerate(self.layers) for name in reads(node) if name in self.born}
+        self._crossing: list[list[str]] = [[] for _ in range(len(self.layers) + 1)]
+        for name, last in needed_at.items():
+            for names in self._crossing[self.born[name] : last + 1]:
+                names.append(name)
 
     def crossing(self, cut: int) -> list[str]:
-        return [name for name, last in self._needed.items() if self.born[name] <= cut <= last]
+        return list(self._crossing[cut])
 
     def returned(self, cut: int) -> list[str]:
         """The outputs that are made after the cut."""
         return [name for name in self.outputs if self.born.get(name, 0) > cut]
+
+    def sized_by_values(self) -> str | None:
+        """The first tensor whose shape depends on what the inputs hold, and not only on their shapes."""
+        valued = set(self.inputs)
+        for node in self.layers:
+            if node.op_type in _SIZING and valued.intersection(node.input[_SIZING[node.op_type] :]):
+                return writes(node)[0]
+            if node.op_type not in ("Shape", "Size") and valued.intersection(reads(node)):
+                valued.update(writes(node))
+        return None
 
     def _behind(self, outputs: Collection[str], given: Collection[str]) -> tuple[list[NodeProto], set[str]]:
         wanted, found = set(outputs).difference(given), []

@@ -13,10 +13,11 @@ import onnx
 import onnxruntime
 from onnx import ModelProto, TensorProto, TypeProto, ValueInfoProto, helper
 
+from ccwrap.core import files
 from ccwrap.core.errors import UserError
 from ccwrap.core.spelling import unknown
 from ccwrap.split import tensors
-from ccwrap.split.graph import Graph, reads
+from ccwrap.split.graph import Graph, reads, writes
 from ccwrap.split.tensors import Array, Tensors, Type
 
 _INTEGERS = (f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
@@ -49,6 +50,7 @@ def _container(text: str) -> TypeProto:
 class Network:
     def __init__(self, path: str | os.PathLike[str], threads: int = 0) -> None:
         self.graph, self.threads = Graph(path), threads
+        self._weights = {name: onnxruntime.OrtValue.ortvalue_from_numpy(v) for name, v in self.graph.weights.items()}
         self.last = len(self.graph.layers)  # the cut that leaves all on the device
         used = (name for layer in self.graph.layers for name in reads(layer))
         model = self.revealing([*self.graph.born, *self.graph.outputs, *used])
@@ -60,7 +62,8 @@ class Network:
         for name in (name for name, each in self.inputs.items() if not each.can_travel):
             raise UserError(f"{path}: the input {name!r} is a {self.types[name].element}, and not a tensor of numbers")
         self._doubt_shapes()
-        self.cuts = [cut for cut in range(self.last + 1) if not self.refusal(cut)]
+        # A server takes all these, since its onnxruntime may fuse other layers than the device's.
+        self.served = [cut for cut in range(self.last + 1) if not self._obstacle(cut)]
         self._loading, self._loaded = threading.Lock(), functools.lru_cache(_KEPT_HALVES)(self._load)
 
     def _doubt_shapes(self) -> None:
@@ -86,7 +89,33 @@ class Network:
     def types_of(self, names: Iterable[str]) -> dict[str, Type]:
         return {name: self.types[name] for name in names}
 
+    @functools.cached_property
+    def cuts(self) -> list[int]:
+        return [cut for cut in self.served if not self.refusal(cut)]
+
     def refusal(self, cut: int) -> str:
+        """To undo a fusion changes last bits, and a later rounding to 8 bits would make whole steps of those."""
+        if (why := self._obstacle(cut)) or not 0 < cut <= self._last_rounding:
+            return why
+        for name in self.graph.crossing(cut):
+            if self.types[name].element.startswith("float") and name not in self._unfused:
+                return f"{name!r} lies inside a fused operator of a quantised model, whose results a cut would change"
+        return ""
+
+    @functools.cached_property
+    def _last_rounding(self) -> int:
+        """The last cut that a quantisation follows."""
+        return max((cut for cut, layer in enumerate(self.graph.layers) if "Quantize" in layer.op_type), default=0)
+
+    @functools.cached_property
+    def _unfused(self) -> set[str]:
+        """The tensors that still exist when onnxruntime has optimised the whole model."""
+        with files.Scratch() as scratch:
+            self.session(self.head(self.last), saved_as=scratch / "optimised.onnx")
+            nodes = onnx.load(scratch / "optimised.onnx", load_external_data=False).graph.node
+        return {*self.inputs, *(name for node in nodes for name in writes(node))}
+
+    def _obstacle(self, cut: int) -> str:
         crossing = self.graph.crossing(cut)
         for name in (name for name in (*crossing, *self.graph.returned(cut)) if not self.types[name].can_travel):
             return f"{name!r} is a {self.types[name].element}, which cannot be sent"
@@ -164,13 +193,20 @@ class Network:
     def tail(self, cut: int) -> ModelProto:
         return self.between(self.graph.crossing(cut), self.graph.returned(cut))
 
-    def session(self, model: ModelProto, is_optimised: bool = True) -> Any:
+    def session(self, model: ModelProto, is_optimised: bool = True, saved_as: str = "") -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = self.threads, 4
         options.add_session_config_entry("session.force_spinning_stop", "1")  # or it would slow the next session
+        options.optimized_model_filepath = saved_as
         if not is_optimised:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+            # It runs once. This order takes a tensor's shape at once, so that the tensor can be freed.
+            options.execution_order, options.enable_cpu_mem_arena = onnxruntime.ExecutionOrder.PRIORITY_BASED, False
+            options.add_session_config_entry("session.disable_prepacking", "1")
+        names = [each.name for each in model.graph.initializer if each.name in self._weights]
         try:
+            if names:
+                options.add_external_initializers(names, [self._weights[name] for name in names])
             return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
         except Exception as error:
             raise UserError(f"{self.graph.path} is damaged, or beyond this onnxruntime: {error}") from None

@@ -78,12 +78,13 @@ _PER_ELEMENT = {
 }
 RENAMING = frozenset("Dropout Flatten Identity Reshape Shape Size Squeeze Unsqueeze".split())  # they move no data
 SELECTING = frozenset("Gather GatherElements GatherND Slice".split())  # they read only as much as they write
-_MOVING = "Concat ConstantOfShape DepthToSpace Expand Pad Range SpaceToDepth Split Tile Transpose Trilu"
+_MOVING = "Concat ConstantOfShape DepthToSpace Expand Pad Range ScatterND SpaceToDepth Split Tile Transpose Trilu"
 _REDUCING = "ArgMax ArgMin GlobalAveragePool GlobalMaxPool ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum"
 _OTHERS: dict[str, Rule] = {
     **_each(" ".join([_MOVING, *RENAMING, *SELECTING]), lambda call: 0),
     **_each(_REDUCING, lambda call: call.size(0)),
-    **_each("ReduceL1 ReduceL2 ReduceLogSumExp ReduceSumSquare", lambda call: 2 * call.size(0)),
+    **_each("NonZero ReduceL1 ReduceL2 ReduceLogSumExp ReduceSumSquare", lambda call: 2 * call.size(0)),
+    "DynamicQuantizeLinear": lambda call: 6 * call.size(0),  # the least and the greatest, then a QuantizeLinear
     **_each("AveragePool MaxPool", lambda call: call.made * math.prod(call.attribute("kernel_shape"))),
     **_each("Max Mean Min Sum", lambda call: call.made * (len(call.node.input) - 1)),
 }

@@ -100,7 +100,7 @@ class Server:
     async def _task(self, request: web.Request) -> web.Response:
         if not (network := self.networks.get(request.match_info["hash"])):
             raise web.HTTPNotFound(text="this server was not started with a model of that hash")
-        if (cut := {str(each): each for each in network.cuts[:-1]}.get(request.match_info["cut"])) is None:
+        if (cut := {str(each): each for each in network.served[:-1]}.get(request.match_info["cut"])) is None:
             raise web.HTTPNotFound(text="the model has no such cut")
         _check_length(request, min(self.most, tensors.most_bytes(network.types_of(network.graph.crossing(cut)))))
         body = await _body(request)

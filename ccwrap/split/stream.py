@@ -108,10 +108,7 @@ class Splitter:
                 device = self._device = self._device or peaks.this_machine(self.network.threads)
                 with self._computing:
                     own = costs.of(self.network, feeds, lambda: device)
-                    seconds = own.cumulative(device)[-1]
-                    if self._cut is None:
-                        whole = self.network.half(self.network.last, False)
-                        seconds = costs.fastest(lambda: self.network.run(whole, feeds))
+                    seconds = costs.timed(self.network, feeds) if self._cut is None else own.cumulative(device)[-1]
                 self._sizes[key] = _Size(own, device, seconds)
             return self._sizes[key]
 

@@ -161,6 +161,35 @@ def test_no_cut_parts_a_quantised_operator(tmp_path):
     assert list(map(network.name_of, network.cuts)) == ["remote", "q", "r", "local"]
 
 
+def test_no_cut_undoes_a_fusion_before_a_quantisation(tmp_path):
+    """In a quantised MiniLM, such a cut moved outputs by 3% of their range."""
+    b = architectures.Builder()
+
+    def gelu(x):
+        root, one, half = (b.constant(np.float32(value)) for value in (2**0.5, 1, 0.5))
+        return b.add("Mul", b.add("Mul", x, b.add("Add", b.add("Erf", b.add("Div", x, root)), one)), half)
+
+    scale = b.constant(np.float32(0.01))
+    rounded = b.add("DequantizeLinear", b.add("QuantizeLinear", gelu(b.add("Sin", "x")), scale), scale)
+    path = b.save(tmp_path / "m.onnx", [64, 64], gelu(b.add("Cos", rounded)))
+    network = assert_every_cut_is_exact(path, costs.sample(Network(path), {}))
+    assert network.cuts == [0, 1, 7, *range(9, 15)] and network.served == [*range(6), 7, *range(9, 15)]
+    with pytest.raises(UserError, match="lies inside a fused operator of a quantised model"):
+        network.cut_at("erf2")
+
+
+def test_large_weights_are_kept_once_wherever_they_are_used(tmp_path):
+    b = architectures.Builder()
+    x = b.add("BatchNormalization", b.conv("x", 64, 64, 3), *(b.weight(64, mean=1) for _ in range(4)))
+    shared, shown = b.weight(1, 64, 8, 8), b.weight(64, 64)
+    branch = onnx.parser.parse_graph(f"g () => (float[1, 64, 8, 8] p) {{ p = Add ({x}, {shared}) }}")
+    chosen = b.add("If", b.constant(True), then_branch=branch, else_branch=branch)
+    path = b.save(tmp_path / "m.onnx", [1, 64, 8, 8], b.add("Mul", chosen, b.add("Neg", shared)), shown)
+    network = assert_every_cut_is_exact(path, costs.sample(Network(path), {}))
+    assert len(network.graph.weights) == 3 and network.head(network.last).ByteSize() < 4000
+    assert costed(path).weight_bytes > 4 * 64 * 64 * (9 + 1 + 1)
+
+
 def test_the_hash_covers_weights_in_another_file(tmp_path):
     model, hashes = onnx.load(narrowing(tmp_path / "m.onnx")), set()
     for value in 1, 2:
@@ -260,6 +289,26 @@ def test_it_prints_draws_and_writes_halves_that_stand_alone(project, plan):
 def test_an_operator_without_a_rule_is_named(project, plan):
     typed(project.folder / "m.onnx", "g (float[64] x) => (float y) { y = com.microsoft.FastGelu (x) }")
     assert "measured on this machine: com.microsoft.FastGelu (1)" in project.ok(*plan, "m.onnx")
+
+
+def test_a_plan_from_made_up_inputs_says_when_their_values_matter(project, plan):
+    text = "g (float[n] x, int64[1] count) => (float y) {{ s = {} y = ConstantOfShape (s) }}"
+    np.savez(project.folder / "in.npz", x=np.ones(2, "f"), count=[3])
+    for size, given, is_said in [
+        ("Abs (count)", "--dim=n=2", True),
+        ("Abs (count)", "--input=in.npz", False),
+        ("Shape (x)", "--dim=n=2", False),
+    ]:
+        typed(project.folder / "m.onnx", text.format(size))
+        done = project.run(*plan, "m.onnx", given)
+        assert not done.returncode and (b"the size of 'y' depends on the inputs' values" in done.stderr) == is_said
+
+
+def test_a_device_that_is_this_machine_is_timed(project, plan):
+    """Its saved roofline would give the model two days."""
+    Profile("wrong", 1e3, 1e9).write(project.root / "ccwrap" / "roofline.toml")
+    report = json.loads(project.ok(*plan[:3], *plan[5:], "m.onnx", "--link", "1kB/s", "--latency", "100s", "--json"))
+    assert report["device"]["name"] == "wrong" and report["chosen"]["cut"] == "local"
 
 
 def test_what_is_wrong_is_named(project, plan):
