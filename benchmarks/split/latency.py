@@ -1,16 +1,19 @@
-"""Time the cut that each policy chooses against every cut, over throttled links and with a device that is simulated.
+"""Published networks on a simulated device: each cut's predicted time against its measured one, and the cuts chosen.
 
 The device is one thread of this machine, which after each computation waits until it has taken several times as long.
+The server is a process behind a throttling proxy. Each cut's times are written to build/networks/cuts.csv.
 """
 
 from __future__ import annotations
 
 import argparse
 import contextlib
+import csv
 import random
 import statistics
 import tempfile
-from collections import Counter, defaultdict
+import time
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,17 +21,21 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from benchmarks.split.published import FOLDER, NETWORKS, Example
 from ccwrap.measure import peaks
-from ccwrap.measure.roofline import Profile
-from ccwrap.split import Splitter, costs, tensors
+from ccwrap.measure.roofline import Link, Profile
+from ccwrap.split import Splitter, costs, placement, tensors
+from ccwrap.split.placement import Option, Policy
 from ccwrap.split.remote import Remote
 from tests.support import printing
-from tests.support.architectures import NETWORKS
 from tests.support.servers import Served, serving
 from tests.support.slowed import Slowed
 
-RATES = (1e6, 8e6, 25e6, 100e6)
-_FINALISTS, _SETTLING = 4, 6
+_SWEEP, _RATES = 50e6, (1e6, 8e6)  # bytes a second: for every cut, and for the choices
+_MOST_CUTS, _SAMPLE = 400, 12
+_SHAPE_BYTES = 256  # a layer that moves no more than this only handles shapes
+_FINALISTS, _SETTLING, _NEAR = 2, 2, 1.3
+_RUN = "run"
 
 
 def slowed(profile: Profile, factor: float) -> Profile:
@@ -37,82 +44,137 @@ def slowed(profile: Profile, factor: float) -> Profile:
 
 
 class Case:
-    def __init__(self, path: Path, served: Served, device: Profile, factor: float) -> None:
-        self.network, self.served, self.device, self.factor = Slowed(path, 1), served, device, factor
-        self.feeds = costs.sample(self.network, {})
-        self.traffic = costs.of(self.network, self.feeds, lambda: device).traffic
-        whole = onnxruntime.InferenceSession(path)
-        self._expected, self.error = whole.run(None, self.feeds)[0], 0.0
-        self._times = {cut: self._halves(cut) for cut in self.network.cuts}
-        self.network.factor = factor
+    def __init__(self, example: Example, served: Served, remote: Remote, profile: Profile, factor: float) -> None:
+        path, self.feeds = example
+        self.network, self.served, self.remote, self.factor = Slowed(path, 1), served, remote, factor
+        self.device, self.server = slowed(profile, factor), profile
+        self.costs = costs.of(self.network, self.feeds, lambda: profile)
+        self.whole = factor * costs.timed(self.network, self.feeds)
+        self._expected, self.error = onnxruntime.InferenceSession(path).run(None, self.feeds)[0], 0.0
+        working = {cut for cut, layer in enumerate(self.costs.layers, 1) if layer.memory_bytes > _SHAPE_BYTES}
+        self.distinct = [cut for cut in self.network.cuts if cut in working or cut in (0, self.network.last)]
+        self.link = self._throttle(_SWEEP)
+        self.measured = {cut: self._seconds(cut) for cut in self._to_time()}
 
-    def _halves(self, cut: int) -> float:
-        """The seconds of the slowed head, and of the server's tail and an unthrottled link. It checks the output."""
+    def _to_time(self) -> list[int]:
+        """Of too many, a sample at even steps of the work."""
+        if len(self.distinct) <= _MOST_CUTS:
+            return self.distinct
+        done = self.costs.cumulative(self.device, _SAMPLE)
+        places = np.searchsorted([done[cut] for cut in self.distinct], range(_SAMPLE))
+        return sorted({self.network.last, *(self.distinct[place] for place in places)})
+
+    def _throttle(self, rate: float) -> Link:
+        """And measure the link, as `split plan --server` does."""
+        self.served.proxy.rate = rate
+        return self.remote.link(5)
+
+    def _seconds(self, cut: int) -> float:
+        """The head's time is multiplied, to spare the wait, and the server's loading is left out."""
         network, graph = self.network, self.network.graph
-        made = network.run(head := network.half(cut, False), self.feeds)
-        seconds = self.factor * costs.fastest(lambda: network.run(head, self.feeds)) if cut else 0
+        made, seconds = self.feeds, 0.0
+        if cut:
+            head, start = network.half(cut, False), time.perf_counter()
+            made, seconds = network.run(head, self.feeds), self.factor * (time.perf_counter() - start)
         if cut < network.last:
-            body, wanted = tensors.encode({n: made[n] for n in graph.crossing(cut)}), network.types_of(graph.outputs)
-            with contextlib.closing(Remote(f"127.0.0.1:{self.served.port}")) as remote:
-                answers = [remote.finish(graph.hash, cut, body, wanted) for _ in range(3)]
-            made, seconds = answers[0].tensors, seconds + min(each.computing for each in answers)
-        self.error = max(self.error, float(np.abs(made[graph.outputs[0]] - self._expected).max()))
+            body = tensors.encode({name: made[name] for name in graph.crossing(cut)})
+            answer = self.remote.finish(graph.hash, cut, body, network.types_of(graph.returned(cut)), 60)
+            made, seconds = made | answer.tensors, seconds + answer.travelling + answer.computing
+        difference = np.abs(made[graph.outputs[0]] - self._expected).max() / np.abs(self._expected).max()
+        self.error = max(self.error, float(difference))
         return seconds
+
+    def predicted(self, link: Link, whole: float | None = None) -> list[Option]:
+        device, server = self.costs.cumulative(self.device, whole), self.costs.cumulative(self.server)
+        return placement.options(self.costs, device, server, link)
 
     def _splitter(self, **options: Any) -> Splitter:
         return Splitter(self.network, self.served.proxy.address, device=self.device, interval=3600, **options)
 
-    def _settled(self, policy: str) -> str:
-        with self._splitter(policy=policy) as splitter:
-            cuts = [splitter.run(self.feeds).cut for _ in range(_SETTLING)]
-        return Counter(cuts[::-1]).most_common(1)[0][0]
-
-    def row(self, rate: float, seconds: float) -> tuple[dict[str, str], dict[str, float]]:
-        """The cut of each column, and the median latency of each cut.
-
-        Every cut's halves were timed, and its bytes take no less than the throttle allows. The best by that sum, and
-        the columns' cuts, are timed from end to end, in turns and in shuffled order.
-        """
-        self.served.proxy.rate, name_of = rate, self.network.name_of
-        sums = {cut: own + sum(self.traffic[cut]) / rate for cut, own in self._times.items()}
-        columns = {policy: self._settled(policy) for policy in ("latency", "idle-budget")}
-        columns |= {"local": "local", "remote": "remote"}
-        finalists = sorted(sums, key=lambda cut: sums[cut])[:_FINALISTS]
-        names = list(dict.fromkeys([*map(name_of, finalists), *columns.values()]))
-        slowest = 1.5 * sums[finalists[0]] + 2e-3
-        times, draw = defaultdict(list), random.Random(0)
+    def rows(self, turns: int) -> list[list[str]]:
+        """For each rate, the best cuts of the sweep and the columns' cuts are timed from end to end, in turns."""
+        network, fixed, found = self.network, dict[str, Splitter](), []
         with contextlib.ExitStack() as stack:
-            splitters = {name: stack.enter_context(self._splitter(cut=name)) for name in names}
-            for turn in range(max(5, min(100, round(seconds / slowest / len(names) / 2)))):
-                for name in draw.sample(names, len(names)):
-                    if sums[self.network.cut_at(name)] < slowest or turn < 2 or name == columns["latency"]:
-                        splitters[name].run(self.feeds)  # which loads its halves, and warms the caches
-                        times[name].append(splitters[name].run(self.feeds).seconds)
-        return columns, {name: statistics.median(own) for name, own in times.items()}
+            for rate in _RATES:
+                more = 1 / rate - 1 / _SWEEP
+                sums = {cut: own + more * sum(self.costs.traffic[cut]) for cut, own in self.measured.items()}
+                link = self._throttle(rate)
+                timed, typed = self.predicted(link, self.whole), self.predicted(link)
+                chosen = Policy().choose(timed), Policy().choose(typed), Policy("idle-budget").choose(timed)
+                columns = [*(each.cut for each in chosen), network.last, 0]
+                names = dict.fromkeys(
+                    map(network.name_of, [*sorted(sums, key=sums.__getitem__)[:_FINALISTS], *columns])
+                )
+                network.factor, self.served.proxy.rate = 1, _SWEEP
+                for name in names:
+                    if name not in fixed:
+                        fixed[name] = stack.enter_context(self._splitter(cut=name))
+                    fixed[name].run(self.feeds)  # which loads its halves
+                network.factor, self.served.proxy.rate = self.factor, rate
+                with self._splitter() as adapting:
+                    for _ in range(_SETTLING):
+                        adapting.run(self.feeds)
+                    medians = self._race({name: fixed[name] for name in names} | {_RUN: adapting}, turns)
+                best = min(names, key=medians.__getitem__)
+                ratios = (f"{medians[name] / medians[best]:.2f}" for name in [_RUN, *map(network.name_of, columns)])
+                place = best if best in ("local", "remote") else f"after layer {network.cut_at(best)}"
+                found.append([f"{rate / 1e6:g}", place, f"{1000 * medians[best]:.0f} ms", *ratios])
+        return found
+
+    def _race(self, splitters: dict[str, Splitter], turns: int) -> dict[str, float]:
+        """Median seconds. One that is far behind after two turns drops out."""
+        times, draw, left = defaultdict(list), random.Random(0), list(splitters)
+        for turn in range(turns):
+            for name in draw.sample(left, len(left)):
+                result = splitters[name].run(self.feeds)
+                if not result.server and result.cut != "local":
+                    raise RuntimeError(f"the server did not answer at the cut {result.cut}")
+                times[name].append(result.seconds)
+            least = min(map(min, times.values()))
+            left = [name for name in left if not turn or min(times[name]) < _NEAR * least]
+        return {name: statistics.median(own) for name, own in times.items()}
+
+
+def _errors(predicted: list[float], measured: list[float]) -> str:
+    median, most = np.percentile(np.abs(np.divide(predicted, measured) - 1), [50, 90])
+    return f"{median:.0%}, {most:.0%}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
     parser.add_argument("--slowdown", type=float, default=8)
-    parser.add_argument("--seconds", type=float, default=4, help="about how long to time each row's finalists")
+    parser.add_argument("--turns", type=int, default=4, help="in which the choices are timed")
     options, profile = parser.parse_args(), peaks.measure(1)
+    choices: list[list[str]] = []
+    cuts: list[tuple[object, ...]] = [("network", "cut", "sent_bytes", "measured", "rooflines", "device_timed")]
     printing.head(
-        "Network", "MB/s", "Best cut", "Its latency", "Least latency", "Idle budget", "All local", "All remote"
+        "Network", "Cuts", "Distinct", "Timed", "Error of rooflines", "With the device timed", "Outputs within"
     )
-    cuts, error = 0, 0.0
-    with tempfile.TemporaryDirectory() as folder:
-        profile.write(saved := Path(folder, "server.toml"))
-        for title in options.networks:
-            with serving(path := NETWORKS[title](Path(folder, "model.onnx")), "--profile", saved) as served:
-                case = Case(path, served, slowed(profile, options.slowdown), options.slowdown)
-                for rate in RATES:
-                    columns, medians = case.row(rate, options.seconds)
-                    best = min(medians, key=lambda name: medians[name])
-                    ratios = (f"{medians[name] / medians[best]:.2f}" for name in columns.values())
-                    printing.row(title, f"{rate / 1e6:g}", best, f"{1000 * medians[best]:.1f} ms", *ratios)
-            cuts, error = cuts + len(case.network.cuts), max(error, case.error)
-    print(f"\nAt all {cuts} cuts, the outputs were within {error:.0e} of the whole model's.")
+    for title in options.networks:
+        example = NETWORKS[title]()
+        with contextlib.ExitStack() as stack:
+            profile.write(saved := Path(stack.enter_context(tempfile.TemporaryDirectory()), "server.toml"))
+            served = stack.enter_context(serving(example[0], "--profile", saved))
+            remote = stack.enter_context(contextlib.closing(Remote(served.proxy.address)))
+            case = Case(example, served, remote, profile, options.slowdown)
+            choices += ([title, *row] for row in case.rows(options.turns))
+        measured = list(case.measured.values())
+        both = [
+            [each.latency for each in case.predicted(case.link, seconds) if each.cut in case.measured]
+            for seconds in (None, case.whole)
+        ]
+        counts = (f"{len(each):,}" for each in (case.network.cuts, case.distinct, measured))
+        printing.row(title, *counts, *(_errors(each, measured) for each in both), f"{case.error:.0e}")
+        for cut, *times in zip(case.measured, measured, *both, strict=True):
+            cuts.append((title, cut, case.costs.traffic[cut][0], *(f"{each:.5f}" for each in times)))
+    columns = "`run`", "`plan`", "`plan --device`", "Idle budget", "All local", "All remote"
+    printing.head("Network", "MB/s", "Best cut", "Its latency", *columns)
+    for row in choices:
+        printing.row(*row)
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with open(FOLDER / "cuts.csv", "w", newline="") as file:
+        csv.writer(file).writerows(cuts)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -111,11 +111,3 @@ def transformer(path: Path, blocks: int = 4, length: int = 128, width: int = 256
         x = b.add("Add", x, b.linear(b.add("Gelu", b.linear(normalised(x), width, 4 * width)), 4 * width, width))
     pooled = b.add("ReduceMean", normalised(x), b.constant([1]), keepdims=0)
     return b.save(path, [1, length, width], b.dense(pooled, width, 10))
-
-
-NETWORKS: dict[str, Callable[[Path], Path]] = {
-    "LeNet-5": lenet,
-    "VGG-19 front": vgg_front,
-    "ResNet-18": resnet,
-    "Transformer": transformer,
-}
