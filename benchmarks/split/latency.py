@@ -31,8 +31,8 @@ from tests.support import printing
 from tests.support.servers import Served, serving
 from tests.support.slowed import Slowed
 
-_SWEEP, _RATES = 50e6, (1e6, 8e6)  # bytes a second: for every cut, and for the choices
-_MOST_CUTS, _SAMPLE = 400, 12
+_SWEEP, _RATES = 100e6, (1e6, 8e6)  # bytes a second: for every cut, and for the choices
+_MOST_CUTS, _SAMPLE = 400, 8
 _SHAPE_BYTES = 256  # a layer that moves no more than this only handles shapes
 _FINALISTS, _SETTLING, _NEAR = 2, 2, 1.3
 _RUN = "run"
