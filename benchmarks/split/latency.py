@@ -25,7 +25,7 @@ from benchmarks.split.published import FOLDER, NETWORKS, Example
 from ccwrap.measure import peaks
 from ccwrap.measure.roofline import Link, Profile
 from ccwrap.split import Splitter, costs, placement, tensors
-from ccwrap.split.placement import Option, Policy
+from ccwrap.split.placement import Offered, Policy
 from ccwrap.split.remote import Remote
 from tests.support import printing
 from tests.support.servers import Served, serving
@@ -61,7 +61,7 @@ class Case:
         if len(self.distinct) <= _MOST_CUTS:
             return self.distinct
         done = self.costs.cumulative(self.device, _SAMPLE)
-        places = np.searchsorted([done[cut] for cut in self.distinct], range(_SAMPLE))
+        places = np.searchsorted(done[self.distinct], range(_SAMPLE))
         return sorted({self.network.last, *(self.distinct[place] for place in places)})
 
     def _throttle(self, rate: float) -> Link:
@@ -84,7 +84,7 @@ class Case:
         self.error = max(self.error, float(difference))
         return seconds
 
-    def predicted(self, link: Link, whole: float | None = None) -> list[Option]:
+    def predicted(self, link: Link, whole: float | None = None) -> Offered:
         device, server = self.costs.cumulative(self.device, whole), self.costs.cumulative(self.server)
         return placement.options(self.costs, device, server, link)
 

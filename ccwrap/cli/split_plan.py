@@ -149,9 +149,9 @@ def run(options: argparse.Namespace) -> int:
     whole = None if options.device else costs.timed(network, feeds)
     on_device = own.cumulative(machines["device"], whole)
     on_server = own.cumulative(machines["server"], None if options.server or options.server_profile else whole)
-    offered = placement.options(own, on_device, on_server, link)
-    offered = [each for each in offered if each.sent < most or each.cut == fixed]
-    policies = {name: replace(asked, name=name).choose(offered) for name in placement.POLICIES}
+    possible = placement.options(own, on_device, on_server, link)
+    offered = [each for each in possible if each.sent < most or each.cut == fixed]
+    policies = {name: replace(asked, name=name).choose(possible.under(most)) for name in placement.POLICIES}
     named = {"all-local": network.last, "all-remote": 0, "given": fixed}
     choices = policies | {name: each for name, cut in named.items() for each in offered if each.cut == cut}
     chosen = choices.get("given", policies[asked.name])

@@ -6,6 +6,7 @@ fit too. An operator with no rule is timed, and counts as the operations that fi
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import time
@@ -44,11 +45,16 @@ class Costs:
     weight_bytes: int
     traffic: Mapping[int, tuple[int, int]]  # for each cut that is possible, the bytes sent and those that come back
 
-    def cumulative(self, profile: Profile, whole: float | None = None) -> list[float]:
+    @functools.cached_property
+    def traffic_columns(self) -> Array:
+        """The cuts, the bytes sent and those that come back."""
+        return np.array([(cut, *sizes) for cut, sizes in self.traffic.items()]).T.copy()
+
+    def cumulative(self, profile: Profile, whole: float | None = None) -> Array:
         """By cut, the seconds of the layers before it. If the `whole` was timed, the roofline gives only the shares."""
         each = (profile.seconds(e.operations, e.memory_bytes, self.weight_bytes + e.memory_bytes) for e in self.layers)
-        found = [0.0, *itertools.accumulate(each)]
-        return found if whole is None else [seconds * whole / (found[-1] or 1) for seconds in found]
+        found = np.cumsum([0.0, *each])
+        return found if whole is None else found * (whole / (found[-1] or 1))
 
 
 def sample(network: Network, dimensions: Mapping[str, int]) -> Tensors:

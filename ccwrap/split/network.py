@@ -143,8 +143,7 @@ class Network:
         return cut
 
     def name_of(self, cut: int) -> str:
-        names = (name for name, born in self.graph.born.items() if born == cut)
-        return "local" if cut == self.last else next(names) if cut else "remote"
+        return "local" if cut == self.last else writes(self.graph.layers[cut - 1])[0] if cut else "remote"
 
     def feeds(self, given: Given) -> Tensors:
         """A checked copy, so that the caller may use its arrays again."""

@@ -76,6 +76,7 @@ class Server:
         self, networks: Sequence[Network], profile: Profile, token: str = "", workers: int = 1, most: float = MOST_BYTES
     ) -> None:
         self.networks = {network.graph.hash: network for network in networks}
+        self._cuts = {network: {str(cut): cut for cut in network.served[:-1]} for network in networks}
         self.profile, self.workers, self.most, self._token = profile, workers, most, token
         self._pool, self._running = ThreadPoolExecutor(workers), 0
 
@@ -100,7 +101,7 @@ class Server:
     async def _task(self, request: web.Request) -> web.Response:
         if not (network := self.networks.get(request.match_info["hash"])):
             raise web.HTTPNotFound(text="this server was not started with a model of that hash")
-        if (cut := {str(each): each for each in network.served[:-1]}.get(request.match_info["cut"])) is None:
+        if (cut := self._cuts[network].get(request.match_info["cut"])) is None:
             raise web.HTTPNotFound(text="the model has no such cut")
         _check_length(request, min(self.most, tensors.most_bytes(network.types_of(network.graph.crossing(cut)))))
         body = await _body(request)

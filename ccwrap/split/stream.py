@@ -22,7 +22,7 @@ from ccwrap.split import costs, fleet, placement, protocol, remote, tensors
 from ccwrap.split.costs import Costs
 from ccwrap.split.fleet import Fleet, Member
 from ccwrap.split.network import Given, Network
-from ccwrap.split.placement import Option, Policy
+from ccwrap.split.placement import Offered, Policy
 from ccwrap.split.remote import Refused, Remote, Unreachable
 from ccwrap.split.tensors import Array, Tensors
 
@@ -49,14 +49,13 @@ class _Size:
 
     def __init__(self, own: Costs, device: Profile, seconds: float) -> None:
         self.costs, self.seconds, self._device = own, seconds, device
-        self.cumulative: Callable[[Profile], list[float]] = functools.cache(own.cumulative)
+        self.cumulative: Callable[[Profile], Array] = functools.cache(own.cumulative)
 
-    def options(self, member: Member, is_learnt: bool = True) -> list[Option]:
+    def options(self, member: Member, is_learnt: bool = True) -> Offered:
         """The rooflines give each layer's share. What has been timed scales them."""
         device, server = self.cumulative(self._device), self.cumulative(member.status.profile)
         here, there = self.seconds / (device[-1] or 1), (is_learnt and member.slowness) or 1
-        found = placement.options(self.costs, [here * e for e in device], [there * e for e in server], member.link)
-        return [each for each in found if each.sent < member.status.most_bytes]
+        return placement.options(self.costs, here * device, there * server, member.link).under(member.status.most_bytes)
 
 
 class Splitter:
@@ -116,7 +115,7 @@ class Splitter:
         """By the latency that the rooflines of each server and its link allow."""
 
         def latency(member: Member) -> float:
-            return min((each.latency for each in size.options(member, False)[:-1]), default=math.inf)
+            return float(size.options(member, False).latencies[:-1].min(initial=math.inf))
 
         members = [member for member in self._fleet.up if member not in tried]
         return sorted(members, key=latency) if len(members) > 1 else members
@@ -127,7 +126,7 @@ class Splitter:
 
     def _send(self, size: _Size, member: Member, cut: int, crossing: Tensors) -> Tensors | None:
         graph, server = self.network.graph, size.cumulative(member.status.profile)
-        body, predicted = tensors.encode(crossing), server[-1] - server[cut]
+        body, predicted = tensors.encode(crossing), float(server[-1] - server[cut])
         seconds = member.link.transfer(len(body), 0) + predicted * max(1, member.slowness)
         wanted, patience = self.network.types_of(graph.returned(cut)), _PATIENCE * member.tasks * seconds
         try:

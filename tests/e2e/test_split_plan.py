@@ -253,7 +253,8 @@ def test_a_shape_that_onnxruntime_infers_but_does_not_keep_is_not_enforced(tmp_p
 
 def test_the_idle_budget_takes_the_last_cut_that_fits_and_a_small_one_on_a_poor_link():
     def offered(rate):
-        return [Option(cut, sent, cut, sent / rate, 0) for cut, sent in enumerate([50, 20, 80, 10, 0])]
+        rows = [Option(cut, sent, cut, sent / rate, 0) for cut, sent in enumerate([50, 20, 80, 10, 0])]
+        return placement.Offered(np.array(rows).T)
 
     assert [placement.idle_budget(offered(100), budget).cut for budget in (0.9, 2.5, 9)] == [0, 2, 4]
     assert placement.idle_budget(offered(10), 2.5).cut == 1
