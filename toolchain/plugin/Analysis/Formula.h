@@ -24,6 +24,8 @@ public:
   // What is added goes before this.
   Instruction *end() const { return End; }
 
+  bool hasLoops() const { return Body->size() > 1; }
+
   // Whether an expression can be computed just before `At`.
   static bool canCompute(const Site &S, const SCEV *Wanted, Instruction *At);
 

@@ -43,12 +43,15 @@ Outcome<LaneRecipe> findLanes(const Nest &N, unsigned Lanes) {
   DenseMap<Instruction *, int> Strides;
   for (Instruction *I : N.Accesses) Strides[I] = G.stride(I);
   auto Records = N.Vector ? findRecords(N, G) : DenseMap<Instruction *, Record>();
+  Formula Check = Code.finish();
+  if (N.L.isInnermost() && !isa<Constant>(Trips) && !N.F.hasFnAttribute(AnyWork))
+    IsWorthIt = Early.B.CreateICmpUGE(Trips, Early.number(Check.hasLoops() ? LeastScannedTrips : LeastTrips));
   LaneRecipe R{N,
                laneCounts(N, Lanes),
                Early.finish(),
                Trips,
                IsWorthIt,
-               Code.finish(),
+               std::move(Check),
                Mode::mattersTo(N) || followsStranger(N.L),
                G.Proved,
                Steps,

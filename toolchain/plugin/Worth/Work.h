@@ -14,6 +14,9 @@ using namespace llvm;
 // and before a function with such a nest has saved its registers too.
 inline constexpr unsigned LeastWideWork = 160, LeastNestWork = 320, LeastPlannedWork = 640;
 
+// The trips that pay for an innermost loop's checks, and for checks that read through an array of indices.
+inline constexpr unsigned LeastTrips = 4, LeastScannedTrips = 16;
+
 // An attribute with which tests and the fuzzer run a function's planned code, whatever it is worth.
 inline constexpr StringRef AnyWork = "ccwrap.any-work";
 
