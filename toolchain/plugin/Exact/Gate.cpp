@@ -4,6 +4,7 @@
 #include "Exact/FastMath.h"
 #include "Exact/IdleLanes.h"
 #include "Exact/Modes.h"
+#include "Exact/Numbers.h"
 #include "Target.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
@@ -105,8 +106,7 @@ static bool negates(Instruction &I) {
   auto IsProduct = [](Value *V) {
     return match(V, m_CombineOr(m_FMul(m_Value(), m_Value()), m_FDiv(m_Value(), m_Value())));
   };
-  auto IsNegative = [](Value *V) { return isa<ConstantFP>(V) && cast<ConstantFP>(V)->isNegative(); };
-  return I.getOpcode() == Instruction::FNeg || (IsProduct(&I) && any_of(I.operands(), IsNegative)) ||
+  return I.getOpcode() == Instruction::FNeg || (IsProduct(&I) && any_of(I.operands(), isNegativeNumber)) ||
          (I.getOpcode() == Instruction::FSub && IsProduct(I.getOperand(1)));
 }
 

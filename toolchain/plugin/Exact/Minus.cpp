@@ -1,4 +1,5 @@
 #include "Exact/Minus.h"
+#include "Exact/Numbers.h"
 #include "Exact/Strangers.h"
 #include "Target.h"
 #include "llvm/Analysis/VectorUtils.h"
@@ -41,8 +42,7 @@ Refusal fixMinuses(Function &Copy, Function &Own, const TargetLibraryInfo &TLI) 
   if (kindsAmong(Factors) != kindsAmong(factorsAfterStrangers(Own, TLI))) return AfterStranger;
   for (Use *Factor : Factors) {
     auto *Minus = dyn_cast<UnaryOperator>(Factor->get());
-    auto *Number = dyn_cast<ConstantFP>(Factor->get());
-    if (Minus ? isSeen(*Factor) : !Number || !Number->isNegative()) continue;
+    if (Minus ? isSeen(*Factor) : !isNegativeNumber(*Factor)) continue;
     IRBuilder<> B(Minus ? Minus->getNextNode() : &*Copy.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     Factor->set(B.CreateArithmeticFence(*Factor, Factor->get()->getType()));
   }

@@ -1,4 +1,5 @@
 #include "Exact/Numbers.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -42,6 +43,13 @@ void Numbers::add(Value *V, Set &Found) {
   bool Loses;
   Size.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &Loses);
   if (Size.bitcastToAPInt().countr_zero() < 53 - ShortBits) Found.insert(ConstantFP::get(V->getContext(), Size));
+}
+
+bool isNegativeNumber(Value *V) {
+  if (auto *Literal = dyn_cast<ConstantFP>(V)) return Literal->isNegative();
+  if (!isa<ConstantDataVector, ConstantVector>(V)) return false;
+  return any_of(seq(cast<FixedVectorType>(V->getType())->getNumElements()),
+                [&](unsigned Lane) { return isNegativeNumber(cast<Constant>(V)->getAggregateElement(Lane)); });
 }
 
 void hideNumbers(Function &F) {

@@ -31,6 +31,9 @@ private:
   static void add(Value *V, Set &Found);
 };
 
+// A constant with a minus, or a vector that holds one. Under full LTO, clang has made vectors before the link.
+bool isNegativeNumber(Value *V);
+
 // No pass then knows the numbers that the function's arithmetic is given.
 void hideNumbers(Function &F);
 

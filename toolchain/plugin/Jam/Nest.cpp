@@ -120,8 +120,13 @@ Refusal Nest::checkErrno() const {
 }
 
 Refusal Nest::checkRecurrences() const {
-  for (Value *Phi : Parts.Waiting)
-    for (User *Each : Phi->users()) {
+  // LLVM may have lost sight of a counter's step since the body was divided.
+  auto Waits = [&](PHINode &Phi) {
+    auto HandsItOn = [&](auto &Each) { return is_contained(Each.second, &Phi); };
+    return Parts.Waiting.contains(&Phi) || (!Steps.count(&Phi) && none_of(Parts.HandedOn, HandsItOn));
+  };
+  for (PHINode &Phi : make_filter_range(L.getHeader()->phis(), Waits))
+    for (User *Each : Phi.users()) {
       auto *I = cast<Instruction>(Each);
       bool Carried = isa<PHINode>(I) && I->getParent() == L.getHeader();
       if (L.contains(I) && !inTail(I) && !Carried) return "its inner loop needs the previous iteration's result";

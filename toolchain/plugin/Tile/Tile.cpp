@@ -85,7 +85,14 @@ static void setOption(StringRef Name, ArrayRef<std::string> Values) {
   for (const std::string &Value : Values) Option->addOccurrence(0, Name, Value);
 }
 
-static void configurePolly(const Part &Asked) {
+// Polly splits a block into statements. In a loop of one block it then joins the first and last use of a carried value,
+// and so moves the last ahead of any store between them.
+static bool carriesPastStore(BasicBlock &Block) {
+  return is_contained(successors(&Block), &Block) && hasNItemsOrMore(Block.phis(), 2) &&
+         any_of(Block, [](Instruction &I) { return I.mayWriteToMemory(); });
+}
+
+static void configurePolly(Function &F, const Part &Asked) {
   SmallVector<std::string> Sizes;
   for (auto &Each : list(Asked.Values, "sizes")) Sizes.push_back(utostr(*Each.getAsInteger()));
   unsigned Strip = number(Asked.Values, "strip");
@@ -94,6 +101,7 @@ static void configurePolly(const Part &Asked) {
   setOption("polly-pattern-matching-based-opts", {"false"});
   // Otherwise an unroll hint makes Polly skip its own scheduling.
   setOption("polly-pragma-based-opts", {"false"});
+  setOption("polly-stmt-granularity", {any_of(F, carriesPastStore) ? "bb" : "scalar-indep"});
   setOption("polly-tile-sizes", Sizes);
   setOption("polly-default-tile-size", {Sizes.back()});
   setOption("polly-vectorizer", {Strip > 1 ? "stripmine" : "none"});
@@ -104,7 +112,7 @@ static void configurePolly(const Part &Asked) {
 static bool runPolly(Function &F, const Task &T) {
   static std::mutex Alone; // Polly's options are global, and a linker has threads
   std::lock_guard Held(Alone);
-  configurePolly(T.Asked);
+  configurePolly(F, T.Asked);
   FunctionPassManager Polly;
   if (Error Failure = T.Builder.parsePassPipeline(Polly, PollyPasses)) giveUp(toString(std::move(Failure)));
   LLVMContext &Context = F.getContext();
