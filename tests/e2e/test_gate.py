@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from tests.support.project import CCWRAP
+
 KERNELS = """#include <math.h>
 #include <stdarg.h>
 #define R restrict
@@ -187,3 +189,25 @@ def test_no_lane_passes_through_an_addition_of_zero(each_clang):
         int main(void) { f(c + 1, &zero, 2), __builtin_printf("%a", c[0]); }""")  # fmt: skip
     each_clang.lock(f='clone = "avx2"', main="")
     each_clang.assert_same_results("a.c", "main.c", flags=("-O2",))
+
+
+def test_a_minus_stays_in_the_vectors_that_clang_makes_before_a_full_lto_link(project):
+    project.write("a.c", """void enter(void);
+        __attribute__((noinline)) void f(float *o, const float *a, int n) {
+            enter();
+            for (int i = 0; i < n; i++) o[i] = a[i] - .3f * o[i];
+        }""")  # fmt: skip
+    project.write("main.c", """#include <fenv.h>
+        void f(float *, const float *, int);
+        float o[999], a[999];
+        void enter(void) { fesetround(FE_DOWNWARD); }
+        int main(void) {
+            for (int i = 0; i < 999; i++) o[i] = 1.1f * i, a[i] = i;
+            f(o, a, 999);
+            for (int i = 0; i < 999; i++) __builtin_printf("%a ", o[i]);
+        }""")  # fmt: skip
+    project.lock(f='clone = "avx2"\njams = [{ loop = 1, factor = 2 }]')
+    project.ok(project.clang, "-O2", "-c", "main.c")
+    for compiler, program in (project.clang, "plain"), (CCWRAP, "ours"):
+        project.ok(compiler, "-O2", "-flto", "-fuse-ld=lld", "a.c", "main.o", "-lm", "-o", program)
+    assert b"f.avx2" in project.read("ours") and project.ok("./ours") == project.ok("./plain")

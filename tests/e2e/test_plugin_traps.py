@@ -290,3 +290,32 @@ def test_the_rows_of_a_tall_matrix_are_not_all_compared_with_each_other(project)
     }
     int main(int c, char **v) { for (int i = 0; i < ROWS; i++) rows[i] = data + 2 * i; f(rows, ROWS - c, 1 + c); __builtin_printf("%g", data[999]); }"""
     Source(project, text).build_all(f={"jams": [{"loop": 0, "factor": 2}]}).assert_same_output()  # and no time-out
+
+
+def test_a_tiling_keeps_the_order_of_stores_between_the_uses_of_a_carried_value(each_clang):
+    text = """float a[40][40], c[40][40];
+        __attribute__((noinline)) void f(float *c, float (*a)[40], long n, long m) {
+            for (long i = 0; i < n; i++)
+                for (long j = 0; j < m; j++)
+                    for (int k = 0; k < 7; k++) c[i] = a[j][j] - ((float (*)[40])c)[k][i];
+        }
+        int main(int n, char **v) {
+            for (int i = 0; i < 1600; i++) a[i / 40][i % 40] = i % 17, c[i / 40][i % 40] = i % 13;
+            f(*c, a, 32 + n, 8 + n);
+            for (int i = 0; i < 40; i++) __builtin_printf("%g ", c[0][i]);
+        }"""
+    Source(each_clang, text, "-O3").build_all(f={"tile": [64], "strip": 8}).assert_same_output()
+
+
+def test_a_counter_that_each_branch_advances_for_itself(each_clang):
+    text = """float a[40][40], b[40][40], c[40];
+        __attribute__((noinline)) void f(unsigned n, unsigned m, float *restrict c) {
+            for (unsigned i = 0; i < n; i++) for (unsigned j = i; j < m; j++) c[i] = a[i][i] - b[i][i + 1];
+        }
+        int main(int n, char **v) {
+            for (int i = 0; i < 1600; i++) a[i / 40][i % 40] = i % 17, b[i / 40][i % 40] = i % 13;
+            f(32 + n, 20 + n, c);
+            for (int i = 0; i < 40; i++) __builtin_printf("%g ", c[i]);
+        }"""
+    source = Source(each_clang, text, "-O3").build(f={"jams": [{"loop": 0, "factor": 8, "vector": True}], "align": 64})
+    source.assert_same_output()
