@@ -1,1 +1,1 @@
-"""DSP kernels for Hexagon, run under qemu."""
+"""DSP libraries and kernels for Hexagon, run under qemu."""

@@ -1,108 +1,102 @@
-"""On the DSP kernels, compare the schedule model with exhaustive search, with models of one task, and with a GCN.
+"""What each part of a Hexagon plan gives, and each model, in packets under qemu: on the libraries and the kernels.
 
-Each rival is one network, trained on all the labels. "Unchecked" takes its first choice as it is.
+Plans are made as in a build, but in a library only for the functions that run over 1% of its packets.
 """
 
 from __future__ import annotations
 
+import argparse
+import statistics
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
-from benchmarks.dsp.kernel import NAME, Kernel, kernels, share, speedups
-from ccwrap.core import installation
+from benchmarks.dsp.kernel import NAME, kernels
+from benchmarks.dsp.library import LIBRARIES, Library
+from benchmarks.dsp.rivals import MAJOR, Model, rivals, without_intervals
+from ccwrap.core import installation, toolchain
 from ccwrap.core.plan import FunctionPlan, Hint
-from ccwrap.hexagon import schedules, scheduling
+from ccwrap.driver.unit import Unit
+from ccwrap.hexagon import fixed_point, schedules, shapes
+from ccwrap.hexagon.checking import carry_out
+from ccwrap.hexagon.proposal import OnTrial
 from ccwrap.hexagon.schedules import ScheduleModel
-from ccwrap.hexagon.shapes import SHAPES
-from ccwrap.predict import arrays
-from ccwrap.predict.arrays import Array
-from ccwrap.program import reader, views
-from ccwrap.program.syntax import SyntaxGraph
-from ccwrap.program.trees import Trees
-from ccwrap.train import embeddings
-from ccwrap.train.ensemble import Ensemble
-from ccwrap.train.loops.network import Design
-from ccwrap.train.schedules import labels, network, training
-from ccwrap.train.schedules.examples import examples
+from ccwrap.program.module import Function
+from ccwrap.speed import screen
 from tests.support import printing
 
-_MAJOR, _TRIED = 19, 4
-Rival = Callable[[Kernel], Sequence[Array]]  # the two heads' outputs
+_CLANG, _HOT, _TRIED = f"clang-{MAJOR}", 0.01, 4
 
 
-@cache
-def _tree(kernel: Kernel) -> SyntaxGraph | None:
-    return Trees(kernel.unit.tools.toolchain, kernel.unit.tools.job, 60)(kernel.function)
+class Way(NamedTuple):
+    model: Model
+    least: float  # the hope that is worth a trial
+    allows: Callable[[Hint], bool] = lambda shape: True
+    rewrites: bool = False
+
+    def decision(self, function: Function) -> OnTrial:
+        groups = [] if screen.dismissal(function) else shapes.groups(function)
+        offers = {g: [n for n in shapes.offered(function, g) if self.allows(shapes.SHAPES[n])] for g in groups}
+        offers = {group: own for group, own in offers.items() if own}
+        forecasts = schedules.forecasts(function, offers, self.model(function), _TRIED, self.least) if offers else []
+        return OnTrial(fixed_point.fitting(function) if self.rewrites else FunctionPlan(), forecasts=forecasts)
+
+    def object(self, unit: Unit, names: Collection[str]) -> bytes:
+        decisions = {name: self.decision(each) for name, each in unit.module.functions.items() if name in names}
+        return carry_out(unit.tools, unit.module, decisions, unit.plain)[1].object or unit.plain
 
 
-def _rivals() -> dict[str, Rival]:
-    found = list(examples(labels.read(labels.PATH)))
-    known = embeddings.numbered(embeddings.tokens_of([each.views for each in found], schedules.GRAPHS))
+def _library(library: Library, folder: Path) -> Callable[[Way], float]:
+    folder.mkdir()
+    units = [Unit(toolchain.find(_CLANG, False, ""), source, library.flags(folder)) for source in library.sources]
 
-    def trained(design: Design, *tasks: str) -> Rival:
-        model = Ensemble([network.fit(found, known, training.EPOCHS, 0, design, tasks)])
+    def run(contents: Sequence[bytes]) -> tuple[bytes, dict[str, int]]:
+        for number, content in enumerate(contents):
+            (folder / f"{number}.o").write_bytes(content)
+        return library.run(_CLANG, [folder / f"{number}.o" for number in range(len(contents))], folder)
 
-        def outputs(kernel: Kernel) -> list[Array]:
-            seen = views.of(kernel.function, reader.read(kernel.function), _tree(kernel))
-            given = arrays.inputs(seen, schedules.described(kernel.function, _MAJOR), known)
-            return [output[0] for output in model.outputs(given)]
+    remembered = cache(run)
+    expected, plain = remembered(tuple(unit.plain for unit in units))
+    hot = {name for name, count in plain.items() if count > _HOT * sum(plain.values())}
 
-        return outputs
+    def ratio(way: Way) -> float:
+        printed, ours = remembered(tuple(way.object(unit, hot) for unit in units))
+        if printed != expected:
+            raise RuntimeError(f"{library.name} prints {printed!r}, not {expected!r}")
+        return sum(plain.values()) / sum(ours.values())
 
-    shipped = ScheduleModel(installation.MODELS)
-    shape, interval = (trained(network.GATED, task) for task in network.TASKS)
-    return {
-        "Shipped": lambda kernel: shipped.outputs(kernel.function, _MAJOR, None),
-        "Shipped, with the AST": lambda kernel: shipped.outputs(kernel.function, _MAJOR, _tree(kernel)),
-        "Both heads": trained(network.GATED, *network.TASKS),
-        "Unrolling alone": shape,
-        "II alone": interval,
-        "The two combined": lambda kernel: [shape(kernel)[0], interval(kernel)[1][:, :1].repeat(len(SHAPES), 1)],
-        "GCN, both heads": trained(Design(schedules.GRAPHS, ("convolution",) * 4), *network.TASKS),
-    }
-
-
-def _plans(kernel: Kernel, outputs: Sequence[Array], with_shapes: bool, with_intervals: bool) -> list[FunctionPlan]:
-    """As a build would try and choose, and unchecked."""
-    offered = {group: own if with_shapes else [0] for group, own in kernel.offered.items() if own}
-    forecasts = [schedules.forecast(group, own, outputs, _TRIED) for group, own in offered.items()]
-    tables = scheduling.tried(kernel.looked_up, {NAME: forecasts})
-    kept = {site: {c: o for c, o in table.items() if with_intervals or not c[1]} for site, table in tables.items()}
-    first: dict[int, Hint] = {}
-    for group, own in offered.items():
-        table = kernel.tables[NAME, group]
-        shape = max((each for each in own if table[each, 0].is_met), key=lambda each: outputs[0][group[0], each])
-        interval = int(np.argmax(outputs[1][group[0], shape])) if with_intervals else 0
-        plans = (scheduling.plan_of(group, table, (shape, each)) for each in (interval, 0))
-        first |= next(filter(None, plans), FunctionPlan()).loops
-    return [scheduling.best(kept, NAME)[0], FunctionPlan(loops=first)]
+    return ratio
 
 
 def main() -> None:
-    rivals = _rivals()
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    model = ScheduleModel(installation.MODELS)
+    shipped, least = cache(lambda function: model.outputs(function, MAJOR, None)), model.card.threshold
+    parts = {
+        "`unroll`": Way(without_intervals(shipped), least, lambda shape: not shape.separate),
+        "`unroll` and `ii`": Way(shipped, least, lambda shape: not shape.separate),
+        "`unroll`, `ii` and `separate`": Way(shipped, least),
+        "`fixed_point`": Way(shipped, least, lambda shape: False, True),
+        "All four": Way(shipped, least, rewrites=True),
+    }
     with tempfile.TemporaryDirectory() as folder:
-        every = list(kernels(f"clang-{_MAJOR}", Path(folder)))
+        libraries = [_library(each, Path(folder, each.name)) for each in LIBRARIES]
+        every = list(kernels(_CLANG, Path(folder)))
 
-        def result(plans: Sequence[FunctionPlan], is_checked: bool = True) -> tuple[float, float, float]:
-            return speedups((k.plain.cost, k.cost(plan, is_checked)) for k, plan in zip(every, plans, strict=True))
+        def table(title: str, ways: dict[str, Way]) -> None:
+            printing.head(title, "Libraries", "Without gsm", "Kernels")
+            for name, way in ways.items():
+                real = {library.name: ratio(way) for library, ratio in zip(LIBRARIES, libraries, strict=True)}
+                small = [k.plain.cost.packets / k.traced(way.object(k.unit, [NAME])).cost.packets for k in every]
+                columns = real.values(), [each for own, each in real.items() if own != "gsm"], small
+                printing.row(name, *(f"{statistics.geometric_mean(each):.3f}" for each in columns))
 
-        def exhaustive(allowed: Callable[[scheduling.Choice], bool]) -> float:
-            narrowed = ({s: {c: o for c, o in t.items() if allowed(c)} for s, t in k.tables.items()} for k in every)
-            return result([scheduling.best(tables, NAME)[0] for tables in narrowed])[0]
-
-        best = exhaustive(lambda choice: True)
-        print(f"Exhaustive search: {best:.3f}; with no II {exhaustive(lambda choice: not choice[1]):.3f}", end="; ")
-        print(f"with no separation {exhaustive(lambda choice: not SHAPES[choice[0]].separate):.3f}")
-        printing.head("Model", "Estimated cycles", "Share of exhaustive", "Unchecked", "Its worst kernel")
-        for name, rival in rivals.items():
-            limits = name != "II alone", name != "Unrolling alone"
-            checked, first = zip(*(_plans(kernel, rival(kernel), *limits) for kernel in every), strict=True)
-            ours, (unchecked, _, worst) = result(checked)[0], result(first, False)
-            print(f"| {name} | {ours:.3f} | {share(ours, best):.0%} | {unchecked:.3f} | {worst:.2f} |", flush=True)
+        table("With only", parts)
+        models = {name: Way(each, least) for name, each in rivals().items()}
+        models["For the II alone"] = models["For the II alone"]._replace(allows=lambda shape: shape == Hint())
+        table("Model", models)
 
 
 if __name__ == "__main__":

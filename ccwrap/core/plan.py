@@ -23,6 +23,7 @@ _FACTORS: dict[str, range | tuple[int, ...]] = {
     "interleave": _POWERS[:5],
     "width": _POWERS,
     "ii": range(MAX_II + 1),
+    "least": range(2, 1025),
 }
 _LOOP_NUMBERS = range(100_000)
 
@@ -79,6 +80,7 @@ class Hint:
     width: int | None = None
     ii: int | None = None  # cycles between the starts of unrolled iterations; 0 turns software pipelining off
     separate: bool = False  # the factors are for a copy, which runs when a check finds that its arrays do not overlap
+    least: int | None = None  # with fewer trips, a plain copy of the loop runs
 
     def __post_init__(self) -> None:
         if type(self.separate) is not bool:
@@ -134,7 +136,7 @@ def _passes(data: object) -> tuple[str, ...]:
 
 
 REWRITES = ("counts", "convert", "search", "extremes", "pack")  # each finds its own places in a function
-WHOLE_FUNCTION = ("pad", *REWRITES, "reassociate", "clone", "align", "align_loops", "conditions")
+WHOLE_FUNCTION = ("pad", *REWRITES, "fixed_point", "reassociate", "clone", "align", "align_loops", "conditions")
 FUNCTION_KEYS = ("tile", "strip", "nests", "jams", "loops", "passes", *WHOLE_FUNCTION)
 
 
@@ -158,13 +160,14 @@ class FunctionPlan:
     search: bool = False  # loops that leave early skip ahead in vectors
     extremes: bool = False  # a maximum, a minimum, its index or a last match is found in vectors
     pack: bool = False  # neighbouring stores become vectors, behind checks for overlap
+    fixed_point: bool = False  # on Hexagon, what saturates or rounds is done by the instructions for that
 
     def __post_init__(self) -> None:
         for name in self.passes:
             if not isinstance(name, str) or name not in passes.SPELLINGS:
                 raise PlanError(unknown("pass", str(name), passes.NAMES))
         _check("pad", self.pad, range(MAX_PADDING + 1))
-        for key in "reassociate", "convert", "search", "extremes", "pack":
+        for key in "reassociate", "convert", "search", "extremes", "pack", "fixed_point":
             if type(getattr(self, key)) is not bool:
                 raise PlanError(f"{key} must be true or false, not {getattr(self, key)!r}")
         for key, allowed in ("clone", CLONES), ("conditions", CONDITIONS), ("counts", COUNTS):

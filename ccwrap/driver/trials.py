@@ -7,7 +7,6 @@ from collections.abc import Mapping
 
 from ccwrap.core.plan import FunctionPlan, Plan
 from ccwrap.driver import account
-from ccwrap.hexagon import checking
 from ccwrap.hexagon.proposal import OnTrial
 from ccwrap.hexagon.scheduling import Forecast
 from ccwrap.predict.decision import Decision
@@ -19,7 +18,11 @@ from ccwrap.speed.resumed import Applied
 
 def apply(tools: Tools, module: Module, plan: Plan) -> Applied:
     """With all the checks of the module's target. Each function's plan must be one that `legality.admitted` passes."""
-    return (checking.vetted if module.target.is_scheduled else resumed.pipelined)(tools, module, plan)
+    if not module.target.is_scheduled:
+        return resumed.pipelined(tools, module, plan)
+    from ccwrap.hexagon import checking
+
+    return checking.vetted(tools, module, plan)
 
 
 def carry_out(
@@ -27,6 +30,8 @@ def carry_out(
 ) -> tuple[dict[str, Decision], Applied]:
     """Also returns the decisions that stand. `plain` is clang's object."""
     if module.target.is_scheduled:
+        from ccwrap.hexagon import checking
+
         return checking.carry_out(tools, module, hoped, plain)
     return dict(hoped), apply(tools, module, Plan({name: each.plan for name, each in hoped.items() if each.plan}))
 

@@ -3,110 +3,109 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cache
 
-from ccwrap.core.plan import Plan
-from ccwrap.hexagon import scheduling, shapes
+from ccwrap.core.plan import FunctionPlan, Plan
+from ccwrap.hexagon import budget, scheduling, trials, vetting
+from ccwrap.hexagon.code.estimate import Brief, Estimate, loses
 from ccwrap.hexagon.proposal import OnTrial
-from ccwrap.hexagon.scheduling import Forecast
 from ccwrap.predict.decision import Decision
 from ccwrap.program.module import Module
 from ccwrap.program.tools import Tools
 from ccwrap.speed import resumed
 from ccwrap.speed.resumed import Applied
 
-if TYPE_CHECKING:
-    from ccwrap.hexagon.code.estimate import Estimate
-
-MAX_TRIAL_SIZE = 20_000  # instructions, once unrolled, in all the copies that are tried for one file
-
-
-def _affordable(module: Module, forecasts: Mapping[str, Sequence[Forecast]]) -> dict[str, list[Forecast]]:
-    """Each trial is a copy of its function. Every function's most promising loop goes before any one's second."""
-    found: dict[str, list[Forecast]] = {name: [] for name in forecasts}
-    queue = [(rank, name, each) for name, own in forecasts.items() for rank, each in enumerate(own)]
-    left = MAX_TRIAL_SIZE
-    for _, name, forecast in sorted(queue, key=lambda entry: entry[0]):
-        size = sum(shapes.size(module.functions[name], forecast.group, shape) for shape in forecast.shapes)
-        if size <= left:
-            found[name].append(forecast)
-            left -= size
-    return found
+_SLOWER = "the plan's schedule is estimated to be slower than clang's"
+_FOLLOWED = 400  # instructions; a made-up call says little about the rewrite of a larger function
+Listings = Callable[[bytes], Mapping[str, str]]  # from an object, each function's part of its disassembly
 
 
-def _scheduled(tools: Tools, module: Module, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
-    asked = {name: each.forecasts for name, each in decisions.items() if isinstance(each, OnTrial) and each.forecasts}
-    forecasts = _affordable(module, asked)
-    if not forecasts:
-        return {}
-    from ccwrap.hexagon import trials
+def _listings(tools: Tools) -> Listings:
+    return cache(lambda content: trials.listings(tools, content))
 
-    tables, found = scheduling.tried(partial(trials.try_out, tools, module), forecasts), dict[str, Decision]()
+
+def _without_loops(decision: Decision, *reasons: str) -> Decision:
+    """What is left to fall back on: the rewrite, unless that was all."""
+    had_more = bool(decision.plan.loops or (isinstance(decision, OnTrial) and decision.forecasts))
+    plan = FunctionPlan(fixed_point=decision.plan.fixed_point and had_more)
+    reason = "; ".join(filter(None, [decision.reason, *reasons]))
+    return (OnTrial if plan else Decision)(plan, decision.origin, reason=reason)
+
+
+def _scheduled(tools: Tools, module: Module, asked: Mapping[str, OnTrial], brief: Brief) -> dict[str, Decision]:
+    bases, found = {name: each.plan for name, each in asked.items()}, dict[str, Decision]()
+    forecasts, left = budget.affordable(module, {name: each.forecasts for name, each in asked.items()}, bases)
+
+    def try_out(wanted: Mapping[str, list[FunctionPlan]]) -> dict[str, list[trials.Outcome]]:
+        whole = {name: [replace(bases[name], loops=each.loops) for each in own] for name, own in wanted.items()}
+        return trials.try_out(tools, module, whole, brief)
+
+    known = {name: trials.Outcome(each, [], True) for name, each in brief.references.items()}
+    tables = scheduling.tried(try_out, forecasts, known, budget.Purse(module, left).buys)
     for name, own in forecasts.items():
         plan, gain = scheduling.best(tables, name)
         if plan:
-            found[name] = OnTrial(plan, decisions[name].origin, math.exp(gain))
-        elif own:
-            found[name] = Decision(origin=decisions[name].origin, reason=scheduling.NO_GAIN)
+            speedup = None if bases[name] else math.exp(gain)  # the rewrite's own gain is not estimated
+            found[name] = OnTrial(replace(bases[name], loops=plan.loops), asked[name].origin, speedup)
         else:
-            found[name] = Decision(reason="the file has more loops than a compile has time to try")
+            found[name] = _without_loops(asked[name], scheduling.NO_GAIN if own else budget.NO_TIME)
     return found
 
 
-def _estimates(tools: Tools, module: Module, names: Sequence[str], content: bytes) -> dict[str, Estimate]:
-    if not names:
-        return {}
-    from ccwrap.hexagon import trials
-
-    return trials.of_object(tools, [module.functions[name] for name in names], content)
-
-
-def _objection(ours: Estimate, plain: Estimate) -> str:
-    if ours.is_no_worse(plain):
+def _objection(ours: Estimate, reference: Estimate) -> str:
+    if ours.is_worth_keeping(reference):
         return ""
-    if failure := ours.failure or plain.failure:
+    if failure := ours.failure or reference.failure:
         return f"its cycles cannot be estimated: {failure}"
-    return "the plan's schedule is estimated to be slower than clang's"
-
-
-def _vetted(tools: Tools, module: Module, plan: Plan) -> tuple[Applied, dict[str, str]]:
-    """Also returns why the results of some functions could not be compared."""
-    if not (applied := resumed.pipelined(tools, module, plan)).plan:
-        return applied, {}
-    from ccwrap.hexagon import vetting
-
-    wrong, unknown = vetting.vet(tools, module, applied)
-    if not wrong:
-        return applied, unknown
-    applied, unknown = _vetted(tools, module, Plan({n: each for n, each in plan.functions.items() if n not in wrong}))
-    return replace(applied, declined=applied.declined | {name: [why] for name, why in wrong.items()}), unknown
+    return _SLOWER
 
 
 def vetted(tools: Tools, module: Module, plan: Plan) -> Applied:
     """Without the plans that a fault of LLVM's would make wrong."""
-    return _vetted(tools, module, plan)[0]
+    applied = resumed.pipelined(tools, module, plan)
+    if not (wrong := applied.plan and vetting.vet(tools, module, applied)[0]):
+        return applied
+    applied = vetted(tools, module, Plan({name: each for name, each in plan.functions.items() if name not in wrong}))
+    return replace(applied, declined=applied.declined | {name: [why] for name, why in wrong.items()})
 
 
 def carry_out(
     tools: Tools, module: Module, hoped: Mapping[str, Decision], plain: bytes
 ) -> tuple[dict[str, Decision], Applied]:
-    """Make any trials, apply the decisions, and take back those that fail their check. `plain` is clang's object."""
-    checked = [name for name, each in hoped.items() if isinstance(each, OnTrial) and (each.plan or each.forecasts)]
-    before = _estimates(tools, module, checked, plain)
-    hopeless = {name: why for name, each in before.items() if (why := _objection(each, each))}
-    hoped = {**hoped, **{name: Decision(origin=hoped[name].origin, reason=why) for name, why in hopeless.items()}}
-    decisions = hoped | _scheduled(tools, module, hoped)
+    """Make any trials, apply the decisions, and take back those that fail their check. `plain` is clang's object.
+
+    Hints are judged against the function without them, which may have the rewrite.
+    """
+    decisions, brief, listings = dict(hoped), Brief(), _listings(tools)
+
+    def estimated(name: str, content: bytes) -> Estimate:
+        return brief(module.functions[name], listings(content).get(name))
+
+    for name, each in hoped.items():
+        if isinstance(each, OnTrial) and (each.plan.loops or (each.forecasts and not each.plan)):
+            if why := _objection(own := estimated(name, plain), own):
+                decisions[name] = _without_loops(each, why)
+    asked = {name: each for name, each in decisions.items() if isinstance(each, OnTrial) and each.forecasts}
+    decisions |= _scheduled(tools, module, asked, brief) if asked else {}
     while True:
-        plan = Plan({name: each.plan for name, each in decisions.items() if each.plan})
-        applied, unrehearsed = _vetted(tools, module, plan)
-        after = _estimates(tools, module, [name for name in applied.plan.functions if name in before], applied.object)
-        unsure = {name: f"its results cannot be checked: {why}" for name, why in unrehearsed.items()}
-        objections = {name: _objection(each, before[name]) or unsure.get(name) for name, each in after.items()}
-        if not (slower := {name: why for name, why in objections.items() if why}):
+        applied = resumed.pipelined(tools, module, Plan({n: each.plan for n, each in decisions.items() if each.plan}))
+        on_trial = [name for name in applied.plan.functions if isinstance(decisions[name], OnTrial)]
+        judged = (name for name in on_trial if decisions[name].plan.loops)
+        objections = {name: _objection(estimated(name, applied.object), brief.references[name]) for name in judged}
+        for name in on_trial:
+            function, is_rewritten = module.functions[name], applied.plan.functions[name].fixed_point
+            if is_rewritten and function.flow.loops and function.size <= _FOLLOWED:
+                if loses(function, listings(applied.object).get(name), listings(plain).get(name)):
+                    objections[name] = _SLOWER
+        if applied.plan:
+            wrong, unknown = vetting.vet(tools, module, applied, plain, listings)
+            objections |= {
+                name: f"its results cannot be checked: {unknown[name]}" for name in unknown.keys() & on_trial
+            }
+            objections |= wrong
+        if not any(objections.values()):
             return decisions, applied
-        for name, why in slower.items():
-            reasons = filter(None, [decisions[name].reason, *applied.declined.get(name, []), why])
-            decisions[name] = Decision(origin=decisions[name].origin, reason="; ".join(reasons))
+        for name in filter(objections.get, objections):
+            decisions[name] = _without_loops(decisions[name], *applied.declined.get(name, []), objections[name])

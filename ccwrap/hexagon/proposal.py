@@ -1,4 +1,4 @@
-"""Which shapes and IIs are worth a trial on a function's loops."""
+"""Whether a function gets the rewrite, and which shapes and IIs are worth a trial on its loops."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ccwrap.core import installation
 from ccwrap.core.plan import FunctionPlan
-from ccwrap.hexagon import shapes
+from ccwrap.hexagon import fixed_point, shapes
 from ccwrap.hexagon.scheduling import Forecast
 from ccwrap.predict.decision import NO_GAIN, Decision
 from ccwrap.predict.request import Request
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class OnTrial(Decision):
-    """Its plan stands only if its code is estimated to be no slower than clang's. With forecasts, trials find it."""
+    """Its plan stands only if it is rehearsed, and its hints are estimated to pay. With forecasts, trials add hints."""
 
     forecasts: Sequence[Forecast] = ()
 
@@ -41,14 +41,22 @@ class Scheduler:
         return ScheduleModel(self._models)
 
     def propose(self, request: Request, function: Function, trees: Trees | None) -> Decision:
+        rewrite = permitted(request, function, fixed_point.fitting(function))[0]
+        forecasts, reason = self._forecasts(request, function, trees)
+        if not (rewrite or forecasts):
+            return Decision(origin="model" * (reason == NO_GAIN), reason=reason)
+        return OnTrial(rewrite, "model", reason=reason, forecasts=forecasts)
+
+    def _forecasts(self, request: Request, function: Function, trees: Trees | None) -> tuple[list[Forecast], str]:
+        """Or why there are none."""
         if reason := screen.dismissal(function):
-            return Decision(reason=reason)
+            return [], reason
         groups = shapes.groups(function)
         offered = {group: own for group in groups if (own := shapes.offered(function, group))}
         if not (offered and request.candidates):
             refusals = permitted(request, function, shapes.plan(sum(groups, ()), 1) or FunctionPlan())[1]
             otherwise = shapes.refusal(function) or ("`candidates` is 0" if groups else "no inner loop computes")
-            return Decision(reason=next(iter(refusals), otherwise))
+            return [], next(iter(refusals), otherwise)
         tree = trees(function) if trees else None
         found = self.model.forecasts(function, request.major, tree, offered, 2 * request.candidates)
-        return OnTrial(origin="model", reason="" if found else NO_GAIN, forecasts=found)
+        return found, "" if found else NO_GAIN

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ccwrap.core import files
-from ccwrap.hexagon.scheduling import Forecast
+from ccwrap.hexagon.scheduling import LEAST_GAIN, Forecast
 from ccwrap.hexagon.shapes import INTERVALS, SHAPES, Group
 from ccwrap.predict import arrays, card, processor
 from ccwrap.predict.arrays import Array
@@ -15,11 +15,14 @@ from ccwrap.predict.session import load
 from ccwrap.program import reader, views
 from ccwrap.program.module import Function
 from ccwrap.program.syntax import SyntaxGraph
+from ccwrap.speed import screen
 from ccwrap.speed.forecast import schema
 
 GRAPHS = ("ir", "ast")
 OUTPUTS = ("shapes", "intervals")
 SCHEMA = files.digest(schema(GRAPHS), *map(str, (*SHAPES, *INTERVALS)))[:12]
+_PRICE, _DEAREST = 1 / 4000, 0.07  # the hope that a trial must have for each instruction of its copy, and at most
+_HEAT_DOUBT = 2  # a loop's share of its function's time may be this many times the guess
 
 
 def without_ast(seen: views.Views) -> views.Views:
@@ -42,11 +45,21 @@ def likeliest(gains: Array, offered: Sequence[int], count: int) -> list[int]:
     return ranked[: count - 1] + rest[:1]
 
 
-def forecast(group: Group, offered: Sequence[int], outputs: Sequence[Array], count: int) -> Forecast:
-    """`outputs` are by loop. Clang's own shape is always compiled, so it comes on top of the `count` others."""
-    gains, added = (output[group[0]] for output in outputs)
-    chosen = [*likeliest(gains, offered, count), 0]
-    return Forecast(group, chosen, added[chosen].tolist())
+def forecasts(
+    function: Function, offered: Mapping[Group, Sequence[int]], outputs: Sequence[Array], count: int, least: float
+) -> list[Forecast]:
+    """For the loops that may gain `least` and the price of their trials. `outputs` are by loop.
+
+    Each gets `count` shapes, and clang's own too if another II is predicted to improve that.
+    """
+    least += min(_DEAREST, function.size * _PRICE)
+    found, whole = [], screen.heat(function, range(len(function.flow.loops)))
+    for group, own in offered.items():
+        gains, added = (output[group[0]] for output in outputs)
+        chosen = likeliest(gains, own, count) + [0] * bool(added[0].max() > LEAST_GAIN)
+        hope = float(gains[list(own)].max()) * min(1, _HEAT_DOUBT * screen.heat(function, group) / whole)
+        found += [Forecast(group, chosen, added[chosen].tolist(), hope)] if chosen and hope > least else []
+    return found
 
 
 class ScheduleModel:
@@ -68,8 +81,4 @@ class ScheduleModel:
         offered: Mapping[Group, Sequence[int]],
         count: int,
     ) -> list[Forecast]:
-        """For the loops that may gain, the most promising first."""
-        outputs = self.outputs(function, major, tree)
-        hopes = {group: outputs[0][group[0], list(own)].max() for group, own in offered.items()}
-        worthy = sorted((group for group in hopes if hopes[group] > self.card.threshold), key=lambda g: -hopes[g])
-        return [forecast(group, offered[group], outputs, count) for group in worthy]
+        return forecasts(function, offered, self.outputs(function, major, tree), count, self.card.threshold)

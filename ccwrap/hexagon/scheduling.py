@@ -15,16 +15,18 @@ if TYPE_CHECKING:
 
 NO_GAIN = "no unroll factor or II that was tried is estimated to be faster on long loops and no slower on short ones"
 LEAST_GAIN = 0.01  # a logarithm, of the whole function's
+_TEST_PRICE = 0.03  # likewise, of a test for few trips and the copy that it leads to
 Site = tuple[str, Group]  # a function's name, and loops of it
 Choice = tuple[int, int]  # the numbers of a shape and an interval
 Table = dict[Choice, "Outcome"]
-TryOut = Callable[[Mapping[str, Sequence[FunctionPlan]]], Mapping[str, Sequence["Outcome"]]]
+TryOut = Callable[[Mapping[str, list[FunctionPlan]]], Mapping[str, Sequence["Outcome"]]]
 
 
 class Forecast(NamedTuple):
     group: Group
     shapes: Sequence[int]  # the likeliest first
     intervals: Sequence[Sequence[float]]  # for each of those, what each interval is predicted to add
+    hope: float = 0  # the gain of the function that its likeliest shape is predicted to give
 
 
 def plan_of(group: Group, table: Table, choice: Choice) -> FunctionPlan | None:
@@ -67,7 +69,7 @@ def sweep(try_out: TryOut, offered: Mapping[Site, Sequence[int]], best: int = le
 
 
 def _intervals(forecast: Forecast, table: Table) -> list[Choice]:
-    """Half as many as there were shapes: those whose shape's estimate and own predicted gain are highest together."""
+    """Those that are predicted to beat the best shape so far: the likeliest, and about half as many as the shapes."""
     gains, plain = dict(ranked(table)), table[0, 0]
     hopes = {
         (shape, interval): gains[shape, 0] + added[interval]
@@ -75,24 +77,35 @@ def _intervals(forecast: Forecast, table: Table) -> list[Choice]:
         for interval in range(1, len(INTERVALS))
         if gains.get((shape, 0), -math.inf) > -math.inf and table[shape, 0].interval(plain)
     }
-    return sorted(hopes, key=lambda choice: -hopes[choice])[: (len(forecast.shapes) + 1) // 2]
+    bar = max(LEAST_GAIN, *(gain for _, gain in ranked(table, is_safe=True)), 0)
+    return sorted((c for c in hopes if hopes[c] > bar), key=lambda c: -hopes[c])[: len(forecast.shapes) // 2 + 1]
 
 
 def best(tables: Mapping[Site, Table], name: str) -> tuple[FunctionPlan, float]:
-    """Each of the function's loops at its best, and the sum of their gains."""
+    """Each of the function's loops at its best, and the sum of their gains. One that loses on few trips gets `least`."""
     hints, total = dict[int, Hint](), 0.0
     for group, table in ((group, table) for (owner, group), table in tables.items() if owner == name):
-        choice, gain = next(iter(ranked(table, is_safe=True)), ((0, 0), 0))
-        if gain > LEAST_GAIN and (plan := plan_of(group, table, choice)):
-            hints |= plan.loops
-            total += gain
+        safe = dict(ranked(table, is_safe=True))
+        lost = {choice: table[choice].estimate.losing_length(table[0, 0].estimate) for choice in safe}
+        worth = {choice: gain - _TEST_PRICE * bool(lost[choice]) for choice, gain in safe.items()}
+        choice = max(worth, key=worth.__getitem__, default=(0, 0))
+        if worth.get(choice, 0) > LEAST_GAIN and (plan := plan_of(group, table, choice)):
+            hints |= plan.with_hints(group, least=2 * lost[choice] or None).loops
+            total += safe[choice]
     return FunctionPlan(loops=hints), total
 
 
-def tried(try_out: TryOut, forecasts: Mapping[str, Sequence[Forecast]]) -> dict[Site, Table]:
-    """Two compiles for all: of the shapes, and then of the intervals."""
+def tried(
+    try_out: TryOut,
+    forecasts: Mapping[str, Sequence[Forecast]],
+    known: Mapping[str, Outcome],
+    may_try: Callable[[Site, int], bool],
+) -> dict[Site, Table]:
+    """Two compiles for all: of the shapes, and then of any intervals. `known` are functions' outcomes without hints."""
     by_site = {(name, each.group): each for name, own in forecasts.items() for each in own}
-    tables: dict[Site, Table] = {site: {} for site in by_site}
-    extend(try_out, tables, {site: [(shape, 0) for shape in (0, *each.shapes)] for site, each in by_site.items()})
-    extend(try_out, tables, {site: _intervals(each, tables[site]) for site, each in by_site.items()})
+    tables: dict[Site, Table] = {site: {(0, 0): known[site[0]]} if site[0] in known else {} for site in by_site}
+    shapes_of = {site: [0] * (site[0] not in known) + list(each.shapes) for site, each in by_site.items()}
+    extend(try_out, tables, {site: [(shape, 0) for shape in own] for site, own in shapes_of.items()})
+    wanted = {site: _intervals(each, tables[site]) for site, each in by_site.items()}
+    extend(try_out, tables, {site: [c for c in own if may_try(site, c[0])] for site, own in wanted.items()})
     return tables

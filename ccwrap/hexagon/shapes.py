@@ -12,7 +12,7 @@ from ccwrap.speed import legality, screen
 SHAPES = tuple(Hint(unroll, separate=separate) for separate in (False, True) for unroll in (None, 1, 2, 3, 4, 8, 16))
 # An II is exact, and only a few are worth having. So it is named by its distance from the pipeliner's own.
 INTERVALS = ("own", "off", -1, 1, 2)
-_MOST_UNROLLED = 200  # instructions
+_MOST_UNROLLED, _CLANGS_UNROLLED = 200, 100  # instructions
 Group = tuple[int, ...]  # of loops
 
 
@@ -30,9 +30,10 @@ def refusal(function: Function) -> str:
 
 
 def size(function: Function, group: Group, shape: int) -> int:
-    """About how many instructions the function has under a shape. Clang's own unrolls by up to eight."""
-    copies = (SHAPES[shape].unroll or 4) + 4 * SHAPES[shape].separate
-    return function.size + copies * sum(legality.loop_size(function, number) for number in group)
+    """About how many instructions the function has under a shape. Clang's own unrolls small loops by up to eight."""
+    own = legality.loop_size(function, group[0])
+    clangs = max(1, min(8, _CLANGS_UNROLLED // own))
+    return function.size + len(group) * own * ((SHAPES[shape].unroll or clangs) + clangs * SHAPES[shape].separate - 1)
 
 
 def offered(function: Function, group: Group) -> list[int]:

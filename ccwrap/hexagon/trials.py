@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ccwrap.core.plan import FunctionPlan, Plan
@@ -22,7 +22,7 @@ _OWN = re.compile(r" comdat(?:\([^)]*\))?(?= )|,? !dbg !\d+|, !DIAssignID !\d+|\
 class Outcome(NamedTuple):
     estimate: Estimate
     schedules: list[Schedule]
-    is_met: bool  # the whole plan was carried out
+    is_met: bool  # all its hints were carried out
 
     def interval(self, plain: Outcome) -> int:
         """The II that the pipeliner found for the loop that was changed, or 0. A remainder loop's is the smaller."""
@@ -30,16 +30,21 @@ class Outcome(NamedTuple):
         return max((each.ii for each in found), default=0)
 
 
-def of_object(tools: Tools, functions: Sequence[Function], content: bytes) -> dict[str, Estimate]:
-    listings, absent = packets.functions(tools.disassemble(content)), Estimate.missing("it is not in the object")
-    return {each.name: estimate(each, listings[each.name]) if each.name in listings else absent for each in functions}
+def listings(tools: Tools, content: bytes) -> dict[str, str]:
+    """Each function's part of an object's disassembly."""
+    return packets.functions(tools.disassemble(content))
 
 
 def _copy(function: Function, name: str) -> str:
     return "\n\n" + _HEADER.sub(lambda header: f"define {header[1]}@{name}", _OWN.sub("", function.text), count=1)
 
 
-def try_out(tools: Tools, module: Module, wanted: Mapping[str, Sequence[FunctionPlan]]) -> dict[str, list[Outcome]]:
+def try_out(
+    tools: Tools,
+    module: Module,
+    wanted: Mapping[str, Sequence[FunctionPlan]],
+    estimated: Callable[[Function, str | None], Estimate] = estimate,
+) -> dict[str, list[Outcome]]:
     """One compile for all. Of the originals, only the names matter to it."""
     found: dict[str, list[Outcome]] = {name: [] for name in wanted}
     if not (pairs := [(name, plan) for name, plans in wanted.items() for plan in plans]):
@@ -50,9 +55,10 @@ def try_out(tools: Tools, module: Module, wanted: Mapping[str, Sequence[Function
     texts[next(reversed(texts))] += "".join(_copy(module.functions[name], copy) for copy, (name, _) in copies.items())
     trial = module.edited(texts, [])
     applied = resumed.attempt(tools, trial, Plan({copy: plan for copy, (_, plan) in copies.items() if plan}), True)
-    estimates = of_object(tools, [trial.functions[copy] for copy in copies], applied.object)
+    code = listings(tools, applied.object)
     for copy, (name, plan) in copies.items():
         schedules = applied.schedules.get(copy, [])
-        is_met = not (pipelining.unmet(plan, schedules) or applied.declined.get(copy))
-        found[name].append(Outcome(estimates[copy], schedules, is_met))
+        done = applied.plan.functions.get(copy, FunctionPlan())
+        is_met = done.loops == plan.loops and not pipelining.unmet(plan, schedules)
+        found[name].append(Outcome(estimated(module.functions[name], code.get(copy)), schedules, is_met))
     return found

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ccwrap.core.passes import PREPARING, SPELLINGS
-from ccwrap.core.plan import FunctionPlan, Jam, Plan
+from ccwrap.core.plan import FunctionPlan, Hint, Jam, Plan
 from ccwrap.program.module import Function, Module
 from ccwrap.speed import legality, padding, pipelining
 
@@ -50,6 +50,7 @@ def _parts(function: Function, plan: FunctionPlan) -> list[Order]:
         nests = (nest.number for nest in function.flow.nests(plan.nests))
         parts.append(part("nests", nests, sizes=plan.tiling.sizes, strip=plan.tiling.strip))
     parts += [part("jams", [number], **asdict(jam)) for number, jam in sorted(plan.jams.items())]
+    parts += [part("least", [number], value=hint.least) for number, hint in hints if hint.least]
     parts += [part("separate", [number]) for number, hint in hints if hint.separate]
     parts += [part(key, [], value=value) for key, value in plan.whole_function().items()]
     if plan.passes:
@@ -62,8 +63,9 @@ def _without(function: Function, plan: FunctionPlan, key: str, header: int, why:
     number = next((loop.number for loop in function.flow.loops if loop.header == header), -1)
     if key == "nests" and number < 0:
         return replace(plan, tiling=None, nests=()), f"{plan.tiling}: {why}"
-    if key == "separate":
-        return plan.with_hints([number], separate=False), f"loop {number}: separate: {why}" * (number in plan.loops)
+    if key in ("separate", "least"):
+        rest = plan.with_hints([number], **{key: getattr(Hint(), key)})
+        return rest, f"loop {number}: {key}: {why}" * (number in plan.loops)
     if number < 0:
         return legality.without(plan, key), f"{key}: {why}"
     asked = plan.tiling if key == "nests" else getattr(plan, key)[number]

@@ -11,6 +11,7 @@ from ccwrap.core.plan import FunctionPlan
 from ccwrap.program.module import Function, Module
 
 _RECORD = re.compile(r"^Function: +['\"]?(.*?)['\"]?\n(?:[ \w].*\n)*?  - II: +'(\d+)'\n.*\n  - \w+: +'(\d+)", re.M)
+_REMARK = re.compile(r"^Name: +(\S+)\n(?:(?:DebugLoc:| ).*\n)*Function: +(.*)", re.M)
 
 
 class Schedule(NamedTuple):
@@ -34,6 +35,12 @@ def achieved(records: str) -> dict[str, list[Schedule]]:
     for name, ii, stages in _RECORD.findall(records):
         found[name].append(Schedule(int(ii), stages != "0"))
     return found
+
+
+def passed_over(records: str) -> set[str]:
+    """The functions of which it found every loop unfit to try. Of one that it tries, a change may go unreported."""
+    found = set(_REMARK.findall(records))
+    return {name for _, name in found} - {name for kind, name in found if kind != "canPipelineLoop"}
 
 
 def unmet(plan: FunctionPlan, schedules: Sequence[Schedule]) -> list[int]:

@@ -23,6 +23,7 @@ class Applied:
     declined: dict[str, list[str]]  # by function, what was left out and why
     object: bytes  # empty when nothing is left of the plan, so that clang's own object stands
     schedules: Mapping[str, list[pipelining.Schedule]] = field(default_factory=dict)  # on Hexagon, or with an II
+    passed_over: Collection[str] = ()  # likewise, the functions that the pipeliner is known to have left alone
 
 
 class Resumed(Workshop):
@@ -73,5 +74,6 @@ def attempt(tools: Tools, module: Module, plan: Plan, is_trial: bool = False) ->
     with files.Scratch() as scratch:
         run = Resumed(tools, module, pipelining.options(module, scratch / "records") if is_read else ())
         done, declined, _ = run.apply(plan)
-        schedules = pipelining.achieved(decode(files.read(scratch / "records"))) if is_read else {}
-    return Applied(done, declined, run.object if done or is_trial else b"", schedules)
+        records = decode(files.read(scratch / "records")) if is_read else ""
+    content = run.object if done or is_trial else b""
+    return Applied(done, declined, content, pipelining.achieved(records), pipelining.passed_over(records))

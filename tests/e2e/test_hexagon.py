@@ -3,16 +3,21 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from ccwrap.core import installation
-from ccwrap.hexagon import trials
-from ccwrap.hexagon.code import latencies
-from ccwrap.hexagon.code.estimate import Estimate
-from ccwrap.hexagon.code.walk import Cost
+from ccwrap.core.plan import FunctionPlan, Hint, Plan
+from ccwrap.hexagon import budget, checking, trials
+from ccwrap.hexagon.code import latencies, packets
+from ccwrap.hexagon.code.estimate import Estimate, estimate
+from ccwrap.hexagon.code.walk import Code, Cost
+from ccwrap.hexagon.proposal import OnTrial
 from ccwrap.hexagon.schedules import ScheduleModel
+from ccwrap.hexagon.scheduling import Forecast
+from ccwrap.hexagon.shapes import SHAPES
 from ccwrap.predict import card
 from ccwrap.train.schedules import labels, training
 from tests.support import cross
@@ -44,22 +49,29 @@ def test_a_packet_waits_only_for_a_late_result_that_it_reads_early(before, after
     assert latencies.stalls((before,), (after,)) == stalls
 
 
-def test_a_gain_on_long_loops_does_not_excuse_a_loss_on_short_ones():
-    def estimate(*cycles):
-        return Estimate(tuple(Cost(each, 0) for each in cycles))
+def costing(*cycles, short=()):
+    return Estimate(tuple(Cost(each, 0) for each in cycles), short=tuple(Cost(each, 0) for each in short))
 
-    plain = estimate(100, 200, 1000, 1000)
-    assert estimate(100, 150, 500, 1100).is_no_worse(plain)
-    assert estimate(101, 150, 500, 1000).gain(plain) > 0 and not estimate(101, 150, 500, 1000).is_no_worse(plain)
-    assert not estimate(100, 150, 500, 1200).is_no_worse(plain)
+
+def test_a_gain_on_long_loops_does_not_excuse_a_loss_on_short_ones():
+    plain = costing(100, 200, 1000, 1000)
+    assert costing(100, 150, 500, 1100).is_no_worse(plain)
+    assert costing(101, 150, 500, 1000).gain(plain) > 0 and not costing(101, 150, 500, 1000).is_no_worse(plain)
+    assert not costing(100, 150, 500, 1200).is_no_worse(plain)
     assert not Estimate.missing("").is_no_worse(plain) and not plain.is_no_worse(Estimate.missing(""))
+
+
+@pytest.mark.parametrize(("short", "lost", "is_kept"), [((22, 40), 0, True), ((25, 41), 4, True), ((30, 45), 8, False)])
+def test_few_trips_may_lose_only_what_their_test_costs(short, lost, is_kept):
+    plain, ours = costing(100, 200, 1000, 1000, short=(20, 40)), costing(90, 150, 500, 1000, short=short)
+    assert (ours.losing_length(plain), ours.is_worth_keeping(plain)) == (lost, is_kept)
 
 
 def test_every_copy_in_a_trial_gets_its_own_estimate(each_clang):
     """The first shares its address with the emptied originals."""
     unit = Source(each_clang, BLEND.replace("blend", "zoom"), *FLAGS, "-fno-function-sections").unit
-    first, second = trials.try_out(unit.tools, unit.module, {"zoom": [trials.FunctionPlan()] * 2})["zoom"]
-    real = trials.of_object(unit.tools, [unit.module.functions["zoom"]], unit.plain)["zoom"]
+    first, second = trials.try_out(unit.tools, unit.module, {"zoom": [FunctionPlan()] * 2})["zoom"]
+    real = estimate(unit.module.functions["zoom"], trials.listings(unit.tools, unit.plain)["zoom"])
     assert first.estimate == second.estimate == real and all(real.costs)
 
 
@@ -83,6 +95,33 @@ def test_a_planned_kernel_prints_the_same_in_fewer_packets(each_clang):
     assert cost.packets < plain.packets and cost.cycles < plain.cycles
 
 
+def test_few_trips_take_a_plain_loop(project):
+    text = """void times(const float *a, const float *b, float *y, int n) {
+        for (int i = 0; i < n; i++) {
+            float p = a[2 * i], q = a[2 * i + 1], r = b[2 * i], s = b[2 * i + 1];
+            y[2 * i] = p * r - q * s, y[2 * i + 1] = p * s + q * r;
+        }
+    }"""
+    unit, hint = Source(project, text, *FLAGS).unit, Hint(unroll=8, separate=True)
+    forecast = Forecast((0,), [SHAPES.index(hint)], [[0, -1, -1, -1, -1]])
+    _, applied = checking.carry_out(unit.tools, unit.module, {"times": OnTrial(forecasts=[forecast])}, unit.plain)
+    assert applied.plan.functions["times"].loops == {0: replace(hint, least=8)}
+    untested = checking.vetted(unit.tools, unit.module, Plan({"times": FunctionPlan(loops={0: hint})}))
+    objects = unit.plain, untested.object, applied.object
+    codes = [Code(packets.read(trials.listings(unit.tools, each)["times"])) for each in objects]
+    for n in 1, 2, 4, 200:
+        plain, without, ours = (code.cost([1 << 20, 2 << 20, 3 << 20, n], 0, {}).cycles for code in codes)
+        assert ours < 0.7 * plain if n == 200 else ours <= plain + 2 and ours < without, (n, plain, without, ours)
+
+
+def test_a_file_of_many_loops_tries_only_some_but_each_gets_its_first_choice_first(project):
+    module = Source(project, "".join(BLEND.replace("blend", f"f{n}") for n in range(12)), *FLAGS).unit.module
+    hoped = {name: [Forecast((0,), [8, 9, 10, 11], [[0] * 5] * 4, n)] for n, name in enumerate(module.functions)}
+    found, left = budget.affordable(module, hoped, dict.fromkeys(hoped, FunctionPlan()))
+    counts = [sum(len(each.shapes) for each in own) for own in found.values()]
+    assert counts == sorted(counts) and counts[-1] - counts[0] <= 1 and 0 < sum(counts) < 24 and left >= 0
+
+
 @pytest.mark.parametrize(
     ("name", "text", "flags", "env"),
     [
@@ -93,7 +132,7 @@ def test_a_planned_kernel_prints_the_same_in_fewer_packets(each_clang):
 )
 def test_explain_calls_the_gain_an_estimate(project, name, text, flags, env):
     project.write(name, text)
-    assert "separate (from the model, estimated " in project.ok(
+    assert "separate, least 8 (from the model, estimated " in project.ok(
         CCWRAP, "explain", "--", *FLAGS, *flags, "-c", name, **env
     )
     assert project.compile(*FLAGS, *flags, name, **env) != project.plain(*FLAGS, *flags, name)

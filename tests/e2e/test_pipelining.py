@@ -157,3 +157,11 @@ def test_a_pipelined_loop_that_the_rehearsal_never_reaches_is_not_vouched_for(pr
     tools, module = source.unit.tools, source.unit.module
     wrong, unknown = vetting.vet(tools, module, resumed.pipelined(tools, module, plan))
     assert (wrong, unknown) == ({}, {"scale": "the made-up data does not reach one of its loops"})
+
+
+def test_only_a_function_that_the_pipeliner_could_not_try_is_spared_the_rehearsal(each_clang):
+    calling = "void g(int); void calls(int n) { for (int i = 0; i < n; i++) g(i); }"
+    unit = Source(each_clang, SOURCE + calling, *HEXAGON, "-g").unit
+    plans = {"scale": Hint(unroll=4, ii=1), "other": Hint(unroll=2), "calls": Hint(unroll=2)}
+    applied = resumed.attempt(unit.tools, unit.module, Plan({n: FunctionPlan(loops={0: h}) for n, h in plans.items()}))
+    assert applied.passed_over == {"calls"}

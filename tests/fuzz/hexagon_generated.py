@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -81,7 +82,11 @@ def compare(clang: str, seed: int, level: str = "-O3") -> Counter[str]:
     with tempfile.TemporaryDirectory() as name:
         (source := (folder := Path(name)) / "kernels.c").write_text(generator.source(seed))
         unit, draw = Unit(toolchain.find(clang, False, ""), source, [*FLAGS, level]), Random(seed)
-        applied = apply(unit.tools, unit.module, random_plan(unit, draw))
+        plans = {
+            name: replace(own.with_hints(own.loops, least=draw.choice([None, 8, 16])), fixed_point=draw.random() < 0.7)
+            for name, own in random_plan(unit, draw).functions.items()
+        }
+        applied = apply(unit.tools, unit.module, Plan(plans))
         plan, content = applied.plan, applied.object
 
         def run(built: bytes, driver: Path) -> list[bytes]:
@@ -99,6 +104,7 @@ def compare(clang: str, seed: int, level: str = "-O3") -> Counter[str]:
         run(content, _driver(folder, clang, seed, [(n, m, 99)]))
         for function, own in plan.functions.items():
             found.update(["planned", *{key for hint in own.loops.values() for key in hint.to_data()}])
+            found["fixed_point"] += own.fixed_point
             traced = trace(folder / "program", function)
             state = traced.arguments[5]
             try:

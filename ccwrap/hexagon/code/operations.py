@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 WORD = (1 << 32) - 1
+_SMALL = 1024
 PREDICATES, COUNT = 32, 36  # the first predicate's place, and the registers in all
 
 
@@ -121,6 +122,12 @@ def _unknown(text: str, otherwise: int | None) -> Expression:
     return lambda r: hash((salt, *[each(r) or 0 for each in operands])) if r.is_exact else otherwise
 
 
+def _while_small(text: str, plain: str, arguments: list[str]) -> Expression:
+    """Some codecs saturate even their counts. Samples stay unknown, since one that saturates would hide a fault."""
+    exact, unknown, operands = expression(plain), _unknown(text, 1), list(map(expression, arguments))
+    return lambda r: (exact if all(abs(signed(each(r) or 0)) < _SMALL for each in operands) else unknown)(r)
+
+
 def expression(text: str, is_wide: bool = False) -> Expression:
     """`is_wide` says that the result goes to a pair. It may raise TypeError, which stands for None."""
     if text.startswith("#"):
@@ -137,6 +144,8 @@ def expression(text: str, is_wide: bool = False) -> Expression:
     if not (call := _CALL.match(text)):
         return (lambda r: 0) if text == "pc" else _unknown(text, None)
     name, arguments, modifiers = call[1], _arguments(call[2]), call[3] or ""
+    if name == "sath" or (name in ("add", "sub") and modifiers == ":sat"):
+        return _while_small(text, arguments[0] if name == "sath" else text.removesuffix(modifiers), arguments)
     if _ON_DATA.match(name) or ":sat" in modifiers or ":rnd" in modifiers or "<<" in modifiers:
         return _unknown(text, 1)
     if not (function := _BY_WIDTH[":" in arguments[0]].get(name)):

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from ccwrap.hexagon.code import packets
-from ccwrap.hexagon.code.estimate import is_known, made_up_call
+from ccwrap.hexagon.code.estimate import APART, is_known, made_up_call
 from ccwrap.hexagon.code.machine import CALL, RETURN, SPILLERS, STACK, STACK_START, WIDTHS, Lost, Machine, return_from
 from ccwrap.hexagon.code.operations import signed
 from ccwrap.hexagon.code.walk import ENDLESS, Code
@@ -30,8 +30,8 @@ _LEAST_ROUNDS, _SKIPPED_ROUNDS = 45, 64  # the pipeliner takes a few rounds from
 class _Stage(Machine):
     """Memory holds noise, but about the length at `counts`. Without those, so does all that no inner loop reads."""
 
-    def __init__(self, function: Function, length: int, counts: Collection[int] | None) -> None:
-        words, pointers = made_up_call(function, length, 0)
+    def __init__(self, function: Function, apart: int, length: int, counts: Collection[int] | None) -> None:
+        words, pointers = made_up_call(function, length, 0, apart)
         super().__init__(words, length, pointers)
         self.registers.is_exact, self.is_in_loop, self.steps = True, False, 0
         self.counts, self.small = counts, dict[int, None]()
@@ -107,16 +107,16 @@ def _perform(function: Function, code: Code, stage: _Stage) -> object:
     raise Lost(ENDLESS)
 
 
-def _counts(function: Function, code: Code) -> set[int]:
+def _counts(function: Function, apart: int, code: Code) -> set[int]:
     """The addresses that its trip counts are loaded from. Noise elsewhere hides no fault, as a small number can."""
 
     def steps(counts: Collection[int]) -> int | None:
         with contextlib.suppress(Lost):
-            _perform(function, code, stage := _Stage(function, _ENOUGH, counts))
+            _perform(function, code, stage := _Stage(function, apart, _ENOUGH, counts))
             return stage.steps
         return None
 
-    _perform(function, code, first := _Stage(function, _ENOUGH, None))
+    _perform(function, code, first := _Stage(function, apart, _ENOUGH, None))
     found = set(first.small) if steps(()) != first.steps else set()
     for at in list(first.small)[:_MOST_COUNTS] if found else ():
         if steps(found - {at}) == first.steps:
@@ -139,26 +139,17 @@ def _unnumbered(instruction: str) -> str:
     return re.sub(r"(?<=[rp#:])-?(?:0x\w+|\d+)", "", instruction)
 
 
-def _check_coverage(ours: Code, stages: Sequence[_Stage], others: Callable[[], Iterable[str]]) -> None:
-    """Raises Lost if a loop that only the pipeliner has made could be wrong unnoticed."""
-    is_hidden = any(None in given for stage in stages for _, given in stage.calls)
-    reached = set() if is_hidden else {address for stage in stages for address in stage.ended}
+def _are_all_seen(ours: Code, reached: Collection[int], others: Callable[[], Iterable[str]]) -> bool:
+    """Whether each loop was rehearsed, or else is also in one of the other builds."""
     unseen = {body for address, body in _inner_loops(ours.packets).items() if address not in reached}
-    if unseen and unseen - {body for other in others() for body in _inner_loops(packets.read(other)).values()}:
-        raise Lost("it hands a local array on" if is_hidden else "the made-up data does not reach one of its loops")
+    return not (unseen and unseen - {body for each in others() for body in _inner_loops(packets.read(each)).values()})
 
 
-def agree(function: Function, reference: str, listing: str, plain: Callable[[], str]) -> bool:
-    """Each is its part of a disassembly, and `plain` gives clang's own. Raises Lost if it cannot be told."""
-    codes = [Code(packets.read(each)) for each in (reference, listing)]
-    if [each.instructions for each in codes[0].packets] == [each.instructions for each in codes[1].packets]:
-        return True
-    if not is_known(listing):
-        raise Lost("it holds HVX or other instructions that are not known")
-    counts = _counts(function, codes[0])
-    played = []
+def _played(function: Function, apart: int, codes: Sequence[Code]) -> list[_Stage] | None:
+    """The second build's calls, or None if one of them differs from the first's. Raises Lost."""
+    counts, played = _counts(function, apart, codes[0]), []
     for length in _LENGTHS:
-        stages = [_Stage(function, length, counts) for _ in codes]
+        stages = [_Stage(function, apart, length, counts) for _ in codes]
         stages[1].found = stages[0].found  # which may load a word that the first read in halves
         try:
             expected = _perform(function, codes[0], stages[0])
@@ -168,11 +159,35 @@ def agree(function: Function, reference: str, listing: str, plain: Callable[[], 
             raise
         try:
             if _perform(function, codes[1], stages[1]) != expected:
-                return False
+                return None
         except Lost:
             if length > _ENOUGH:
                 break
-            return False
+            return None
         played.append(stages[1])
-    _check_coverage(codes[1], played, lambda: (reference, plain()))
-    return True
+    return played
+
+
+def agree(function: Function, reference: str, listing: str, plain: Callable[[], str]) -> bool:
+    """Each is its part of a disassembly, and `plain` gives clang's own. Raises Lost if it cannot be told."""
+    codes = [Code(packets.read(each)) for each in (reference, listing)]
+    if [each.instructions for each in codes[0].packets] == [each.instructions for each in codes[1].packets]:
+        return True
+    if not is_known(listing):
+        raise Lost("it holds HVX or other instructions that are not known")
+    reached, why = set[int](), "the made-up data does not reach one of its loops"
+    # A separate loop's other copy runs only when arrays overlap, which `restrict` forbids.
+    for apart in (APART,) if " noalias " in function.header else (APART, 0):
+        try:
+            if (played := _played(function, apart, codes)) is None:
+                return False
+            if any(None in given for stage in played for _, given in stage.calls):
+                raise Lost("it hands a local array on")
+            reached.update(at for stage in played for at in stage.ended)
+        except Lost as lost:
+            why, played = str(lost), None
+        if _are_all_seen(codes[1], reached, lambda: (reference, plain())):
+            return True
+        if not played:
+            break
+    raise Lost(why)

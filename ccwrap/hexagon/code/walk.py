@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ccwrap.hexagon.code import latencies
-from ccwrap.hexagon.code.machine import CALL, Lost, Machine, action, return_from
+from ccwrap.hexagon.code.machine import CALL, Action, Lost, Machine, action, return_from
 from ccwrap.hexagon.code.operations import COUNT, PREDICATES, WORD
 from ccwrap.hexagon.code.packets import Packet
 
 ENDLESS = "its loops are too long or too irregular to follow"
-_BUDGET = 40_000  # packets followed
+BUDGET = 40_000  # packets followed
 _SAMPLED = 3  # rounds before the first leap
 _SHORT = 2  # rounds that are left, and not worth a leap
 
@@ -85,12 +85,14 @@ class Code:
     def __init__(self, packets: Sequence[Packet]) -> None:
         self.packets = packets
         self.places = {packet.address: number for number, packet in enumerate(packets)}
-        self._actions = [[action(each) for each in sorted(packet.instructions, key=_lateness)] for packet in packets]
+        self._actions: dict[int, list[Action]] = {}  # of the packets that have been reached
 
     def perform(self, at: int, machine: Machine) -> int | None:
         """Carry out one packet. Returns where it jumps, if it does."""
         machine.jump = None
-        for each in self._actions[at]:
+        if (actions := self._actions.get(at)) is None:
+            actions = self._actions[at] = list(map(action, sorted(self.packets[at].instructions, key=_lateness)))
+        for each in actions:
             each(machine)
         machine.registers[:COUNT] = machine.registers[COUNT:]
         return machine.jump
@@ -99,12 +101,12 @@ class Code:
         """Whether the jump leads out of the function. One that the linker fills in points at its own packet."""
         return jump not in self.places or bool(packet.callee and jump == packet.address)
 
-    def cost(self, arguments: Sequence[int], loaded: int, memory: Mapping[int, int]) -> Cost:
+    def cost(self, arguments: Sequence[int], loaded: int, memory: Mapping[int, int], budget: int = BUDGET) -> Cost:
         """Of the function's own packets, without its callees'. Raises Lost."""
         machine, loops = Machine(arguments, loaded, memory), dict[int, _Loop]()
         before = tuple[str, ...]()
         at = packets = stalls = 0
-        for _ in range(_BUDGET):
+        for _ in range(budget):
             if at >= len(self.packets):  # after a call that does not return
                 return Cost(packets, stalls)
             packet, jump = self.packets[at], self.perform(at, machine)

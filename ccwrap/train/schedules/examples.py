@@ -40,12 +40,13 @@ class Example:
         return found
 
 
-def examples(found: Sequence[Label]) -> Iterator[Example]:
+def examples(found: Sequence[Label], with_ast: bool = True) -> Iterator[Example]:
     for seed, own in itertools.groupby(sorted(found, key=lambda label: label.seed), lambda label: label.seed):
         file = labels.compiled(seed)
         for label in own:
             function = file.module.functions[generator.name_of(label.family)]
             if function.hash != label.hash:
                 raise UserError(f"{label.family} {seed}: this clang or generator gives other IR than was labelled")
-            seen = views.of(function, reader.read(function), file.source.graph(function.name))
+            seen = views.of(function, reader.read(function), file.source.graph(function.name) if with_ast else None)
+            seen = seen if with_ast else schedules.without_ast(seen)
             yield Example(label, seen, schedules.described(function, file.toolchain.major))

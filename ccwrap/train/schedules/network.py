@@ -75,16 +75,17 @@ def fit(
     seed: int,
     design: Design = GATED,
     tasks: Sequence[str] = TASKS,
+    with_ast: bool = True,
 ) -> Network:
-    """An epoch shows each example twice: with its AST, and without."""
+    """An epoch shows each example without its AST, and then with it if that is wanted."""
     fitting.make_repeatable(seed)
     network = Network(design, {name: len(known) for name, known in vocabularies.items()})
     embeddings.embed(network.encoders, [each.views for each in examples], vocabularies)
     tables = [
-        inputs(each, vocabularies, with_ast)
+        inputs(each, vocabularies, is_shown)
         | {"labelled_loop": np.array([each.label.loop]), "outcomes": each.gains[None]}
         for each in examples
-        for with_ast in (False, True)
+        for is_shown in (False, True)[: 1 + with_ast]
     ]
     fitting.improve(network, tables, epochs, seed, loss=partial(_loss, tasks))
     return network

@@ -2,8 +2,10 @@
 #include "Align/Align.h"
 #include "Conditions/Conditions.h"
 #include "Core/Failure.h"
+#include "Fixed/FixedPoint.h"
 #include "Hints/Hints.h"
 #include "Hints/Separate.h"
+#include "Hints/Short.h"
 #include "Jam/Jam.h"
 #include "Reassociate/Balance.h"
 #include "Reassociate/Sums.h"
@@ -20,6 +22,7 @@ namespace ccwrap {
 static const Transformation InOrder[] = {
     {Stage::Widening, "clone", analyseWidening},       {Stage::Hinting, "loops", analyseHints},
     {Stage::Reshaping, "nests", analyseTiling},        {Stage::Reshaping, "jams", analyseJam},
+    {Stage::Reshaping, "least", analyseShortCounts},   {Stage::Loosening, "fixed_point", analyseFixedPoint},
     {Stage::Reshaping, "separate", analyseSeparation}, {Stage::Reshaping, "counts", analyseSmallCounts},
     {Stage::Loosening, "convert", analyseConversions}, {Stage::Loosening, "search", analyseSearches},
     {Stage::Loosening, "extremes", analyseExtremes},   {Stage::Loosening, "reassociate", analyseSums},
