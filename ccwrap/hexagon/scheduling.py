@@ -82,7 +82,7 @@ def _intervals(forecast: Forecast, table: Table) -> list[Choice]:
 
 
 def best(tables: Mapping[Site, Table], name: str) -> tuple[FunctionPlan, float]:
-    """Each of the function's loops at its best, and the sum of their gains. One that loses on few trips gets `least`."""
+    """Each of the function's loops at its best, and the sum of their gains. A loss on few trips brings `least`."""
     hints, total = dict[int, Hint](), 0.0
     for group, table in ((group, table) for (owner, group), table in tables.items() if owner == name):
         safe = dict(ranked(table, is_safe=True))
