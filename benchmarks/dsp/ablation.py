@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks.dsp.kernel import NAME, kernels
 from benchmarks.dsp.library import LIBRARIES, Library
-from benchmarks.dsp.rivals import MAJOR, Model, rivals, without_intervals
+from benchmarks.dsp.rivals import MAJOR, Model, rivals
 from ccwrap.core import installation, toolchain
 from ccwrap.core.plan import FunctionPlan, Hint
 from ccwrap.driver.unit import Unit
@@ -75,11 +75,9 @@ def main() -> None:
     model = ScheduleModel(installation.MODELS)
     shipped, least = cache(lambda function: model.outputs(function, MAJOR, None)), model.card.threshold
     parts = {
-        "`unroll`": Way(without_intervals(shipped), least, lambda shape: not shape.separate),
         "`unroll` and `ii`": Way(shipped, least, lambda shape: not shape.separate),
         "`unroll`, `ii` and `separate`": Way(shipped, least),
         "`fixed_point`": Way(shipped, least, lambda shape: False, True),
-        "All four": Way(shipped, least, rewrites=True),
     }
     with tempfile.TemporaryDirectory() as folder:
         libraries = [_library(each, Path(folder, each.name)) for each in LIBRARIES]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import statistics
 import time
-from collections import Counter
 
 from benchmarks.dsp.library import LIBRARIES, Library
 from ccwrap.size.objects import Object
@@ -15,7 +14,9 @@ from tests.support.sandbox import CCWRAP, Sandbox, sandbox
 _HOT, _CHANGED = 0.01, 1.02  # of a library's packets; a ratio of a function's
 
 
-def _compare(box: Sandbox, library: Library, seconds: Counter[str] | None) -> tuple[float, list[float], list[float]]:
+def _compare(
+    box: Sandbox, library: Library, seconds: dict[str, float] | None
+) -> tuple[float, list[float], list[float]]:
     """Prints its row. Returns the ratio of its packets, those of its hot functions, and its two sizes."""
     (folder := box.folder / library.name).mkdir()
     flags, sides = library.flags(folder), {"clang": box.clang, "ccwrap": CCWRAP}
@@ -40,7 +41,7 @@ def main() -> None:
     parser.add_argument("--clang", default="clang-19")
     parser.add_argument("--no-times", action="store_true", help="for a machine that is busy")
     options = parser.parse_args()
-    seconds = None if options.no_times else Counter[str]()
+    seconds = None if options.no_times else dict.fromkeys(("clang", "ccwrap", "control"), 0.0)
     printing.head("Library", "Files", "Planned functions", "Packets under clang", "Fewer packets")
     with sandbox(options.clang) as box:
         ratios, functions, sizes = zip(*(_compare(box, library, seconds) for library in LIBRARIES), strict=True)

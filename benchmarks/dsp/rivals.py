@@ -19,11 +19,11 @@ from ccwrap.train.schedules import labels, network
 from ccwrap.train.schedules.examples import examples
 
 MAJOR = 19
-_EPOCHS = 4
+_EPOCHS = 3
 Model = Callable[[Function], Sequence[Array]]  # the two heads' outputs
 
 
-def without_intervals(model: Model) -> Model:
+def _without_intervals(model: Model) -> Model:
     def outputs(function: Function) -> list[Array]:
         gains, added = model(function)
         return [gains, np.full_like(added, -np.inf)]
@@ -52,7 +52,7 @@ def rivals() -> dict[str, Model]:
 
     return {
         "One network for both": trained(network.GATED, *network.TASKS),
-        "For shapes alone": without_intervals(shape),
+        "For shapes alone": _without_intervals(shape),
         "For the II alone": lambda function: [(added := of_own_shape(function)).max(2), added],
         "The two combined": lambda function: [shape(function)[0], of_own_shape(function)],
         "A GCN for both": trained(Design(schedules.GRAPHS, ("convolution",) * 4), *network.TASKS),
