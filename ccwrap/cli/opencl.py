@@ -13,6 +13,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from ccwrap.core import files
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.store import Store
@@ -23,7 +24,7 @@ from ccwrap.opencl.rule import Coarsening, Refusal
 
 
 def _add_coarsening(parser: argparse.ArgumentParser, is_required: bool) -> None:
-    default = "" if is_required else "; default: the model's choice for each kernel"
+    default = "" if is_required else "; default: the fastest for each kernel, as it is timed"
     parser.add_argument(
         "--factor", type=int, required=is_required, metavar="N", help=f"work-items to merge: 2, 4, 8, 16 or 32{default}"
     )
@@ -46,10 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     start = action("run", "Run a program with its kernels coarsened, on the predicted device.", "run -- ./simulation")
     _add_coarsening(start, False)
+    start.add_argument("--eager", action="store_true", help="time every choice at once, whatever the builds cost")
     steering = start.add_mutually_exclusive_group()
     steering.add_argument("--steer", action="store_true", help="also steer where results may differ, as rounding can")
     steering.add_argument("--no-steer", action="store_true", help="leave the program on the device that it chooses")
     start.add_argument("--quiet", action="store_true", help="do not say what became of each kernel")
+    start.add_argument("--report", type=Path, metavar="FILE", help="write what became of the launches, as JSON")
     start.add_argument("command", nargs="+", metavar="PROGRAM", help="after --, with its arguments")
     start.set_defaults(action=_run)
 
@@ -139,9 +142,14 @@ def _run(options: argparse.Namespace, settings: Settings) -> int:
     from ccwrap.opencl import layer
     from ccwrap.opencl.adviser import Adviser
     from ccwrap.opencl.steering import Steering
+    from ccwrap.opencl.tally import Tally
 
     if options.factor is None and (options.dimension, options.stride) != (0, 1):
         raise UserError("--dimension and --stride need --factor")
+    if options.factor is not None and options.eager:
+        raise UserError("--factor leaves --eager nothing to time")
+    if options.report and (options.report.is_dir() or not options.report.parent.is_dir()):
+        raise UserError(f"--report: {options.report} is no file in a folder that exists")
     toolchain, said = Invocation("ccwrap", []).find(settings), set[str]()
 
     def say(line: str) -> None:
@@ -150,10 +158,21 @@ def _run(options: argparse.Namespace, settings: Settings) -> int:
             os.write(2, os.fsencode(f"ccwrap: {line}\n"))
 
     means = toolchain, Store(settings.dir, settings.maxsize), settings.models
-    adviser = Adviser(*means, None if options.factor is None else _asked(options), say)
+    asked = None if options.factor is None else _asked(options)
     steering = None if options.no_steer else Steering(*means, options.command, options.steer, say)
-    status = layer.run(toolchain, adviser, steering, options.command)
-    if not adviser.record.launches:
+    with files.Scratch() as scratch:
+        adviser = Adviser(*means, asked, options.eager, Tally(scratch / "tally"), say)
+        status, record = layer.run(toolchain, adviser, steering, options.command)
+    outcomes = adviser.outcomes()
+    if options.report:
+        rows = [
+            {"kernel": k, "launches": n, "coarsened": not why, "why": why} for (k, why), n in outcomes.most_common()
+        ]
+        options.report.write_text(json.dumps({"version": 1, "launches": rows}, indent=2) + "\n")
+    if record.launches:
+        coarsened = sum(count for (_, why), count in outcomes.items() if not why)
+        say(f"{coarsened:,} of {outcomes.total():,} launches ran coarsened")
+    else:
         say("no kernel that was built from source was launched through an OpenCL loader that takes layers")
     return status
 

@@ -3,99 +3,216 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
-import re
-import shlex
 import threading
-from collections.abc import Callable
-from dataclasses import astuple
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, lru_cache
 
 from ccwrap.core import files
 from ccwrap.core.errors import UserError
 from ccwrap.core.store import Store
 from ccwrap.core.toolchain import Toolchain
-from ccwrap.opencl import coarsening, devices, models
-from ccwrap.opencl.features import Counts
-from ccwrap.opencl.preprocessing import Expanded, without_macros
+from ccwrap.opencl import models, tally
+from ccwrap.opencl.race import ORIGINAL, Plan, Race
 from ccwrap.opencl.record import Record, Seen, fingerprint
-from ccwrap.opencl.rule import Coarsening, Refusal
-from ccwrap.opencl.syntax import Program
+from ccwrap.opencl.rule import CHOICES, Coarsening, Refusal
+from ccwrap.opencl.tally import Tally
+from ccwrap.opencl.twins import Twins, identity
 
-_PRODUCT = re.compile(r"= fmul |@llvm\.fmuladd|@_Z3mad")
-_OUTCOMES = {
-    "coarsened": "runs coarsened, with {}",
-    "undivided": "the original runs where the sizes do not suit {}",
-    "failed": "left alone: {}",
-}
+_LARGE = 1 << 12  # work-items. A smaller launch is not read until it has run for long enough to be timed.
+_LEAST_KEPT = 1e-3  # seconds that a kernel must take in a run for that to be remembered
+_FOR_GOOD = 2**63
+
+
+@dataclass
+class _Kind:
+    """Of launch, in this run."""
+
+    seen: Seen
+    race: Race = field(default_factory=Race)
+    key: str = ""  # under which the race is kept
+    counted: int = 0  # launches that the race knows of
+    stopwatches: dict[int, int] = field(default_factory=dict)  # that are not read yet, with their choices
+    lacks_times: bool = False
+    told: tuple[int, int] | None = None  # the best choice and the number of untried ones, as a line last gave them
 
 
 class Adviser:
-    """The model in `folder` chooses, unless a coarsening is `asked`. `say` gets a line about each kernel."""
+    """Unless a coarsening is `asked`, the model in `folder` proposes and times decide. `say` gets lines about kernels.
+
+    If it `is_eager`, a round of timing does not wait until the kernel has earned its cost.
+    """
 
     def __init__(
-        self, toolchain: Toolchain, store: Store, folder: str, asked: Coarsening | None, say: Callable[[str], None]
+        self,
+        toolchain: Toolchain,
+        store: Store,
+        folder: str,
+        asked: Coarsening | None,
+        is_eager: bool,
+        counters: Tally,
+        say: Callable[[str], None],
     ) -> None:
-        self._toolchain, self._store, self._folder, self._asked, self._say = toolchain, store, folder, asked, say
-        code = os.path.dirname(__file__)
-        signatures = (files.signature(os.path.join(code, name)) for name in sorted(os.listdir(code)) if "." in name)
-        self._identity, self._lock = files.digest(toolchain.banner, *signatures), threading.Lock()
-        self.record = Record()
+        self._toolchain, self._store, self._folder, self._say = toolchain, store, folder, say
+        self.asked, self._is_eager, self.tally = asked, is_eager, counters
+        self._choices = dict(enumerate([asked] if asked else CHOICES, 1))
+        self._counters, self._kinds, self._lock = dict[Seen, int](), dict[int, _Kind](), threading.Lock()
+        self._twins_of = lru_cache(16)(lambda seen: Twins(toolchain, store, seen.expanded(toolchain)))
+        self._failures: dict[tuple[Seen, int], str] = {}  # by kernel and choice
 
     @cached_property
     def _model(self) -> models.Model:
         return models.Model(models.COARSENING, self._folder)
 
-    def _predicted(self, seen: Seen, expanded: Expanded) -> Coarsening:
-        """It is cached by the IR's hash, so a source that differs only in its names or comments shares it."""
-        kernel, work = seen.read(self._toolchain, self._store, expanded)
-        if not seen.device.startswith(models.POCL) and _PRODUCT.search(kernel.function.text):
-            raise Refusal("this device's compiler may fuse its products differently once coarsened; --factor allows it")
-        facts = seen.device, seen.numbers, str(list(work.arguments.values())), repr(self._model.card)
-        key = files.digest("choice", self._identity, kernel.function.hash, *facts)
-        if not (answer := self._store.get(key)):
-            device = devices.named(seen.device, bool(seen.number(0)), seen.number(1))
-            try:
-                gains = models.gains(self._model, Counts(kernel, work), work, device)
-                made = models.first_possible(Program(self._toolchain, expanded), seen.name, work, gains)
-                answer = b"%d %d %d" % astuple(made.rule.coarsening)
-            except Refusal as refusal:
-                answer = os.fsencode(f"!{refusal}")
-            self._store.put(key, answer)
-        if answer.startswith(b"!"):
-            raise Refusal(os.fsdecode(answer[1:]))
-        return Coarsening(*map(int, answer.split()))
+    def _twins(self, seen: Seen) -> Twins:
+        return self._twins_of(replace(seen, name="", numbers=""))
 
-    def _decide(self, seen: Seen) -> bytes:
-        expanded = seen.expanded(self._toolchain)
-        choice = self._asked or self._predicted(seen, expanded)
-        key = files.digest("coarsened", self._identity, seen.name, str(choice), repr(expanded))
-        if not (answer := self._store.get(key)):
-            program = Program(self._toolchain, expanded)
-            rule = (coarsened := coarsening.coarsen(program, seen.name, choice)).rule
-            numbers = (*astuple(choice), int(rule.uses_groups), *(rule.required or (0, 0, 0)))
-            first = " ".join([rule.kernel, *map(str, numbers)])
-            self._store.put(key, answer := first.encode() + b"\n" + coarsening.source(program, [coarsened], False))
-        rule_line, _, text = answer.partition(b"\n")
-        return b"\n".join([rule_line, os.fsencode(shlex.join([*without_macros(seen.options), "-w"])), text])
+    @contextlib.contextmanager
+    def _refusing(self, kind: _Kind, choice: int = ORIGINAL) -> Iterator[None]:
+        """A failure bars the choice, or with none the kernel."""
+        try:
+            yield
+        except Exception as error:
+            why = str(error) if isinstance(error, UserError) else f"a fault in ccwrap: {error!r}"
+            if choice:  # the layer asks for it once, whatever the kernel's sizes
+                self._failures[replace(kind.seen, numbers=""), choice] = why
+            if choice and not self.asked:
+                kind.race.bar(choice)
+                self._say(f"{kind.seen.name}: goes without {self._choices[choice]}: {why}")
+            else:
+                kind.race, kind.key = Race([], why), ""  # the cause may pass, so it is not kept
+                self._say(f"{kind.seen.name}: left alone: {why}")
+
+    def _counter(self, seen: Seen) -> int:
+        if seen not in self._counters and (counter := self.tally.take(tally.OF_A_SHAPE)):
+            self._counters[seen], self._kinds[counter] = counter, (kind := _Kind(seen))
+            with self._refusing(kind):
+                if not self.asked:
+                    kind.key = files.digest(
+                        "race", identity(self._toolchain.banner), self._model.card.checksum, seen.key
+                    )
+                    kind.race = Race(**json.loads(self._store.get(kind.key) or "{}"))
+            if kind.race.refusal:
+                self._say(f"{seen.name}: left alone: {kind.race.refusal}")
+        return self._counters.get(seen, 0)
+
+    def _keep(self, kind: _Kind) -> None:
+        if kind.key and (kind.race.untried is not None or kind.counted * kind.race.seconds > _LEAST_KEPT):
+            self._store.put(kind.key, json.dumps(asdict(kind.race)).encode())
+
+    def _update(self, counter: int) -> None:
+        """Tell the race what has run since."""
+        race, launches = (kind := self._kinds[counter]).race, self.tally[counter + tally.LAUNCHES]
+        for stopwatch in [each for each in kind.stopwatches if self.tally[each]]:
+            choice, nanoseconds = kind.stopwatches.pop(stopwatch), self.tally[stopwatch]
+            kind.lacks_times = nanoseconds == tally.NO_TIME
+            if not kind.lacks_times:
+                race.add(choice, nanoseconds * 1e-9)
+        race.count(launches - kind.counted)
+        kind.counted = launches
+        for choice in [race.best, *race.times, *(race.untried or ())]:
+            if (replace(kind.seen, numbers=""), choice) in self._failures:
+                race.bar(choice)
+        if race.judge():
+            self._keep(kind)
+            if (state := (race.best, len(race.untried or ()))) != kind.told:
+                kept = f"{self._choices[race.best]}, at {race.gain:.2f}x" if race.best else "the original"
+                self._say(f"{kind.seen.name}: timing keeps {kept}; choices left to time: {state[1]}")
+                kind.told = state
+
+    def _ask_the_model(self, kind: _Kind) -> None:
+        race, twins = kind.race, self._twins(kind.seen)
+        try:
+            suited, sure = twins.choices(kind.seen, self._model)
+        except Refusal as refusal:
+            suited, sure, race.refusal = [], None, str(refusal)
+            self._say(f"{kind.seen.name}: left alone: {refusal}")
+        race.untried = [CHOICES.index(each) + 1 for each in suited]
+        race.best = CHOICES.index(sure) + 1 if sure else ORIGINAL
+
+    def _planned(self, counter: int) -> Plan:
+        self._update(counter)
+        race, seen = (kind := self._kinds[counter]).race, kind.seen
+        is_due = race.balance >= 0 or (self._is_eager and race.untried != [])
+        if race.untried is None and (is_due or seen.items >= _LARGE):
+            self._ask_the_model(kind)
+        if is_due and not race.times:
+            race.start()
+        if kind.lacks_times:  # perhaps only for now, as when the program's own launch was wrong
+            return Plan(race.best, 3 * kind.counted, [race.best])
+        return race.plan()
+
+    def _plan(self, counter: int, obstacle: str) -> bytes:
+        kind, plan = self._kinds[counter], Plan(ORIGINAL, _FOR_GOOD, [])
+        with self._refusing(kind):
+            if obstacle:
+                raise UserError(obstacle)
+            if not kind.race.refusal:
+                plan = Plan(1, _FOR_GOOD, []) if self.asked else self._planned(counter)
+        if not (first := self.tally.take(len(plan.turns))):
+            plan = Plan(plan.best, _FOR_GOOD, [])
+        kind.stopwatches |= dict(enumerate(plan.turns, first))
+        return " ".join(map(str, [plan.best, plan.rest, first, *plan.turns])).encode()
+
+    def _about(self, question: str, counter: int, choice: int, detail: str) -> bytes:
+        kind = self._kinds[counter]
+        if question == "plan":
+            return self._plan(counter, detail)
+        if question == "source":
+            with self._refusing(kind):
+                twins = self._twins(kind.seen)
+                with self._refusing(kind, choice):
+                    return twins.source(kind.seen, self._choices[choice])
+            return b""
+        with self._refusing(kind, choice):
+            if question == "failed":
+                raise UserError(detail.strip()[:500])
+            outcome = (
+                "runs coarsened, with" if question == "coarsened" else "the original runs where the sizes do not suit"
+            )
+            self._say(f"{kind.seen.name}: {outcome} {self._choices[choice]}")
+        return b""
 
     def answer(self, request: bytes) -> bytes:
-        kind, name, *rest = [*map(os.fsdecode, request.split(b"\0")[:-1]), "", ""][: max(2, request.count(b"\0"))]
-        is_launch = len(rest) + 1 == len(Seen.__dataclass_fields__)
-        if kind == "decide" and is_launch:
-            try:
-                with self._lock:
-                    return self._decide(Seen(name, *rest))
-            except UserError as refusal:
-                self._say(f"{name}: left alone: {refusal}")
-            except Exception as error:
-                self._say(f"{name}: left alone, for a fault in ccwrap: {error!r}")
-        elif kind == "built" and is_launch:
+        question, *rest = [*map(os.fsdecode, request.split(b"\0")[:-1])] or [""]
+        is_launch = len(rest) == len(Seen.__dataclass_fields__)
+        if question == "built" and is_launch:
             with contextlib.suppress(UserError):
-                return fingerprint(Seen(name, *rest).expanded(self._toolchain)).encode()
-        elif kind == "count" and is_launch:
-            with self._lock:
-                return b"%d" % self.record.counter(Seen(name, *rest))
-        elif kind in _OUTCOMES:
-            self._say(f"{name}: {_OUTCOMES[kind].format(''.join(rest).strip()[:500])}")
+                return fingerprint(Seen(*rest).expanded(self._toolchain)).encode()
+        with self._lock:
+            if question == "count" and is_launch:
+                return b"%d" % self._counter(Seen(*rest))
+            if question not in ("built", "count") and len(rest) == 3:
+                return self._about(question, int(rest[0]), int(rest[1]), rest[2])
         return b""
+
+    def finish(self) -> Record:
+        """When the program has ended."""
+        with self._lock:
+            for counter, kind in self._kinds.items():
+                self._update(counter)
+                self._keep(kind)
+            counts = [self.tally[counter + tally.LAUNCHES] for counter in self._kinds]
+            return Record(list(self._counters), counts, *(self.tally[each] for each in range(tally.HABITS + 1)))
+
+    def _why_original(self, kind: _Kind) -> str:
+        race = kind.race
+        if self.asked:
+            return race.refusal or self._failures.get((replace(kind.seen, numbers=""), 1), "the driver refused it")
+        timed = "it was timed as the original" if race.best else "the original was timed as the fastest"
+        return race.refusal or (timed if race.rounds or race.times else "it has not run for long enough to be timed")
+
+    def outcomes(self) -> Counter[tuple[str, str]]:
+        """How many launches each kernel had, by why they ran as the original. That is empty for the coarsened ones."""
+        found = Counter[tuple[str, str]]()
+        found["", "its program was not built from source, or it is a clone"] = self.tally[tally.WITHOUT_SOURCE]
+        found["", "the layer cannot see all its arguments or options"] = self.tally[tally.OPAQUE]
+        for counter, kind in self._kinds.items():
+            launches, coarsened, unsuited = (self.tally[counter + each] for each in range(tally.OF_A_SHAPE))
+            found[kind.seen.name, ""] += coarsened
+            found[kind.seen.name, "no coarsening suits its sizes"] += unsuited
+            found[kind.seen.name, self._why_original(kind)] += launches - coarsened - unsuited
+        return +found

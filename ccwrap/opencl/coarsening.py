@@ -20,7 +20,6 @@ from ccwrap.opencl.merging import Merger
 from ccwrap.opencl.rule import Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Function, Program
 from ccwrap.opencl.wording import LANE, Edit, Wording, spliced, without_restrict
-from ccwrap.program.module import Module
 
 MAX_GROWTH = 1 << 20  # bytes of text
 _MOST_PRIVATE = 256  # bytes of an item, so that the 4,096 of a group fit on a thread's stack
@@ -71,7 +70,7 @@ def _with_smaller_groups(header: str, required: tuple[int, ...], coarsening: Coa
 
 def _private_bytes(program: Program, names: Collection[str]) -> float:
     """Of what these functions cannot keep in registers. A struct may be of any size."""
-    bodies = (function.text for name, function in Module(program.ir).functions.items() if name in names)
+    bodies = (function.text for name, function in program.module.functions.items() if name in names)
     types = (each for body in bodies for each in re.findall(r"= alloca ([^,\n]+)", body))
     return sum(
         math.inf if "%" in each or "{" in each else 8 * math.prod(map(int, re.findall(r"(\d+) x ", each)))
@@ -90,11 +89,19 @@ def analysed(program: Program, name: str, dimension: int) -> Divergence:
         raise Refusal("it is nested too deeply") from None
 
 
+def rule_of(divergence: Divergence, coarsening: Coarsening) -> Rule:
+    program, name = (effects := divergence.effects).program, effects.kernel.name
+    # A group of as many items as before would take the factor times the private memory.
+    is_heavy = coarsening.factor * _private_bytes(program, effects.functions) > _MOST_PRIVATE
+    own, required = f"_f{coarsening.factor}_d{coarsening.dimension}_s{coarsening.stride}", program.required_size(name)
+    return Rule(name + own, coarsening, effects.uses_groups or bool(required) or is_heavy, required)
+
+
 def coarsen(program: Program, name: str, coarsening: Coarsening) -> Coarsened:
     """Raises Refusal."""
     divergence = analysed(program, name, coarsening.dimension)
     effects, kernel = divergence.effects, divergence.effects.kernel
-    own = f"_f{coarsening.factor}_d{coarsening.dimension}_s{coarsening.stride}"
+    own = (rule := rule_of(divergence, coarsening)).kernel.removeprefix(name)
     merger = Merger(wording := Wording(divergence, coarsening, f"_{name}{own}"))
     additions = [(0, 0, wording.prelude())]
     for function in effects.functions.values():
@@ -106,14 +113,11 @@ def coarsen(program: Program, name: str, coarsening: Coarsening) -> Coarsened:
             additions.append((function.node.end, function.node.end, f"\n{header.strip()} {body}\n"))
     varying = (each.variable for each in kernel.parameters if each.variable and each.variable in divergence.varying)
     copies = "\n".join(wording.copied(variable, lane) for variable in varying for lane in merger.lanes)
-    required = program.required_size(name)
-    header = _with_smaller_groups(_renamed(kernel, own, list(map(program.of, kernel.parameters))), required, coarsening)
+    header = _renamed(kernel, own, list(map(program.of, kernel.parameters)))
+    header = _with_smaller_groups(header, rule.required, coarsening)
     additions.append((kernel.node.end, kernel.node.end, f"\n{header.strip()} {merger.body(kernel, copies)}\n"))
     if sum(len(text) for *_, text in additions) > MAX_GROWTH:
         raise Refusal(f"it would grow past {MAX_GROWTH >> 10} KiB of text")
-    # A group of as many items as before would take the factor times the private memory.
-    is_heavy = coarsening.factor * _private_bytes(program, effects.functions) > _MOST_PRIVATE
-    rule = Rule(name + own, coarsening, effects.uses_groups or bool(required) or is_heavy, required)
     return Coarsened(rule, tuple(additions))
 
 

@@ -14,7 +14,7 @@ from ccwrap.core import config, files, installation, processes
 from ccwrap.core.errors import UserError
 from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.adviser import Adviser
-from ccwrap.opencl.record import COUNTERS
+from ccwrap.opencl.record import Record
 from ccwrap.opencl.steering import Steering
 
 _FORWARDED = (signal.SIGTERM, signal.SIGHUP)
@@ -29,7 +29,8 @@ def library(toolchain: Toolchain) -> str:
     if not os.path.exists(path):
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with files.Scratch() as scratch:
-            done = processes.run([toolchain.clang, "-O2", "-shared", "-fPIC", source, "-o", scratch / "layer.so"], 120)
+            flags = "-O2", "-shared", "-fPIC", "-Wl,-z,nodelete"  # a driver may call it back after it is closed
+            done = processes.run([toolchain.clang, *flags, source, "-o", scratch / "layer.so"], 120)
             if done.returncode:
                 cause = next((line for line in os.fsdecode(done.stderr).splitlines() if "error" in line), "")
                 raise UserError(f"the layer cannot be built (Debian: apt install opencl-c-headers): {cause}")
@@ -71,8 +72,8 @@ def _wait_for(argv: Sequence[str], env: Mapping[str, str]) -> int:
         return 128 - status if (status := child.wait()) < 0 else status
 
 
-def run(toolchain: Toolchain, adviser: Adviser, steering: Steering | None, argv: Sequence[str]) -> int:
-    """The program's status, as a shell gives it."""
+def run(toolchain: Toolchain, adviser: Adviser, steering: Steering | None, argv: Sequence[str]) -> tuple[int, Record]:
+    """The program's status, as a shell gives it, and what it did."""
     layers = ":".join(filter(None, [library(toolchain), os.environ.get("OPENCL_LAYERS")]))
     # pyopencl would otherwise load a cached binary, which has no source.
     env = {**os.environ, "OPENCL_LAYERS": layers, "PYOPENCL_NO_CACHE": "1"}
@@ -80,10 +81,10 @@ def run(toolchain: Toolchain, adviser: Adviser, steering: Steering | None, argv:
     if steering:
         steering.decide()
         env |= {"CCWRAP_OPENCL_ORIGIN": steering.origin, "CCWRAP_OPENCL_TARGET": steering.target}
-    with _listening(adviser) as path, files.Scratch() as scratch:
-        files.write(tally := scratch / "tally", bytes(8 * COUNTERS))
-        status = _wait_for(argv, env | {"CCWRAP_OPENCL_SOCKET": path, "CCWRAP_OPENCL_TALLY": tally})
-        adviser.record.complete(files.read(tally))
+    env |= {"CCWRAP_OPENCL_TALLY": adviser.tally.path, "CCWRAP_OPENCL_TIMING": "" if adviser.asked else "1"}
+    with _listening(adviser) as path:
+        status = _wait_for(argv, env | {"CCWRAP_OPENCL_SOCKET": path})
+    record = adviser.finish()
     if steering:
-        steering.remember(adviser.record, status)
-    return status
+        steering.remember(record, status)
+    return status, record

@@ -129,14 +129,24 @@ def seconds(model: Model, counts: Counts, work: Work, devices: Collection[Device
     return list(np.exp(model.outputs(counts, [(work, device) for device in devices])[0].mean(0)))
 
 
+def _predicted(model: Model, counts: Counts, work: Work, device: Device) -> list[Array]:
+    """The gains and their spreads, by member and choice."""
+    return [each[:, 0] for each in model.outputs(counts, [(Work(work.whole, work.local, 0, work.arguments), device)])]
+
+
+def order(model: Model, counts: Counts, work: Work, device: Device) -> list[Coarsening]:
+    """All choices, the most promising first. That is only a guess on a device that the model was not measured on."""
+    gain, spread = _predicted(model, counts, work, device)
+    return [CHOICES[number] for number in ranked(gain, spread, 0, -math.inf)]
+
+
 def gains(model: Model, counts: Counts, work: Work, device: Device) -> dict[Coarsening, float]:
     """The predicted speed-ups of the safe choices, the best first. Raises Refusal where the model abstains."""
     if not model.was_measured_on(device):
         raise Refusal(f"the model was not measured on {device.name}; run `ccwrap calibrate --opencl`, or give --factor")
     if work.items * counts.operations < _LEAST_OPERATIONS:
         raise Refusal("its launch is too short to gain")
-    alone = Work(work.whole, work.local, 0, work.arguments)
-    gain, spread = (output[:, 0] for output in model.outputs(counts, [(alone, device)]))
+    gain, spread = _predicted(model, counts, work, device)
     if not (safe := ranked(gain, spread, model.card.caution, model.card.threshold)):
         raise Refusal("no coarsening is predicted to gain")
     return {CHOICES[number]: math.exp(gain[:, number].mean()) for number in safe}

@@ -1,8 +1,8 @@
-"""What the layer tells of a run: each kind of launch, and the counters that it keeps in a shared file."""
+"""What the layer tells of a run: each kind of launch, and how much was launched and moved."""
 
 from __future__ import annotations
 
-import array
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -15,9 +15,8 @@ from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import kernel
 from ccwrap.opencl.preprocessing import Dialect, Expanded, expand
 from ccwrap.opencl.rule import Refusal
+from ccwrap.opencl.syntax import Program
 from ccwrap.opencl.work import Work
-
-COUNTERS, FIRST_LAUNCH = 8192, 5  # as in toolchain/layer/tally.h
 
 
 class Habit(IntFlag):
@@ -55,6 +54,15 @@ class Seen:
         return given[:count], given[3 : 3 + count] if given[3] else None
 
     @property
+    def items(self) -> int:
+        return math.prod(self.sizes[0])
+
+    @property
+    def key(self) -> str:
+        """The same in every run that makes this launch, wherever it starts."""
+        return files.digest(self.name, self.device, self.version, self.options, self.source, self.headers, self.numbers)
+
+    @property
     def language(self) -> int:
         found = re.match(r"OpenCL (\d)\.(\d)", self.version)
         return int(f"{found[1]}{found[2]}0") if found else 120
@@ -68,8 +76,10 @@ class Seen:
             raise Refusal("one of its headers has changed since it was built")
         return found
 
-    def read(self, toolchain: Toolchain, store: Store, expanded: Expanded) -> tuple[kernel.Kernel, Work]:
-        found = kernel.read(toolchain, store, expanded, self.name)
+    def read(
+        self, toolchain: Toolchain, store: Store, expanded: Expanded, program: Program | None = None
+    ) -> tuple[kernel.Kernel, Work]:
+        found = kernel.read(toolchain, store, expanded, self.name, program)
         given = zip(found.parameters, map(bytes.fromhex, self.values.split(",")), strict=False)
         arguments = {n: int.from_bytes(own, "little", signed=True) for n, own in given if own and n in found.integers}
         return found, Work(*self.sizes, 0, arguments)
@@ -84,16 +94,6 @@ class Record:
     largest: int = 0  # buffer
     allocated: int = 0  # by all buffers together
     habits: int = 0
-
-    def counter(self, seen: Seen) -> int:
-        if seen not in self.launches:
-            self.launches.append(seen)
-        return FIRST_LAUNCH + self.launches.index(seen)
-
-    def complete(self, counters: bytes) -> None:
-        self.transfer, self.moves, self.largest, self.allocated, self.habits, *counts = array.array("Q", counters)
-        self.counts = counts[: len(self.launches)]
-        self.habits |= Habit.UNSEEN * (len(self.launches) > len(counts))
 
     @property
     def devices(self) -> set[str]:

@@ -13,6 +13,7 @@ from ccwrap.core.spelling import unknown
 from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl.preprocessing import Expanded, run_clang
 from ccwrap.opencl.rule import Refusal
+from ccwrap.program.module import Module
 from ccwrap.program.syntax import SyntaxGraph, graph, library, tree
 from ccwrap.program.syntax.library import EXPRESSIONS, Cursor, Kind
 
@@ -143,6 +144,10 @@ class Program:
             "-emit-llvm",
         ]
         return run_clang(self._toolchain, arguments, self.text.encode("latin-1"))
+
+    @cached_property
+    def module(self) -> Module:
+        return Module(self.ir)
 
     def kernel(self, name: str) -> Function:
         """With no name, the only one."""

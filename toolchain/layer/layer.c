@@ -1,7 +1,9 @@
-// An OpenCL layer that launches a coarsened kernel in place of the program's own, wherever the sizes allow it.
+// An OpenCL layer that launches a coarsened kernel in place of the program's own, wherever the sizes allow it, and
+// times some launches so that the fastest can be kept.
 // `ccwrap opencl run` loads it, and answers its questions. Whatever fails here, the original kernel runs.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl_layer.h>
 #include <errno.h>
@@ -16,11 +18,14 @@
 #include <unistd.h>
 
 #include "questions.h"
+#include "table.h"
 #include "tally.h"
+#include "timing.h"
 #include "unseen.h"
 #include "steering.h"
 
-enum { BUCKETS = 1024, DEVICES = 32, SHAPES = 16 };  // with more shapes than this, launches that differ only in length share one
+enum { DEVICES = 32, SHAPES = 16 };  // with more shapes than this, launches of about the same length share one
+enum { CHOICES = 16, TURNS = 32 };  // choice 0 is the original
 typedef enum { COARSENED, UNDIVIDED, FAILED } Outcome;
 
 typedef struct {
@@ -30,31 +35,32 @@ typedef struct {
     struct { size_t whole[3], group[3], local_bytes; } sizes;  // a group that is not given is all 0
 } Launch;
 
-// A kind of launch, and its counter.
+// A kind of launch, its counters, and what its next launches run, as `Plan` in ccwrap/opencl/race.py.
 typedef struct Shape {
     struct Shape *next;
     Launch launch;
-    size_t counter;
+    size_t counter, best, rest, stopwatch, turn, turn_count;
+    unsigned char turns[TURNS];
 } Shape;
 
-// What was decided for one kernel of a program on one device. That does not change once it is in its list.
+// One coarsening of a kernel.
+typedef struct {
+    bool is_asked;
+    cl_program program;  // NULL where the original stands
+    char *name;
+    size_t factor, dimension, stride, uses_groups, required[3];
+    _Atomic unsigned reported;  // a bit for each Outcome
+} Twin;
+
+// One kernel of a program on one device. It changes only under the program's lock.
 typedef struct Variant {
     struct Variant *next;
-    char *kernel, name[512];
+    char *kernel;
     cl_device_id device;
-    cl_program program;  // NULL where the original stands
-    size_t factor, dimension, stride, uses_groups, required[3], most_local;
-    _Atomic unsigned reported;  // a bit for each Outcome
-    Shape *_Atomic shapes;
+    size_t most_local;
+    Shape *shapes;
+    Twin twins[CHOICES];
 } Variant;
-
-// The start of a Program and of a Kernel. The driver's own counts include its launches, so the layer keeps its own.
-typedef struct Entry {
-    struct Entry *next;
-    void *handle;
-    unsigned references;
-    pthread_mutex_t lock;
-} Entry;
 
 typedef struct {
     Entry entry;
@@ -68,58 +74,29 @@ typedef struct {
 typedef struct {
     size_t size;
     void *value;  // NULL for local memory
-    bool is_set, is_passed_on;
+    bool is_set;
+    unsigned passed_on;  // a bit for each twin that has this value
 } Argument;
 
 typedef struct {
     Entry entry;
     Program *program;
     cl_uint count;
-    bool is_opaque;  // it has state that its twin would lack
+    bool is_opaque;  // it has state that its twins would lack
     Variant *variant;
-    cl_kernel twin;
+    cl_kernel twins[CHOICES];
     Argument arguments[];
 } Kernel;
 
 static cl_icd_dispatch ours;
-static Entry *table[BUCKETS];
-static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static Entry **slot(void *handle) {
-    Entry **at = &table[((uintptr_t)handle >> 4) * 2654435761u % BUCKETS];
-    while (*at && (*at)->handle != handle) at = &(*at)->next;
-    return at;
-}
-
-static void *enter(void *handle, size_t size) {
-    Entry *entry = handle ? calloc(1, size) : NULL;
-    if (!entry) return NULL;
-    *entry = (Entry){NULL, handle, 1, PTHREAD_MUTEX_INITIALIZER};
-    pthread_mutex_lock(&table_lock);
-    Entry **at = slot(handle);
-    entry->next = *at ? (*at)->next : NULL;
-    *at = entry;
-    pthread_mutex_unlock(&table_lock);
-    return entry;
-}
-
-// Adds to its references, and takes it out of the table with the last.
-static void *find(void *handle, int change, bool *is_last) {
-    pthread_mutex_lock(&table_lock);
-    Entry **at = slot(handle), *entry = *at;
-    bool last = entry && !(entry->references += change);
-    if (last) *at = entry->next;
-    pthread_mutex_unlock(&table_lock);
-    if (is_last) *is_last = last;
-    return entry;
-}
 
 static void forget_build(Program *program) {
     free(program->folder), free(program->options), free(program->headers);
     program->folder = program->options = program->headers = NULL;
     for (Variant *variant; (variant = program->variants); free(variant)) {
         program->variants = variant->next;
-        if (variant->program) below->clReleaseProgram(variant->program);
+        for (Twin *twin = variant->twins; twin < variant->twins + CHOICES; free(twin++->name))
+            if (twin->program) below->clReleaseProgram(twin->program);
         for (Shape *shape; (shape = variant->shapes); free(shape)) variant->shapes = shape->next;
         free(variant->kernel);
     }
@@ -140,29 +117,41 @@ static void enter_kernel(cl_kernel handle, cl_program owner) {
     else if (program) drop_program(owner);
 }
 
-static void report(Variant *variant, Outcome outcome, const char *detail) {
-    static const char *const words[] = {"coarsened", "undivided", "failed"};
-    if (variant->reported >> outcome & 1) return;
-    variant->reported |= 1u << outcome;
-    char rule[128];
-    snprintf(rule, sizeof rule, "factor %zu, dimension %zu, stride %zu", variant->factor, variant->dimension, variant->stride);
-    free(ask((const char *[]){words[outcome], variant->kernel, outcome != FAILED ? rule : detail ? detail : ""}, 3));
+static char *ask_about(const char *question, const Shape *shape, size_t choice, const char *detail) {
+    char numbers[2][24];
+    sprintf(numbers[0], "%zu", shape->counter), sprintf(numbers[1], "%zu", choice);
+    return ask((const char *[]){question, numbers[0], numbers[1], detail ? detail : ""}, 4);
 }
 
-static void build(Variant *variant, cl_kernel original, const char *source, const char *options) {
+static void report(Variant *v, const Shape *shape, size_t choice, Outcome outcome, const char *detail) {
+    static const char *const words[] = {"coarsened", "undivided", "failed"};
+    if (v->twins[choice].reported >> outcome & 1) return;
+    v->twins[choice].reported |= 1u << outcome;
+    free(ask_about(words[outcome], shape, choice, detail));
+}
+
+// The answer is empty, or a line with the rule, a line with the build options, and the source.
+static void build(Variant *v, const Shape *shape, size_t choice, cl_kernel original) {
+    Twin *twin = &v->twins[choice];
     cl_context context;
-    cl_device_id device = variant->device;
-    if (below->clGetKernelInfo(original, CL_KERNEL_CONTEXT, sizeof context, &context, NULL) ||
-        below->clGetKernelWorkGroupInfo(original, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &variant->most_local, NULL))
-        return;
-    cl_program program = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (program && !below->clBuildProgram(program, 1, &device, options, NULL, NULL)) {
-        variant->program = program;
+    size_t *need = twin->required;
+    char *answer = ask_about("source", shape, choice, ""), *source = answer;
+    char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
+    bool is_given = source && sscanf(rule, "%ms %zu %zu %zu %zu %zu %zu %zu", &twin->name, &twin->factor, &twin->dimension,
+                                     &twin->stride, &twin->uses_groups, need, need + 1, need + 2) == 8;
+    cl_program program = NULL;
+    if (is_given && !below->clGetKernelInfo(original, CL_KERNEL_CONTEXT, sizeof context, &context, NULL) &&
+        !below->clGetKernelWorkGroupInfo(original, v->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t), &v->most_local, NULL))
+        program = below->clCreateProgramWithSource(context, 1, (const char **)&source, NULL, NULL);
+    if (program && !below->clBuildProgram(program, 1, &v->device, options, NULL, NULL)) {
+        twin->program = program;
     } else if (program) {
-        char *log = TEXT(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
-        report(variant, FAILED, log);
+        char *log = TEXT(clGetProgramBuildInfo, program, v->device, CL_PROGRAM_BUILD_LOG);
+        report(v, shape, choice, FAILED, log);
         free(log), below->clReleaseProgram(program);
     }
+    twin->is_asked = true;
+    free(answer);
 }
 
 static char *numbers_of(const Launch *launch) {
@@ -171,7 +160,7 @@ static char *numbers_of(const Launch *launch) {
     cl_uint units = 1;
     below->clGetDeviceInfo(launch->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     below->clGetDeviceInfo(launch->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
-    below->clGetCommandQueueInfo(launch->queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    queue_info(launch->queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     const size_t *whole = launch->sizes.whole, *group = launch->sizes.group;
     char text[256];
     snprintf(text, sizeof text, "%d %u %u %zu %u %zu %zu %zu %zu %zu %zu", !(type & CL_DEVICE_TYPE_CPU), units,
@@ -202,81 +191,100 @@ static char *ask_for(const char *question, const char *name, const Program *prog
     return free(own), free(source), free(version), free(extensions), answer;
 }
 
-static char *ask_about(const char *question, const Variant *v, const Kernel *kernel, const Launch *launch) {
-    char *numbers = numbers_of(launch), *values = values_of(kernel);
-    char *answer = ask_for(question, v->kernel, kernel->program, v->device, numbers, values);
-    return free(numbers), free(values), answer;
+static bool are_near(const size_t *a, const size_t *b) {
+    for (int d = 0; d < 3; d++)
+        if (a[d] / 2 >= b[d] || b[d] / 2 >= a[d]) return false;
+    return true;
 }
 
-static void count_launch(Variant *v, const Kernel *kernel, const Launch *launch) {
+static Shape *shape_of(Variant *v, const Kernel *kernel, const Launch *launch) {
     Shape *found = NULL;
     size_t known = 0, rest = sizeof launch->sizes - sizeof launch->sizes.whole;
     for (Shape *each = v->shapes; each; each = each->next, known++) {
-        if (memcmp(each->launch.sizes.group, launch->sizes.group, rest)) continue;
-        found = found ? found : each;
-        if (memcmp(each->launch.sizes.whole, launch->sizes.whole, sizeof launch->sizes.whole)) continue;
-        found = each, known = SHAPES;
-        break;
+        if (each->launch.dimensions != launch->dimensions || memcmp(each->launch.sizes.group, launch->sizes.group, rest)) continue;
+        if (!memcmp(each->launch.sizes.whole, launch->sizes.whole, sizeof launch->sizes.whole)) return each;
+        if (!found && are_near(each->launch.sizes.whole, launch->sizes.whole)) found = each;
     }
     if ((!found || known < SHAPES) && (found = malloc(sizeof *found))) {
-        char *answer = ask_about("count", v, kernel, launch);
-        *found = (Shape){v->shapes, *launch, answer ? strtoul(answer, NULL, 10) : 0};
-        while (!atomic_compare_exchange_weak(&v->shapes, &found->next, found)) {}
-        free(answer);
+        char *numbers = numbers_of(launch), *values = values_of(kernel);
+        char *answer = ask_for("count", v->kernel, kernel->program, v->device, numbers, values);
+        size_t counter = answer ? strtoul(answer, NULL, 10) : 0;
+        *found = (Shape){v->shapes, *launch, are_counters(counter, OF_A_SHAPE) ? counter : 0};
+        v->shapes = found;
+        free(numbers), free(values), free(answer);
     }
-    if (found && found->counter >= FIRST_LAUNCH && found->counter < COUNTERS) tally[found->counter]++;
-    else tally[HABITS] |= UNSEEN;
+    return found && found->counter ? found : NULL;
 }
 
-// The answer is empty, or a line with the rule, a line with the build options, and the source.
-static void decide(Variant *v, const Kernel *kernel, const Launch *launch) {
-    if (option_variable) return report(v, FAILED, "a variable of the driver's adds build options");
-    size_t *need = v->required;
-    char *answer = ask_about("decide", v, kernel, launch), *source = answer;
-    char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
-    if (source && sscanf(rule, "%511s %zu %zu %zu %zu %zu %zu %zu", v->name, &v->factor, &v->dimension, &v->stride,
-                         &v->uses_groups, need, need + 1, need + 2) == 8)
-        build(v, kernel->entry.handle, source, options);
+// The answer is the best choice, how often it runs untimed, the first stopwatch, and the choices that are timed before.
+static void plan(Shape *shape) {
+    char *answer = ask_about("plan", shape, 0, option_variable ? "a variable of the driver's adds build options" : "");
+    int at = 0, length;
+    shape->turn = shape->turn_count = 0;
+    if (!answer || sscanf(answer, "%zu %zu %zu%n", &shape->best, &shape->rest, &shape->stopwatch, &at) < 3 || shape->best >= CHOICES)
+        shape->best = 0, shape->rest = SIZE_MAX, at = 0;
+    for (unsigned choice; at && shape->turn_count < TURNS && sscanf(answer + at, "%u%n", &choice, &length) == 1; at += length)
+        if (choice < CHOICES && are_counters(shape->stopwatch, shape->turn_count + 1)) shape->turns[shape->turn_count++] = choice;
     free(answer);
 }
 
-static Variant *variant_for(Kernel *kernel, const Launch *launch) {
-    cl_device_id device = launch->device;
+// It never waits for a time. While one is missing, the best choice so far runs.
+static size_t next_choice(Shape *shape, size_t *stopwatch) {
+    if (!shape->rest && shape->turn == shape->turn_count && have_stopped(shape->stopwatch, shape->turn_count)) plan(shape);
+    if (shape->turn < shape->turn_count) return *stopwatch = shape->stopwatch + shape->turn, shape->turns[shape->turn++];
+    return shape->rest -= shape->rest > 0, shape->best;
+}
+
+static void drop_twins(Kernel *kernel) {
+    for (cl_kernel *twin = kernel->twins; twin < kernel->twins + CHOICES; *twin++ = NULL)
+        if (*twin) below->clReleaseKernel(*twin);
+    for (cl_uint n = 0; n < kernel->count; n++) kernel->arguments[n].passed_on = 0;
+}
+
+static Variant *variant_for(Kernel *kernel, cl_device_id device) {
+    if (kernel->variant && kernel->variant->device == device) return kernel->variant;
     Program *program = kernel->program;
     char *name = TEXT(clGetKernelInfo, kernel->entry.handle, CL_KERNEL_FUNCTION_NAME);
     if (!name) return NULL;
-    pthread_mutex_lock(&program->entry.lock);
     Variant *variant = program->variants;
     while (variant && (variant->device != device || strcmp(variant->kernel, name))) variant = variant->next;
     if (!variant && (variant = calloc(1, sizeof *variant))) {
         variant->next = program->variants, variant->kernel = name, variant->device = device, name = NULL;
-        decide(variant, kernel, launch);
         program->variants = variant;
     }
-    pthread_mutex_unlock(&program->entry.lock);
-    free(name);
-    return variant;
+    free(name), drop_twins(kernel);
+    return kernel->variant = variant;
 }
 
-// Gives the kernel a twin for this device, with the same arguments.
-static bool prepare(Kernel *kernel, const Launch *launch) {
-    if (!kernel->variant || kernel->variant->device != launch->device) {
-        if (kernel->twin) below->clReleaseKernel(kernel->twin);
-        Variant *variant = kernel->variant = variant_for(kernel, launch);
-        kernel->twin = variant && variant->program ? below->clCreateKernel(variant->program, variant->name, NULL) : NULL;
-        for (cl_uint n = 0; n < kernel->count; n++) kernel->arguments[n].is_passed_on = false;
+// Counts the launch, and says what it runs. The shape is NULL if it cannot be counted.
+static Shape *choose(Kernel *kernel, const Launch *launch, size_t *choice, size_t *best, size_t *stopwatch) {
+    pthread_mutex_lock(&kernel->program->entry.lock);
+    Variant *v = variant_for(kernel, launch->device);
+    Shape *shape = v ? shape_of(v, kernel, launch) : NULL;
+    if (shape) {
+        *choice = next_choice(shape, stopwatch), *best = shape->best, tally[shape->counter + LAUNCHES]++;
+        if (*choice && !v->twins[*choice].is_asked) build(v, shape, *choice, kernel->entry.handle);
     }
-    for (cl_uint n = 0; kernel->twin && n < kernel->count; n++) {
+    pthread_mutex_unlock(&kernel->program->entry.lock);
+    return shape;
+}
+
+// The kernel's twin for this choice, with the same arguments.
+static cl_kernel prepared(Kernel *kernel, size_t choice) {
+    const Twin *built = &kernel->variant->twins[choice];
+    cl_kernel *twin = &kernel->twins[choice];
+    if (!*twin && built->program) *twin = below->clCreateKernel(built->program, built->name, NULL);
+    for (cl_uint n = 0; *twin && n < kernel->count; n++) {
         Argument *each = &kernel->arguments[n];
-        if (!each->is_set || (!each->is_passed_on && below->clSetKernelArg(kernel->twin, n, each->size, each->value)))
-            return false;
-        each->is_passed_on = true;
+        if (each->passed_on >> choice & 1) continue;
+        if (!each->is_set || below->clSetKernelArg(*twin, n, each->size, each->value)) return NULL;
+        each->passed_on |= 1u << choice;
     }
-    return kernel->twin;
+    return *twin;
 }
 
 // As Rule.launch in ccwrap/opencl/rule.py. A launch that the original would refuse is left for it to refuse.
-static bool resize(const Variant *v, cl_uint dimensions, size_t *whole, size_t **local) {
+static bool resize(const Twin *v, size_t most_local, cl_uint dimensions, size_t *whole, size_t **local) {
     size_t along = v->dimension, span = v->factor * v->stride, items = 1, *group = *local;
     if (along >= dimensions || whole[along] % span) return false;
     for (cl_uint d = 0; d < 3; d++) {
@@ -284,7 +292,7 @@ static bool resize(const Variant *v, cl_uint dimensions, size_t *whole, size_t *
         if (v->required[0] && (!group || group[d] != v->required[d])) return false;
         items *= group ? group[d] : 1;
     }
-    if (items > v->most_local || (v->uses_groups && (!group || group[along] % span))) return false;
+    if (items > most_local || (v->uses_groups && (!group || group[along] % span))) return false;
     whole[along] /= v->factor;
     if (group && group[along] % v->factor == 0) group[along] /= v->factor;
     else if (group && whole[along] % group[along]) *local = NULL;
@@ -295,8 +303,12 @@ static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimension
                      const size_t *whole, const size_t *local, cl_uint waits, const cl_event *list, cl_event *event) {
     Kernel *kernel = whole && dimensions - 1 < 3 ? find(handle, 0, NULL) : NULL;
     Launch own = {queue, NULL, dimensions};
-    bool is_done = false;
-    if (!kernel) tally[HABITS] |= UNSEEN;
+    size_t choice = 0, best = 0, stopwatch = 0;
+    cl_event own_event, *timed = event ? event : &own_event;
+    cl_int status = CL_INVALID_KERNEL;
+    Shape *shape = NULL;
+    Variant *refused = NULL;
+    if (!kernel) tally[HABITS] |= UNSEEN, tally[WITHOUT_SOURCE]++;
     if (kernel && !below->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof own.device, &own.device, NULL)) {
         size_t new_whole[] = {1, 1, 1}, group[] = {1, 1, 1}, *new_local = local ? group : NULL;
         memcpy(own.sizes.whole, memcpy(new_whole, whole, dimensions * sizeof *whole), sizeof new_whole);
@@ -305,19 +317,27 @@ static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimension
         for (Argument *each = kernel->arguments; each < kernel->arguments + kernel->count; each++)
             own.sizes.local_bytes += each->value ? 0 : each->size;
         bool is_opaque = kernel->is_opaque || kernel->program->is_outdated || sets_arguments_unseen;
-        bool is_seen = !is_opaque && volume(new_whole), has_twin = is_seen && prepare(kernel, &own);
-        if (is_seen && kernel->variant) count_launch(kernel->variant, kernel, &own);
-        if (is_opaque || option_variable) tally[HABITS] |= UNSEEN;
-        if (has_twin) {
-            bool fits = resize(kernel->variant, dimensions, new_whole, &new_local);
-            is_done = fits && !below->clEnqueueNDRangeKernel(queue, kernel->twin, dimensions, offset, new_whole,
-                                                             new_local, waits, list, event);
-            report(kernel->variant, is_done ? COARSENED : fits ? FAILED : UNDIVIDED, "the driver refused its launch");
+        shape = !is_opaque && volume(new_whole) ? choose(kernel, &own, &choice, &best, &stopwatch) : NULL;
+        if (!shape && volume(new_whole)) tally[HABITS] |= UNSEEN, tally[OPAQUE]++;
+        if (option_variable) tally[HABITS] |= UNSEEN;
+        cl_kernel twin = choice ? prepared(kernel, choice) : NULL;
+        if (twin) {
+            Variant *v = kernel->variant;
+            bool fits = resize(&v->twins[choice], v->most_local, dimensions, new_whole, &new_local);
+            if (fits) status = below->clEnqueueNDRangeKernel(queue, twin, dimensions, offset, new_whole, new_local, waits,
+                                                             list, stopwatch ? timed : event);
+            if (!status || !fits) tally[shape->counter + (fits ? OF_TWINS : UNSUITED)]++;
+            if (fits && status) refused = v;
+            else if (choice == best) report(v, shape, choice, fits ? COARSENED : UNDIVIDED, "");
         }
         pthread_mutex_unlock(&kernel->entry.lock);
     }
-    return is_done ? CL_SUCCESS
-                   : below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, whole, local, waits, list, event);
+    if (status)
+        status = below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, whole, local, waits, list, stopwatch ? timed : event);
+    if (refused && !status) report(refused, shape, choice, FAILED, "the driver refused its launch");
+    if (stopwatch) start_stopwatch(stopwatch, status ? NULL : *timed);
+    if (stopwatch && !status && !event) below->clReleaseEvent(own_event);
+    return status;
 }
 
 static cl_int set_argument(cl_kernel handle, cl_uint number, size_t size, const void *value) {
@@ -328,7 +348,7 @@ static cl_int set_argument(cl_kernel handle, cl_uint number, size_t size, const 
         Argument *own = &kernel->arguments[number];
         void *copy = value ? malloc(size) : NULL;
         free(own->value);
-        *own = (Argument){size, copy ? memcpy(copy, value, size) : NULL, copy || !value, false};
+        *own = (Argument){size, copy ? memcpy(copy, value, size) : NULL, copy || !value, 0};
         pthread_mutex_unlock(&kernel->entry.lock);
     }
     return status;
@@ -421,7 +441,7 @@ static cl_int release_kernel(cl_kernel handle) {
     bool is_last;
     Kernel *kernel = find(handle, -1, &is_last);
     if (is_last) {
-        if (kernel->twin) below->clReleaseKernel(kernel->twin);
+        drop_twins(kernel);
         for (cl_uint n = 0; n < kernel->count; n++) free(kernel->arguments[n].value);
         kernel->program->kernels--;
         drop_program(kernel->program->entry.handle);
@@ -444,7 +464,7 @@ static cl_int start(cl_uint entries, const cl_icd_dispatch *driver, cl_uint *cou
     cl_uint needed = offsetof(cl_icd_dispatch, clSetKernelExecInfo) / sizeof(void *) + 1;
     if (below || !driver || !count || !dispatch || entries < needed) return CL_INVALID_VALUE;
     below = driver;
-    start_tally(&ours), start_unseen(&ours), start_steering(&ours);
+    start_tally(&ours), start_timing(&ours), start_unseen(&ours), start_steering(&ours);
     ours.clCreateProgramWithSource = create_program, ours.clBuildProgram = build_program;
     ours.clRetainProgram = retain_program, ours.clReleaseProgram = release_program;
     ours.clCreateKernel = create_kernel, ours.clCreateKernelsInProgram = create_kernels;

@@ -1,9 +1,10 @@
-// Counters in a file that `ccwrap opencl run` reads when the program has ended, however it ends.
+// Counters in a file that `ccwrap opencl run` reads, also when the program has ended, however it ends.
 // Their layout is that of ccwrap/opencl/record.py.
 #include <fcntl.h>
 #include <sys/mman.h>
 
-enum { TRANSFER, MOVES, LARGEST, ALLOCATED, HABITS, FIRST_LAUNCH, COUNTERS = 8192 };
+enum { TRANSFER, MOVES, LARGEST, ALLOCATED, HABITS, WITHOUT_SOURCE, OPAQUE, FIRST_FREE, COUNTERS = 1 << 18 };
+enum { LAUNCHES, OF_TWINS, UNSUITED, OF_A_SHAPE };  // the counters of each kind of launch
 enum { ONE_PLATFORM = 1, UNSEEN = 2 };  // habits
 static _Atomic uint64_t unread[COUNTERS], *tally = unread;
 
@@ -15,6 +16,8 @@ static void open_tally(void) {
     if (shared != MAP_FAILED) tally = shared;
     close(file);
 }
+
+static bool are_counters(size_t first, size_t count) { return first >= FIRST_FREE && first <= COUNTERS - count; }
 
 static void count_move(size_t size) { tally[TRANSFER] += size, tally[MOVES]++; }
 
