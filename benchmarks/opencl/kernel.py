@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ccwrap.opencl import coarsening
+from ccwrap.opencl.coarsening import Coarsened
 from ccwrap.opencl.host import Host, Launch
+from ccwrap.opencl.rule import Coarsening, Refusal
+from ccwrap.opencl.syntax import Program
 from tests.support.opencl import queue
 
 SOURCES = sorted(Path(__file__).with_name("kernels").glob("*.cl"))
@@ -21,6 +27,13 @@ def launch_of(text: str, size: str) -> Launch:
     )
     elements, indices = int(given.pop("elements")), int(given.pop("indices", 100))
     return Launch(whole, local or None, elements, indices, {k: float(v) for k, v in given.items()}, offset or None)
+
+
+def variants(program: Program, name: str, launch: Launch, choices: Sequence[Coarsening]) -> Iterator[Coarsened]:
+    for choice in choices:
+        with contextlib.suppress(Refusal):
+            if (found := coarsening.coarsen(program, name, choice)).rule.launch(launch.whole, launch.local):
+                yield found
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from ccwrap.core import files
 from ccwrap.core.errors import UserError
@@ -17,10 +17,10 @@ from ccwrap.core.store import Store
 from ccwrap.core.toolchain import Toolchain
 from ccwrap.opencl import models, tally
 from ccwrap.opencl.race import ORIGINAL, Plan, Race
-from ccwrap.opencl.record import Record, Seen, fingerprint
+from ccwrap.opencl.record import Record, Seen
 from ccwrap.opencl.rule import CHOICES, Coarsening, Refusal
 from ccwrap.opencl.tally import Tally
-from ccwrap.opencl.twins import Twins, identity
+from ccwrap.opencl.twins import Builds, identity
 
 _LARGE = 1 << 12  # work-items. A smaller launch is not read until it has run for long enough to be timed.
 _LEAST_KEPT = 1e-3  # seconds that a kernel must take in a run for that to be remembered
@@ -60,15 +60,12 @@ class Adviser:
         self.asked, self._is_eager, self.tally = asked, is_eager, counters
         self._choices = dict(enumerate([asked] if asked else CHOICES, 1))
         self._counters, self._kinds, self._lock = dict[Seen, int](), dict[int, _Kind](), threading.Lock()
-        self._twins_of = lru_cache(16)(lambda seen: Twins(toolchain, store, seen.expanded(toolchain)))
+        self._builds = Builds(toolchain, store)
         self._failures: dict[tuple[Seen, int], str] = {}  # by kernel and choice
 
     @cached_property
     def _model(self) -> models.Model:
         return models.Model(models.COARSENING, self._folder)
-
-    def _twins(self, seen: Seen) -> Twins:
-        return self._twins_of(replace(seen, name="", numbers=""))
 
     @contextlib.contextmanager
     def _refusing(self, kind: _Kind, choice: int = ORIGINAL) -> Iterator[None]:
@@ -106,10 +103,10 @@ class Adviser:
     def _update(self, counter: int) -> None:
         """Tell the race what has run since."""
         race, launches = (kind := self._kinds[counter]).race, self.tally[counter + tally.LAUNCHES]
-        for stopwatch in [each for each in kind.stopwatches if self.tally[each]]:
-            choice, nanoseconds = kind.stopwatches.pop(stopwatch), self.tally[stopwatch]
-            kind.lacks_times = nanoseconds == tally.NO_TIME
-            if not kind.lacks_times:
+        stopped = [(kind.stopwatches.pop(each), self.tally[each]) for each in [*kind.stopwatches] if self.tally[each]]
+        kind.lacks_times = {nanoseconds for _, nanoseconds in stopped} == {tally.NO_TIME}
+        for choice, nanoseconds in stopped:
+            if nanoseconds != tally.NO_TIME:
                 race.add(choice, nanoseconds * 1e-9)
         race.count(launches - kind.counted)
         kind.counted = launches
@@ -124,9 +121,10 @@ class Adviser:
                 kind.told = state
 
     def _ask_the_model(self, kind: _Kind) -> None:
-        race, twins = kind.race, self._twins(kind.seen)
+        race, twins = kind.race, self._builds.twins(kind.seen)
         try:
             suited, sure = twins.choices(kind.seen, self._model)
+            race.builds = twins.build_seconds(kind.seen.name)
         except Refusal as refusal:
             suited, sure, race.refusal = [], None, str(refusal)
             self._say(f"{kind.seen.name}: left alone: {refusal}")
@@ -136,13 +134,12 @@ class Adviser:
     def _planned(self, counter: int) -> Plan:
         self._update(counter)
         race, seen = (kind := self._kinds[counter]).race, kind.seen
-        is_due = race.balance >= 0 or (self._is_eager and race.untried != [])
-        if race.untried is None and (is_due or seen.items >= _LARGE):
+        if race.untried is None and (race.debt <= 0 or self._is_eager or seen.items >= _LARGE):
             self._ask_the_model(kind)
-        if is_due and not race.times:
+        if not race.times and (race.debt <= 0 or (self._is_eager and race.untried)):
             race.start()
         if kind.lacks_times:  # perhaps only for now, as when the program's own launch was wrong
-            return Plan(race.best, 3 * kind.counted, [race.best])
+            return race.plan()._replace(rest=kind.counted // 4)
         return race.plan()
 
     def _plan(self, counter: int, obstacle: str) -> bytes:
@@ -163,11 +160,15 @@ class Adviser:
             return self._plan(counter, detail)
         if question == "source":
             with self._refusing(kind):
-                twins = self._twins(kind.seen)
+                twins = self._builds.twins(kind.seen)
+                if not self.asked:  # the text may have changed, with what was learnt of the device's macros
+                    twins.check_products(kind.seen)
                 with self._refusing(kind, choice):
                     return twins.source(kind.seen, self._choices[choice])
             return b""
         with self._refusing(kind, choice):
+            if question == "failed" and self._builds.learn(kind.seen, detail):
+                return b"again"
             if question == "failed":
                 raise UserError(detail.strip()[:500])
             outcome = (
@@ -181,7 +182,7 @@ class Adviser:
         is_launch = len(rest) == len(Seen.__dataclass_fields__)
         if question == "built" and is_launch:
             with contextlib.suppress(UserError):
-                return fingerprint(Seen(*rest).expanded(self._toolchain)).encode()
+                return Seen(*rest).fingerprint(self._toolchain).encode()
         with self._lock:
             if question == "count" and is_launch:
                 return b"%d" % self._counter(Seen(*rest))

@@ -18,7 +18,7 @@ from random import Random
 from typing import NamedTuple
 
 ORIGINAL = 0  # every other choice is a position in `rule.CHOICES`, from 1
-_FIRST_ROUND, _BUILDS = 0.5, 1.0  # seconds: that the kernel runs before, and that a round's builds are taken to cost
+_FIRST_ROUND = 0.5  # of what its builds cost, is how long the kernel runs before
 _SHARE, _OF_SAVINGS = 0.05, 0.25
 _STEP, _LEAST_BLOCKS, _MOST_BLOCKS = 3, 6, 18
 _LEAST_GAIN = 1.02
@@ -50,7 +50,8 @@ class Race:
     rounds: int = 0
     launches: int = 0
     seconds: float = 0  # of a launch of the best
-    balance: float = -_FIRST_ROUND * _SHARE  # seconds that a round may cost
+    builds: float = 1  # the seconds that those of a round are taken to cost
+    balance: float = 0  # seconds earned, less those that rounds have cost
 
     def __post_init__(self) -> None:
         """JSON has only strings as keys."""
@@ -65,9 +66,14 @@ class Race:
     def _earning(self) -> float:
         return self.seconds * (_SHARE + _OF_SAVINGS * (self.gain - 1))
 
+    @property
+    def debt(self) -> float:
+        """The seconds that it must earn before the next round."""
+        return _FIRST_ROUND * _SHARE * self.builds - self.balance
+
     def count(self, launches: int) -> None:
         self.launches += launches
-        self.balance = min(self.balance + launches * self._earning, 2 * _BUILDS)
+        self.balance = min(self.balance + launches * self._earning, 2 * self.builds)
 
     def add(self, choice: int, seconds: float) -> None:
         if choice == self.best:
@@ -89,7 +95,7 @@ class Race:
         new = (self.untried or [])[:2]
         if others := [*[self.best] * bool(self.best), *known[: 1 if new else 2], *new]:
             self.times = {each: [] for each in (ORIGINAL, *others)}
-            self.balance -= _BUILDS
+            self.balance -= self.builds
 
     @property
     def _blocks(self) -> int:
@@ -127,7 +133,7 @@ class Race:
 
     def plan(self) -> Plan:
         if not self.times:  # one timed launch tells how fast it earns, and the next comes before four times as many
-            due = -self.balance / self._earning if self._earning > 0 and self.balance < 0 else math.inf
+            due = self.debt / self._earning if self._earning > 0 and self.debt > 0 else math.inf
             return Plan(self.best, int(min(due, 3 * self.launches)), [self.best])
         turns, end = [], (max(0, self._blocks) // _STEP + 1) * _STEP
         for block in range(self._blocks + 1, end + 1):

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
 from ccwrap.core import files
 from ccwrap.core.store import Store
 from ccwrap.core.toolchain import Toolchain
-from ccwrap.opencl import kernel
-from ccwrap.opencl.preprocessing import Dialect, Expanded, expand
+from ccwrap.opencl import kernel, preprocessing
+from ccwrap.opencl.preprocessing import Dialect, Expanded, without_macros
 from ccwrap.opencl.rule import Refusal
 from ccwrap.opencl.syntax import Program
 from ccwrap.opencl.work import Work
@@ -24,10 +24,6 @@ class Habit(IntFlag):
 
     ONE_PLATFORM = 1  # it joined devices in a context, or asked for a function of its platform's
     UNSEEN = 2  # it ran what has no source here, or used a feature that is not checked on other devices
-
-
-def fingerprint(expanded: Expanded) -> str:
-    return files.digest(repr(expanded))
 
 
 @dataclass(frozen=True)
@@ -67,14 +63,23 @@ class Seen:
         found = re.match(r"OpenCL (\d)\.(\d)", self.version)
         return int(f"{found[1]}{found[2]}0") if found else 120
 
-    def expanded(self, toolchain: Toolchain) -> Expanded:
+    @property
+    def compiler(self) -> str:
+        """The same wherever the device's own macros are."""
+        return files.digest(self.device, self.version, *without_macros(self.options))
+
+    def _build(self, macros: Mapping[str, str]) -> tuple[bytes, str, Dialect, str]:
         if re.search(r"""['\\]|-D\s*\S*"|"-D""", self.options):
             raise Refusal("its build options quote a macro or escape a character, which drivers read differently")
-        dialect = Dialect(self.language, tuple(self.extensions.split()))
-        found = expand(toolchain, os.fsencode(self.source), self.options, dialect, self.folder)
-        if self.headers and fingerprint(found) not in self.headers:
-            raise Refusal("one of its headers has changed since it was built")
-        return found
+        dialect = Dialect(self.language, tuple(self.extensions.split()), tuple(sorted(macros.items())))
+        return os.fsencode(self.source), self.options, dialect, self.folder
+
+    def fingerprint(self, toolchain: Toolchain) -> str:
+        return preprocessing.fingerprint(toolchain, *self._build({}))
+
+    def expanded(self, toolchain: Toolchain, macros: Mapping[str, str] | None = None) -> Expanded:
+        """`macros` are those that the device is known to have."""
+        return preprocessing.expand(toolchain, *self._build(macros or {}), self.headers)
 
     def read(
         self, toolchain: Toolchain, store: Store, expanded: Expanded, program: Program | None = None

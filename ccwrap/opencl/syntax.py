@@ -143,7 +143,7 @@ class Program:
             "-S",
             "-emit-llvm",
         ]
-        return run_clang(self._toolchain, arguments, self.text.encode("latin-1"))
+        return run_clang(self._toolchain.clang, arguments, self.text.encode("latin-1"))
 
     @cached_property
     def module(self) -> Module:

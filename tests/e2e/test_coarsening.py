@@ -10,11 +10,13 @@ import pytest
 from ccwrap.core import toolchain
 from ccwrap.core.store import Store
 from ccwrap.opencl import coarsening
-from ccwrap.opencl.adviser import Adviser
 from ccwrap.opencl.host import Host, Launch, built
+from ccwrap.opencl.models import COARSENING, POCL, Model
 from ccwrap.opencl.preprocessing import Dialect, expand
+from ccwrap.opencl.record import Seen
 from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Program
+from ccwrap.opencl.twins import Builds
 from tests.fuzz import coarsening_differential
 from tests.support.opencl import queue
 from tests.support.project import CCWRAP
@@ -133,26 +135,27 @@ def test_options_that_let_results_change_are_refused(option):
         coarsening.coarsen(parsed(PRODUCT, f"-DSTART=0 {option}"), "k", Coarsening(2))
 
 
-@pytest.mark.parametrize(("kind", "words"), [("float", "may fuse its products"), ("int", "was not measured on")])
-def test_products_are_not_coarsened_unasked_where_the_compiler_is_unknown(tmp_path, kind, words):
-    source = f"__kernel void k(__global {kind} *p) {{ p[get_global_id(0)] *= p[0]; }}"
-    fields = [
-        "decide",
-        "k",
-        "Other: device",
-        "OpenCL 1.2",
-        "",
-        str(tmp_path),
-        "",
-        source,
-        "",
-        "1 8 0 0 1 64 1 1 0 0 0",
-        ",",
-    ]
-    adviser = Adviser(
-        toolchain.find("clang-19", False, ""), Store(str(tmp_path), 1 << 20), "", None, (said := []).append
-    )
-    assert adviser.answer("".join(f"{field}\0" for field in fields).encode()) == b"" and words in said[0]
+def twins_of(tmp_path, source, device):
+    seen = Seen("k", device, "OpenCL 1.2", "", str(tmp_path), "", source, "", "1 8 0 0 1 64 1 1 0 0 0", ",")
+    return seen, Builds(toolchain.find("clang-19", False, ""), Store(str(tmp_path), 1 << 20)).twins(seen)
+
+
+def test_where_the_compiler_is_unknown_nothing_is_coarsened_untimed_and_products_not_at_all(tmp_path):
+    source, model = "__kernel void k(__global int *p) { p[get_global_id(0)] *= p[0]; }", Model(COARSENING)
+    seen, twins = twins_of(tmp_path, source, "Other: device")
+    suited, sure = twins.choices(seen, model)
+    assert (len(suited), sure) == (8, None)
+    seen, twins = twins_of(tmp_path, source.replace("int", "float"), "Other: device")
+    with pytest.raises(Refusal, match="may fuse its products"):
+        twins.choices(seen, model)
+
+
+def test_the_layer_builds_no_kernel_that_would_grow_huge(tmp_path):
+    loop = "\n#pragma unroll\nfor (int n = 0; n < 128; n++) if (p[n] > n) p[128 + get_global_id(0)] += n;"
+    seen, twins = twins_of(tmp_path, f"__kernel void k(__global int *p) {{ {loop} }}", f"{POCL}device")
+    assert {each.factor for each in twins.choices(seen, Model(COARSENING))[0]} == {2, 4}
+    with pytest.raises(Refusal, match="minutes to build"):
+        twins.source(seen, Coarsening(8))
 
 
 @pytest.mark.parametrize("options", ["-Wp,-DSTART=1", "-imacros own.h", "-Xclang -DSTART=1"])

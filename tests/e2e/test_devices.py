@@ -121,7 +121,7 @@ def test_a_program_is_coarsened_at_once_and_steered_from_its_second_run(project,
 
 def test_a_short_launch_stays_as_and_where_it_is(project):
     built(project)
-    assert "too short" in run(project, 4, 2, "a")[2]
+    assert "0 of 1 launches ran coarsened" in run(project, 4, 2, "a")[2]
     _, printed, said = run(project, 4, 2, "a")
     assert printed[0] == "basic" and "stays on" in said
 

@@ -21,7 +21,14 @@ __kernel void count(__global int *n) { n[1 + atomic_inc(n) * 0] = 1; }
 """).build(["-D", "GAIN=0.3f"])
 other = cl.Program(context, """
 __kernel void native(__global float *x) {
-#ifdef __x86_64__
+#if defined(__linux__) || __OPENCL_C_VERSION__ > 120
+    x[get_global_id(0)] += __OPENCL_C_VERSION__;
+#endif
+}
+""").build()
+third = cl.Program(context, """
+__kernel void empty(__global float *x) {
+#ifdef inline
     x[get_global_id(0)] += 1;
 #endif
 }
@@ -33,6 +40,7 @@ for local in 32, 6, 8:
     turn(queue, (96,), (local,), buffer, cl.LocalMemory(128))
 native(queue, (96,), None, buffer)
 count(queue, (8,), None, buffer)
+cl.Kernel(third, "empty")(queue, (96,), None, buffer)
 try:
     turn(queue, (1 << 20,), (1 << 14,), buffer, cl.LocalMemory(128))
 except cl.Error as error:
@@ -107,7 +115,8 @@ def test_a_pyopencl_script(project):
         printed, said = under_layer(project, sys.executable, script)
         assert printed == expected and printed.startswith("-54\n")
         assert "turn: runs coarsened" in said and "turn: the original runs where the sizes" in said
-        assert "count: left alone: what atomic_inc gives" in said and "ccwrap assumed other macros" in said
+        assert "count: left alone: what atomic_inc gives" in said and "native: runs coarsened" in said
+        assert "ccwrap assumed other macros: inline" in said and "3 of 6 launches ran coarsened" in said
 
 
 def test_the_second_build_reads_what_the_first_did(project):

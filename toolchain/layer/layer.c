@@ -25,7 +25,7 @@
 #include "steering.h"
 
 enum { DEVICES = 32, SHAPES = 16 };  // with more shapes than this, launches of about the same length share one
-enum { CHOICES = 16, TURNS = 32 };  // choice 0 is the original
+enum { CHOICES = 16, TURNS = 32, TRIES = 4 };  // choice 0 is the original
 typedef enum { COARSENED, UNDIVIDED, FAILED } Outcome;
 
 typedef struct {
@@ -123,18 +123,21 @@ static char *ask_about(const char *question, const Shape *shape, size_t choice, 
     return ask((const char *[]){question, numbers[0], numbers[1], detail ? detail : ""}, 4);
 }
 
-static void report(Variant *v, const Shape *shape, size_t choice, Outcome outcome, const char *detail) {
+static void report(Variant *v, const Shape *shape, size_t choice, Outcome outcome) {
     static const char *const words[] = {"coarsened", "undivided", "failed"};
     if (v->twins[choice].reported >> outcome & 1) return;
     v->twins[choice].reported |= 1u << outcome;
-    free(ask_about(words[outcome], shape, choice, detail));
+    free(ask_about(words[outcome], shape, choice, outcome == FAILED ? "the driver refused its launch" : ""));
 }
 
 // The answer is empty, or a line with the rule, a line with the build options, and the source.
-static void build(Variant *v, const Shape *shape, size_t choice, cl_kernel original) {
+// Returns whether the failure has taught something, so that another try may succeed.
+static bool build(Variant *v, const Shape *shape, size_t choice, cl_kernel original) {
     Twin *twin = &v->twins[choice];
     cl_context context;
     size_t *need = twin->required;
+    bool may_succeed = false;
+    free(twin->name), twin->name = NULL, twin->is_asked = true;
     char *answer = ask_about("source", shape, choice, ""), *source = answer;
     char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
     bool is_given = source && sscanf(rule, "%ms %zu %zu %zu %zu %zu %zu %zu", &twin->name, &twin->factor, &twin->dimension,
@@ -147,11 +150,11 @@ static void build(Variant *v, const Shape *shape, size_t choice, cl_kernel origi
         twin->program = program;
     } else if (program) {
         char *log = TEXT(clGetProgramBuildInfo, program, v->device, CL_PROGRAM_BUILD_LOG);
-        report(v, shape, choice, FAILED, log);
-        free(log), below->clReleaseProgram(program);
+        char *advice = ask_about("failed", shape, choice, log);
+        may_succeed = advice && *advice;
+        free(log), free(advice), below->clReleaseProgram(program);
     }
-    twin->is_asked = true;
-    free(answer);
+    return free(answer), may_succeed;
 }
 
 static char *numbers_of(const Launch *launch) {
@@ -256,14 +259,15 @@ static Variant *variant_for(Kernel *kernel, cl_device_id device) {
     return kernel->variant = variant;
 }
 
-// Counts the launch, and says what it runs. The shape is NULL if it cannot be counted.
+// Says what the launch runs. The shape is NULL if there is no room to count it.
 static Shape *choose(Kernel *kernel, const Launch *launch, size_t *choice, size_t *best, size_t *stopwatch) {
     pthread_mutex_lock(&kernel->program->entry.lock);
     Variant *v = variant_for(kernel, launch->device);
     Shape *shape = v ? shape_of(v, kernel, launch) : NULL;
     if (shape) {
-        *choice = next_choice(shape, stopwatch), *best = shape->best, tally[shape->counter + LAUNCHES]++;
-        if (*choice && !v->twins[*choice].is_asked) build(v, shape, *choice, kernel->entry.handle);
+        *choice = next_choice(shape, stopwatch), *best = shape->best;
+        int tries = *choice && !v->twins[*choice].is_asked ? TRIES : 0;
+        while (tries-- && build(v, shape, *choice, kernel->entry.handle)) {}
     }
     pthread_mutex_unlock(&kernel->program->entry.lock);
     return shape;
@@ -303,7 +307,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimension
                      const size_t *whole, const size_t *local, cl_uint waits, const cl_event *list, cl_event *event) {
     Kernel *kernel = whole && dimensions - 1 < 3 ? find(handle, 0, NULL) : NULL;
     Launch own = {queue, NULL, dimensions};
-    size_t choice = 0, best = 0, stopwatch = 0;
+    size_t choice = 0, best = 0, stopwatch = 0, part = LAUNCHES;
     cl_event own_event, *timed = event ? event : &own_event;
     cl_int status = CL_INVALID_KERNEL;
     Shape *shape = NULL;
@@ -326,15 +330,16 @@ static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimension
             bool fits = resize(&v->twins[choice], v->most_local, dimensions, new_whole, &new_local);
             if (fits) status = below->clEnqueueNDRangeKernel(queue, twin, dimensions, offset, new_whole, new_local, waits,
                                                              list, stopwatch ? timed : event);
-            if (!status || !fits) tally[shape->counter + (fits ? OF_TWINS : UNSUITED)]++;
+            part = !status ? OF_TWINS : fits ? LAUNCHES : UNSUITED;
             if (fits && status) refused = v;
-            else if (choice == best) report(v, shape, choice, fits ? COARSENED : UNDIVIDED, "");
+            else if (choice == best) report(v, shape, choice, fits ? COARSENED : UNDIVIDED);
         }
         pthread_mutex_unlock(&kernel->entry.lock);
     }
     if (status)
         status = below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, whole, local, waits, list, stopwatch ? timed : event);
-    if (refused && !status) report(refused, shape, choice, FAILED, "the driver refused its launch");
+    if (shape && !status) tally[shape->counter + LAUNCHES]++, tally[shape->counter + part] += part != LAUNCHES;
+    if (refused && !status) report(refused, shape, choice, FAILED);
     if (stopwatch) start_stopwatch(stopwatch, status ? NULL : *timed);
     if (stopwatch && !status && !event) below->clReleaseEvent(own_event);
     return status;
