@@ -25,6 +25,7 @@ if [ "$1" = figures ]; then
     [ -d /usr/include/doctest ] || missing="$missing doctest-dev"
     [ -d /usr/include/gmock ] || missing="$missing googletest libgmock-dev"
     need autopoint autopoint
+    need clFFT-client 'clfft-client libclfft-dev libboost-program-options-dev clblast-tests clblast-utils'
     [ -e /usr/include/zlib.h ] || missing="$missing zlib1g-dev"
 fi
 if [ "$1" != demo ]; then

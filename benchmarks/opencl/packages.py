@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,12 @@ def _kept(suite: Suite, unit: Unit, options: Sequence[str] | None, patience: int
     return dict(json.loads(path.read_text()))
 
 
+def _omission(plain: Result, patience: int) -> str:
+    if patience and -plain["status"] in (signal.SIGKILL, signal.SIGXCPU):
+        return "left out as too long"
+    return "" if plain["passes"] else "left out, as nothing passes without the layer"
+
+
 def _forced(unit: Unit) -> list[str]:
     draw = Random(unit.name)
     return [f"--factor={draw.choice([2, 4, 8])}", f"--stride={draw.choice([1, 1, 1, 2])}"]
@@ -110,7 +117,8 @@ def main() -> None:
         for what, units, count in zip(("tests", "benchmarks"), suite[:2], [*counts, "", ""], strict=False):
             drawn = Random(options.seed).sample(units, len(units))[: int(count) if count else None]
             plain = [(unit, _kept(suite, unit, None, options.patience)) for unit in drawn]
-            ran = [(unit, result) for unit, result in plain if not (options.patience and result["status"] in (-9, -24))]
+            omitted = {unit.name: _omission(result, options.patience) for unit, result in plain}
+            ran = [(unit, result) for unit, result in plain if not omitted[unit.name]]
             for mode, found in reasons.items() if ran else ():
                 sums = Counter[str]()
                 for unit, result in ran:
@@ -122,7 +130,7 @@ def main() -> None:
                 share = f"{sums['coarsened'] / max(1, sums['launches']):.1%}"
                 printing.row(f"{name}'s {what}", f"{len(ran)} of {len(units)}", mode, *cells, share)
                 faults += sums["lost"] + sums["changed"]
-            names = ", ".join(unit.name + ("" if (unit, result) in ran else " (left out)") for unit, result in plain)
+            names = ", ".join(f"{unit} ({why})" if why else unit for unit, why in omitted.items())
             notes += [f"{name}'s {what}: {names}"] * (0 < len(drawn) < len(units) or ran != plain)
     printing.head("Why a launch ran as the original", *(f"Launches, {mode}" for mode in reasons))
     for why, _ in sum(reasons.values(), Counter[str]()).most_common():

@@ -16,7 +16,7 @@ from ccwrap.core import processes
 from ccwrap.train.real import debian
 
 FOLDER = SOURCES.parent / "opencl"
-_BATCH, _TIMEOUT = 10, 1800  # tests of a unit, where the suite lets them be chosen
+_TIMEOUT = 1800
 _CXX = "clang++-19", "-std=c++14", "-w", "-DCL_TARGET_OPENCL_VERSION=120"
 
 
@@ -38,9 +38,9 @@ class Suite(NamedTuple):
     passes: str = "(?!)"  # matches once in the output for each check that passed
 
 
-def _batches(names: Sequence[str]) -> list[list[str]]:
+def _batches(names: Sequence[str], size: int) -> list[list[str]]:
     mixed = Random(0).sample(names, len(names))
-    return [sorted(mixed[at : at + _BATCH]) for at in range(0, len(mixed), _BATCH)]
+    return [sorted(mixed[at : at + size]) for at in range(0, len(mixed), size)]
 
 
 def _pyopencl() -> Suite:
@@ -55,7 +55,7 @@ def _pyopencl() -> Suite:
         shutil.unpack_archive(f"{tree}.tar.gz", FOLDER)
         shutil.rmtree(tree / "pyopencl")  # which would hide the installed one
         listing.write_bytes(processes.check([*python, *pytest, "--collect-only", "test"], _TIMEOUT, cwd=tree))
-    batches = _batches([line for line in listing.read_text().splitlines() if "::" in line])
+    batches = _batches([line for line in listing.read_text().splitlines() if "::" in line], 10)
     return Suite(
         [Unit(f"batch {n}", [*python, *pytest, "-rp", *batch], folder=tree) for n, batch in enumerate(batches)],
         [Unit(name, [*python, f"{tree}/examples/{name}.py"]) for name in ("dump-performance", "transpose")],
@@ -101,7 +101,7 @@ def _clfft() -> Suite:
         steps = [*shared, *[object_of(path)] * (path.stem not in names)]
         steps.append([*_CXX, *(each[-1] for each in steps), *libraries, program := f"{FOLDER}/clfft-{path.stem}"])
         cases = re.findall(r"(?m)^\s*TEST_F\(\s*(\w+),\s*(\w+)", path.read_text(errors="replace"))
-        for n, batch in enumerate(_batches([".".join(each) for each in cases])):
+        for n, batch in enumerate(_batches([".".join(each) for each in cases if "DISABLED" not in each[1]], 3)):
             argv = [program, "--cpu", "--noInfoCL", "--seed=1", f"--gtest_filter={':'.join(batch)}"]
             tests.append(Unit(f"{path.stem.removeprefix('accuracy_test_')} {n}", argv, steps))
     sizes = "-x 1024 -b 256", "-x 512 -y 512", "-x 64 -y 64 -z 64", "-x 262144", "-x 1000 -b 128 --double"

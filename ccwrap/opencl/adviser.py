@@ -203,8 +203,11 @@ class Adviser:
         race = kind.race
         if self.asked:
             return race.refusal or self._failures.get((replace(kind.seen, numbers=""), 1), "the driver refused it")
-        timed = "it was timed as the original" if race.best else "the original was timed as the fastest"
-        return race.refusal or (timed if race.rounds or race.times else "it has not run for long enough to be timed")
+        if race.refusal:
+            return race.refusal
+        if race.times or race.rounds:
+            return "timing was under way" if race.best or race.times else "the original was the fastest"
+        return "its time came too late for this run" if race.debt <= 0 else "it has not run for long enough to be timed"
 
     def outcomes(self) -> Counter[tuple[str, str]]:
         """How many launches each kernel had, by why they ran as the original. That is empty for the coarsened ones."""

@@ -138,6 +138,7 @@ static bool build(Variant *v, const Shape *shape, size_t choice, cl_kernel origi
     size_t *need = twin->required;
     bool may_succeed = false;
     free(twin->name), twin->name = NULL, twin->is_asked = true;
+    if (look_at_variables(), option_variable) return false;
     char *answer = ask_about("source", shape, choice, ""), *source = answer;
     char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
     bool is_given = source && sscanf(rule, "%ms %zu %zu %zu %zu %zu %zu %zu", &twin->name, &twin->factor, &twin->dimension,
