@@ -124,12 +124,13 @@ class Adviser:
         race, twins = kind.race, self._builds.twins(kind.seen)
         try:
             suited, sure = twins.choices(kind.seen, self._model)
-            race.builds = twins.build_seconds(kind.seen.name)
         except Refusal as refusal:
-            suited, sure, race.refusal = [], None, str(refusal)
+            race.untried, race.refusal = [], str(refusal)
             self._say(f"{kind.seen.name}: left alone: {refusal}")
-        race.untried = [CHOICES.index(each) + 1 for each in suited]
-        race.best = CHOICES.index(sure) + 1 if sure else ORIGINAL
+        else:
+            numbers = {choice: number for number, choice in self._choices.items()}
+            builds = twins.build_seconds(kind.seen.name)
+            race.learn([numbers[each] for each in suited], numbers[sure] if sure else ORIGINAL, builds)
 
     def _planned(self, counter: int) -> Plan:
         self._update(counter)

@@ -6,7 +6,7 @@ A round times the original, the best choice so far and the model's next two, in 
 within a block, by the sign test, so a slow moment or launches of unequal work can delay a win but hardly fake one.
 A round costs two builds and some slow launches. So the next waits until the kernel has earned that back: a twentieth
 of its time counts, and a quarter of what coarsening saves. When all choices are timed, rounds go on among those that
-gained, since the program's arguments may change.
+gained, from a fiftieth of its time, since the program's arguments may change.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 ORIGINAL = 0  # every other choice is a position in `rule.CHOICES`, from 1
 _FIRST_ROUND = 0.5  # of what its builds cost, is how long the kernel runs before
-_SHARE, _OF_SAVINGS = 0.05, 0.25
+_SHARE, _OF_SAVINGS, _FOR_CHECKS = 0.05, 0.25, 0.02
 _STEP, _LEAST_BLOCKS, _MOST_BLOCKS = 3, 6, 18
 _LEAST_GAIN = 1.02
 
@@ -51,7 +51,7 @@ class Race:
     launches: int = 0
     seconds: float = 0  # of a launch of the best
     builds: float = 1  # the seconds that those of a round are taken to cost
-    balance: float = 0  # seconds earned, less those that rounds have cost
+    debt: float = _FIRST_ROUND * _SHARE  # the seconds that it must earn before the next round
 
     def __post_init__(self) -> None:
         """JSON has only strings as keys."""
@@ -64,23 +64,23 @@ class Race:
 
     @property
     def _earning(self) -> float:
-        return self.seconds * (_SHARE + _OF_SAVINGS * (self.gain - 1))
+        return self.seconds * (_FOR_CHECKS if self.untried == [] else _SHARE + _OF_SAVINGS * (self.gain - 1))
 
-    @property
-    def debt(self) -> float:
-        """The seconds that it must earn before the next round."""
-        return _FIRST_ROUND * _SHARE * self.builds - self.balance
+    def learn(self, choices: list[int], sure: int, builds: float) -> None:
+        """What the model says."""
+        self.untried, self.best, self.builds = choices, sure, builds
+        self.debt += _FIRST_ROUND * _SHARE * (builds - 1)
 
     def count(self, launches: int) -> None:
         self.launches += launches
-        self.balance = min(self.balance + launches * self._earning, 2 * self.builds)
+        self.debt = max(0, self.debt - launches * self._earning)
 
     def add(self, choice: int, seconds: float) -> None:
         if choice == self.best:
             self.seconds = seconds
         if choice in self.times:
             self.times[choice].append(seconds)
-            self.balance -= max(0, seconds - self.seconds) * bool(self.seconds)
+            self.debt += max(0, seconds - self.seconds) * bool(self.seconds)
 
     def bar(self, choice: int) -> None:
         """It cannot be built or launched."""
@@ -95,7 +95,7 @@ class Race:
         new = (self.untried or [])[:2]
         if others := [*[self.best] * bool(self.best), *known[: 1 if new else 2], *new]:
             self.times = {each: [] for each in (ORIGINAL, *others)}
-            self.balance -= self.builds
+            self.debt += self.builds
 
     @property
     def _blocks(self) -> int:

@@ -57,10 +57,15 @@ def test_a_kernel_that_cannot_gain_spends_a_twentieth_of_its_time():
     assert race.rounds > 1 and lost < 0.05 * 0.01 * len(ran) + 1.5
 
 
+def test_checking_a_winner_costs_a_fiftieth_of_its_time():
+    ran = run(Race([1]), lambda choice, _: 1 if choice else 5, 50000)[1000:]
+    assert 0 < 4 * ran.count(ORIGINAL) < 0.021 * len(ran)
+
+
 def test_a_winner_goes_when_the_launches_change():
     run(race := Race([1]), noisy({1: 2}), 1000)
     assert race.best == 1
-    run(race, noisy({1: 0.8}), 2000)
+    run(race, noisy({1: 0.8}), 15000)
     assert race.best == ORIGINAL
 
 
