@@ -47,7 +47,10 @@ def _pyopencl() -> Suite:
     """The tests are only in the source of the installed version."""
     version, pip = importlib.metadata.version("pyopencl"), [sys.executable, "-m", "pip", "-q"]
     tree, extra = FOLDER / f"pyopencl-{version}", FOLDER / "mako"
-    python, pytest = ["env", f"PYTHONPATH={extra}", sys.executable], ["-m", "pytest", "-q", "-pno:cacheprovider"]
+    python, pytest = (
+        ["env", f"PYTHONPATH={extra}:{Path(__file__).parents[2]}", sys.executable],
+        ["-m", "pytest", "-q", "-pno:cacheprovider", "-pbenchmarks.opencl.seeding"],
+    )
     if not (listing := tree / "tests.txt").exists():
         download = "download", "--no-deps", "--no-binary=pyopencl", f"--dest={FOLDER}", f"pyopencl=={version}"
         for command in download, ("install", "--upgrade", f"--target={extra}", "mako"):

@@ -43,7 +43,6 @@ class Subject:
         return Program(tools := toolchain.find("", False, ""), expand(tools, self.source, "", Dialect()))
 
     def twins(self, choices: list[Coarsening]) -> dict[Coarsening, tuple[cl.Kernel, Rule | None]]:
-        """Each is built from the same text as in the layer, so that the driver's cache serves both."""
         program, found = self.parsed(), dict[Coarsening, tuple[cl.Kernel, Rule | None]]()
         for each in variants(program, self.name, self.host.launch, choices):
             text = coarsening.source(program, [each], False).decode()

@@ -24,7 +24,8 @@ from ccwrap.opencl.twins import Builds, identity
 
 _LARGE = 1 << 12  # work-items. A smaller launch is not read until it has run for long enough to be timed.
 _LEAST_KEPT = 1e-3  # seconds that a kernel must take in a run for that to be remembered
-_FOR_GOOD = 2**63
+_FOR_GOOD = 2**63  # launches
+_ASKED = 1  # the number of the only choice, if one is asked for
 
 
 @dataclass
@@ -36,6 +37,7 @@ class _Kind:
     key: str = ""  # under which the race is kept
     counted: int = 0  # launches that the race knows of
     stopwatches: dict[int, int] = field(default_factory=dict)  # that are not read yet, with their choices
+    rehearsed: set[int] = field(default_factory=set)
     lacks_times: bool = False
     told: tuple[int, int] | None = None  # the best choice and the number of untried ones, as a line last gave them
 
@@ -61,7 +63,7 @@ class Adviser:
         self._choices = dict(enumerate([asked] if asked else CHOICES, 1))
         self._counters, self._kinds, self._lock = dict[Seen, int](), dict[int, _Kind](), threading.Lock()
         self._builds = Builds(toolchain, store)
-        self._failures: dict[tuple[Seen, int], str] = {}  # by kernel and choice
+        self._failures: set[tuple[Seen, int]] = set()  # kernels with their choices
 
     @cached_property
     def _model(self) -> models.Model:
@@ -74,8 +76,6 @@ class Adviser:
             yield
         except Exception as error:
             why = str(error) if isinstance(error, UserError) else f"a fault in ccwrap: {error!r}"
-            if choice:  # the layer asks for it once, whatever the kernel's sizes
-                self._failures[replace(kind.seen, numbers=""), choice] = why
             if choice and not self.asked:
                 kind.race.bar(choice)
                 self._say(f"{kind.seen.name}: goes without {self._choices[choice]}: {why}")
@@ -132,6 +132,13 @@ class Adviser:
             builds = twins.build_seconds(kind.seen.name)
             race.learn([numbers[each] for each in suited], numbers[sure] if sure else ORIGINAL, builds)
 
+    def _rehearse(self, kind: _Kind, choice: int) -> None:
+        if choice and choice not in kind.rehearsed:
+            self._builds.twins(kind.seen)  # whose failure is not the choice's
+            with self._refusing(kind, choice):
+                self._builds.rehearse(kind.seen, self._choices[choice])
+                kind.rehearsed.add(choice)
+
     def _planned(self, counter: int) -> Plan:
         self._update(counter)
         race, seen = (kind := self._kinds[counter]).race, kind.seen
@@ -139,6 +146,8 @@ class Adviser:
             self._ask_the_model(kind)
         if not race.times and (race.debt <= 0 or (self._is_eager and race.untried)):
             race.start()
+        for choice in [race.best, *race.times]:
+            self._rehearse(kind, choice)
         if kind.lacks_times:  # perhaps only for now, as when the program's own launch was wrong
             return race.plan()._replace(rest=kind.counted // 4)
         return race.plan()
@@ -148,8 +157,10 @@ class Adviser:
         with self._refusing(kind):
             if obstacle:
                 raise UserError(obstacle)
+            if self.asked:
+                self._rehearse(kind, _ASKED)
             if not kind.race.refusal:
-                plan = Plan(1, _FOR_GOOD, []) if self.asked else self._planned(counter)
+                plan = Plan(_ASKED, _FOR_GOOD, []) if self.asked else self._planned(counter)
         if not (first := self.tally.take(len(plan.turns))):
             plan = Plan(plan.best, _FOR_GOOD, [])
         kind.stopwatches |= dict(enumerate(plan.turns, first))
@@ -164,13 +175,12 @@ class Adviser:
                 twins = self._builds.twins(kind.seen)
                 if not self.asked:  # the text may have changed, with what was learnt of the device's macros
                     twins.check_products(kind.seen)
-                with self._refusing(kind, choice):
-                    return twins.source(kind.seen, self._choices[choice])
+                return twins.source(kind.seen, self._choices[choice])
             return b""
         with self._refusing(kind, choice):
-            if question == "failed" and self._builds.learn(kind.seen, detail):
-                return b"again"
-            if question == "failed":
+            if question == "failed":  # the layer builds it only once, whatever the kernel's sizes
+                self._failures.add((replace(kind.seen, numbers=""), choice))
+                self._builds.learn(kind.seen, detail)
                 raise UserError(detail.strip()[:500])
             outcome = (
                 "runs coarsened, with" if question == "coarsened" else "the original runs where the sizes do not suit"
@@ -202,10 +212,8 @@ class Adviser:
 
     def _why_original(self, kind: _Kind) -> str:
         race = kind.race
-        if self.asked:
-            return race.refusal or self._failures.get((replace(kind.seen, numbers=""), 1), "the driver refused it")
-        if race.refusal:
-            return race.refusal
+        if race.refusal or self.asked:
+            return race.refusal or "the driver refused it"
         if race.times or race.rounds:
             return "timing was under way" if race.best or race.times else "the original was the fastest"
         return "its time came too late for this run" if race.debt <= 0 else "it has not run for long enough to be timed"

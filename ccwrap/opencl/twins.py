@@ -7,23 +7,27 @@ import json
 import os
 import re
 import shlex
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import astuple, replace
 from functools import cache, cached_property, lru_cache
 
-from ccwrap.core import files
+from ccwrap.core import files, processes
 from ccwrap.core.store import Store
 from ccwrap.core.toolchain import Toolchain
-from ccwrap.opencl import coarsening, devices, models
+from ccwrap.opencl import coarsening, devices, models, rehearsal
 from ccwrap.opencl.features import Counts
 from ccwrap.opencl.preprocessing import Expanded, found_in, without_macros
 from ccwrap.opencl.record import Seen
-from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal
+from ccwrap.opencl.rule import FACTORS, Coarsening, Refusal, Rule
 from ccwrap.opencl.syntax import Program
 
 _PRODUCT = re.compile(r"= fmul |@llvm\.fmuladd|@_Z3mad")
 # A driver's build cannot be stopped. PoCL's takes about a second at the first size, and minutes beyond the second.
 _SIZE_OF_A_SECOND, _MOST_SIZE, _OF_A_BRANCH = 2_000, 20_000, 10  # instructions
+_PATIENCE = 240  # seconds by the clock for a rehearsal, which is less than the layer's
+_MOST_TRIES = 4  # of a build, while each shows more of the device's macros
 _TOO_LARGE = "it would grow so large that the driver might take minutes to build it"
 
 
@@ -94,6 +98,27 @@ class Twins:
         rule_line, _, text = kept.partition(b"\n")
         return b"\n".join([rule_line, os.fsencode(shlex.join([*without_macros(seen.options), "-w"])), text])
 
+    def rehearse(self, seen: Seen, choice: Coarsening) -> str | None:
+        """The log, if its build fails. Raises Refusal if the driver's compiler would end or stall the program."""
+        line, options, text = os.fsdecode(self.source(seen, choice)).split("\n", 2)
+        name, *_, uses_groups, x, y, z = line.split()
+        required = (int(x), int(y), int(z)) if int(x) else ()
+        sizes = Rule(name, choice, bool(int(uses_groups)), required).launch(*seen.sizes)
+        task = {"device": seen.device, "source": text, "options": options, "kernel": name}
+        given = json.dumps(task | {"sizes": sizes if seen.device.startswith(models.POCL) else None}).encode()
+        same = (sizes[1] or sizes[0]) if sizes else ""  # a longer launch of the same groups needs no other build
+        if not self._store.get(key := files.digest("rehearsed", seen.version, repr((task, same)))):
+            try:
+                done = processes.run([sys.executable, "-I", "-S", rehearsal.__file__], _PATIENCE, given)
+            except subprocess.TimeoutExpired:
+                raise Refusal("the driver's compiler takes too long over it") from None
+            if done.returncode == rehearsal.NOT_BUILT:
+                return os.fsdecode(done.stdout)
+            if done.returncode:
+                raise Refusal(f"the driver's compiler crashes on it, or needs over {rehearsal.CPU_SECONDS} s")
+            self._store.put(key, b"well")
+        return None
+
 
 class Builds:
     """The latest programs, expanded with what failed builds have shown of their devices' macros."""
@@ -113,6 +138,15 @@ class Builds:
     def twins(self, seen: Seen) -> Twins:
         """Raises Refusal."""
         return self._twins(replace(seen, name="", numbers=""))
+
+    def rehearse(self, seen: Seen, choice: Coarsening) -> None:
+        """Raises Refusal, unless it builds."""
+        for _ in range(_MOST_TRIES):
+            if (log := self.twins(seen).rehearse(seen, choice)) is None:
+                return
+            if not self.learn(seen, log):
+                break
+        raise Refusal((log or "").strip()[:500] or "the driver cannot build it")
 
     def learn(self, seen: Seen, log: str) -> bool:
         """Whether the log of a failed build tells anything new."""

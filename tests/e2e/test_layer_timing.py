@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.project import CCWRAP
 
-# It refuses an offset, and prints each kernel that is launched.
+# It refuses an offset, crashes on a kernel whose name holds CRASH, and prints each kernel that is launched.
 # The original takes 0.3 s, one whose name ends as FAST 0.1 s, and others 0.6 s.
 CLOCK = r"""
 #define CL_TARGET_OPENCL_VERSION 300
@@ -24,6 +24,7 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     char name[99];
     if (offset) return CL_INVALID_GLOBAL_OFFSET;
     below->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    if (strstr(name, getenv("CRASH"))) abort();
     cl_int status = below->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, whole, local, waits, list, event);
     if (!status) fprintf(stderr, "[%s]\n", name);
     if (status || !event) return status;
@@ -93,9 +94,10 @@ def _built(project, tmp_path_factory):
     project.ok(project.clang, "-shared", "-fPIC", project.write("clock.c", CLOCK), "-o", "clock.so")
 
 
-def launched(project, count, fast, *options, how="waits"):
-    command = f"OPENCL_LAYERS={project.folder}/clock.so:$OPENCL_LAYERS exec ./host {count} {how}"
-    done = project.run(CCWRAP, "opencl", "run", "--no-steer", *options, "--", "sh", "-c", command, FAST=fast)
+def launched(project, count, fast, *options, how="waits", crash="none"):
+    env = {"FAST": fast, "CRASH": crash, "OPENCL_LAYERS": f"{project.folder}/clock.so"}
+    command = f"OPENCL_LAYERS={project.folder}/clock.so:${{OPENCL_LAYERS%%:*}} exec ./host {count} {how}"
+    done = project.run(CCWRAP, "opencl", "run", "--no-steer", *options, "--", "sh", "-c", command, **env)
     assert (done.returncode, done.stdout.decode()) == (0, project.ok("./host", count, how)), done.stderr
     names = re.findall(r"\[(k\w*)\]", said := done.stderr.decode())
     assert len(names) == count
@@ -126,3 +128,11 @@ def test_by_default_two_choices_are_timed_once_it_has_run_a_while_and_the_origin
 def test_no_launch_waits_for_a_time(project):
     names, said = launched(project, 40, "_f", "--eager", how="gated")
     assert set(names[-20:]) == {"k"} and "timing keeps" not in said
+
+
+def test_a_choice_that_crashes_the_driver_never_reaches_the_program(project):
+    names, said = launched(project, 80, "_f", "--eager", crash="_f8_")
+    assert "k: goes without factor 8, dimension 0, stride 1: the driver's compiler crashes" in said
+    assert names[-1] in ("k_f2_d0_s1", "k_f4_d0_s1")
+    names, said = launched(project, 1, "_f", "--factor=8", crash="_f8_")
+    assert names == ["k"] and "k: left alone: the driver's compiler crashes" in said

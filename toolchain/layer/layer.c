@@ -25,7 +25,7 @@
 #include "steering.h"
 
 enum { DEVICES = 32, SHAPES = 16 };  // with more shapes than this, launches of about the same length share one
-enum { CHOICES = 16, TURNS = 32, TRIES = 4 };  // choice 0 is the original
+enum { CHOICES = 16, TURNS = 32 };  // choice 0 is the original
 typedef enum { COARSENED, UNDIVIDED, FAILED } Outcome;
 
 typedef struct {
@@ -131,14 +131,12 @@ static void report(Variant *v, const Shape *shape, size_t choice, Outcome outcom
 }
 
 // The answer is empty, or a line with the rule, a line with the build options, and the source.
-// Returns whether the failure has taught something, so that another try may succeed.
-static bool build(Variant *v, const Shape *shape, size_t choice, cl_kernel original) {
+static void build(Variant *v, const Shape *shape, size_t choice, cl_kernel original) {
     Twin *twin = &v->twins[choice];
     cl_context context;
     size_t *need = twin->required;
-    bool may_succeed = false;
-    free(twin->name), twin->name = NULL, twin->is_asked = true;
-    if (look_at_variables(), option_variable) return false;
+    twin->is_asked = true;
+    if (look_at_variables(), option_variable) return;
     char *answer = ask_about("source", shape, choice, ""), *source = answer;
     char *rule = strsep(&source, "\n"), *options = strsep(&source, "\n");
     bool is_given = source && sscanf(rule, "%ms %zu %zu %zu %zu %zu %zu %zu", &twin->name, &twin->factor, &twin->dimension,
@@ -151,11 +149,10 @@ static bool build(Variant *v, const Shape *shape, size_t choice, cl_kernel origi
         twin->program = program;
     } else if (program) {
         char *log = TEXT(clGetProgramBuildInfo, program, v->device, CL_PROGRAM_BUILD_LOG);
-        char *advice = ask_about("failed", shape, choice, log);
-        may_succeed = advice && *advice;
-        free(log), free(advice), below->clReleaseProgram(program);
+        free(ask_about("failed", shape, choice, log));
+        free(log), below->clReleaseProgram(program);
     }
-    return free(answer), may_succeed;
+    free(answer);
 }
 
 static char *numbers_of(const Launch *launch) {
@@ -267,8 +264,7 @@ static Shape *choose(Kernel *kernel, const Launch *launch, size_t *choice, size_
     Shape *shape = v ? shape_of(v, kernel, launch) : NULL;
     if (shape) {
         *choice = next_choice(shape, stopwatch), *best = shape->best;
-        int tries = *choice && !v->twins[*choice].is_asked ? TRIES : 0;
-        while (tries-- && build(v, shape, *choice, kernel->entry.handle)) {}
+        if (*choice && !v->twins[*choice].is_asked) build(v, shape, *choice, kernel->entry.handle);
     }
     pthread_mutex_unlock(&kernel->program->entry.lock);
     return shape;
