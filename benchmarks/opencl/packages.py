@@ -37,6 +37,7 @@ def _run(suite: Suite, unit: Unit, options: Sequence[str] | None, patience: int)
         (reads := Path(scratch, "reads")).touch()
         env = os.environ | {"OPENCL_LAYERS": str(_READS), "READS": str(reads), "CCWRAP_DIR": f"{scratch}/cache"}
         env |= {"PYOPENCL_NO_CACHE": "1", "PYOPENCL_CTX": "0", "PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
+        env["MALLOC_PERTURB_"] = "1"  # so that the unwritten part of a buffer is the same in every run
         report, before = Path(scratch, "report"), ["prlimit", f"--cpu={patience}"] * bool(patience)
         if options is not None:
             before = [CCWRAP, "opencl", "run", "--no-steer", f"--report={report}", *options, "--"]
@@ -92,6 +93,8 @@ def _compared(suite: Suite, unit: Unit, plain: Result, ours: Result) -> Counter[
 def _kind_of(why: str) -> str:
     if "ccwrap assumed other macros" in why:
         return "it tests a macro that only the device's compiler defines"
+    if why.startswith("it requires groups"):
+        return "no coarsening suits its sizes"
     why = re.sub(r"^\w+ (?=uses |returns |is (recursive|overloaded))", "it ", why)
     return re.sub(r"`.*`", "a value", why.partition(": ")[0])
 

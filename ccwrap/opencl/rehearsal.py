@@ -75,6 +75,9 @@ def _launch(
     dimensions = len(sizes[0] or ())
     if cl.clEnqueueNDRangeKernel(queue, kernel, dimensions, None, whole, local, 1, byref(gate), byref(event)):
         return
+    # The device of one thread has compiled it by now, and would deadlock if the gate were opened.
+    if _text(cl.clGetDeviceInfo, device, _DEVICE_NAME).startswith(("basic", "cpu-minimal")):
+        return
     if not cl.clSetEventCallback(event, _RUNNING, end, None):
         cl.clSetUserEventStatus(gate, 0)
         cl.clFinish(queue)

@@ -50,7 +50,8 @@ class Twins:
 
     def _size(self, name: str) -> int:
         """Of a function and all that it calls, once its loops are unrolled as it asks."""
-        text = function.text if (function := self._program.module.functions.get(name)) else ""
+        functions = self._program.module.functions
+        text = functions[name].text if name in functions else ""
         called = Counter(re.findall(r"call [^@\n]*@(\w+)", text))
         below = sum(count * self._size(each) for each, count in called.items() if each != name)
         return text.count("\n  ") + _OF_A_BRANCH * text.count("\n  br ") + below
