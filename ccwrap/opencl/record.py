@@ -1,23 +1,22 @@
-"""What the layer tells of a run: each kind of launch, and the counters that it keeps in a shared file."""
+"""What the layer tells of a run: each kind of launch, and how much was launched and moved."""
 
 from __future__ import annotations
 
-import array
+import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 
 from ccwrap.core import files
 from ccwrap.core.store import Store
 from ccwrap.core.toolchain import Toolchain
-from ccwrap.opencl import kernel
-from ccwrap.opencl.preprocessing import Dialect, Expanded, expand
+from ccwrap.opencl import kernel, preprocessing
+from ccwrap.opencl.preprocessing import Dialect, Expanded, without_macros
 from ccwrap.opencl.rule import Refusal
+from ccwrap.opencl.syntax import Program
 from ccwrap.opencl.work import Work
-
-COUNTERS, FIRST_LAUNCH = 8192, 5  # as in toolchain/layer/tally.h
 
 
 class Habit(IntFlag):
@@ -25,10 +24,6 @@ class Habit(IntFlag):
 
     ONE_PLATFORM = 1  # it joined devices in a context, or asked for a function of its platform's
     UNSEEN = 2  # it ran what has no source here, or used a feature that is not checked on other devices
-
-
-def fingerprint(expanded: Expanded) -> str:
-    return files.digest(repr(expanded))
 
 
 @dataclass(frozen=True)
@@ -55,21 +50,41 @@ class Seen:
         return given[:count], given[3 : 3 + count] if given[3] else None
 
     @property
+    def items(self) -> int:
+        return math.prod(self.sizes[0])
+
+    @property
+    def key(self) -> str:
+        """The same in every run that makes this launch, wherever it starts."""
+        return files.digest(self.name, self.device, self.version, self.options, self.source, self.headers, self.numbers)
+
+    @property
     def language(self) -> int:
         found = re.match(r"OpenCL (\d)\.(\d)", self.version)
         return int(f"{found[1]}{found[2]}0") if found else 120
 
-    def expanded(self, toolchain: Toolchain) -> Expanded:
+    @property
+    def compiler(self) -> str:
+        """The same wherever the device's own macros are."""
+        return files.digest(self.device, self.version, *without_macros(self.options))
+
+    def _build(self, macros: Mapping[str, str]) -> tuple[bytes, str, Dialect, str]:
         if re.search(r"""['\\]|-D\s*\S*"|"-D""", self.options):
             raise Refusal("its build options quote a macro or escape a character, which drivers read differently")
-        dialect = Dialect(self.language, tuple(self.extensions.split()))
-        found = expand(toolchain, os.fsencode(self.source), self.options, dialect, self.folder)
-        if self.headers and fingerprint(found) not in self.headers:
-            raise Refusal("one of its headers has changed since it was built")
-        return found
+        dialect = Dialect(self.language, tuple(self.extensions.split()), tuple(sorted(macros.items())))
+        return os.fsencode(self.source), self.options, dialect, self.folder
 
-    def read(self, toolchain: Toolchain, store: Store, expanded: Expanded) -> tuple[kernel.Kernel, Work]:
-        found = kernel.read(toolchain, store, expanded, self.name)
+    def fingerprint(self, toolchain: Toolchain) -> str:
+        return preprocessing.fingerprint(toolchain, *self._build({}))
+
+    def expanded(self, toolchain: Toolchain, macros: Mapping[str, str] | None = None) -> Expanded:
+        """`macros` are those that the device is known to have."""
+        return preprocessing.expand(toolchain, *self._build(macros or {}), self.headers)
+
+    def read(
+        self, toolchain: Toolchain, store: Store, expanded: Expanded, program: Program | None = None
+    ) -> tuple[kernel.Kernel, Work]:
+        found = kernel.read(toolchain, store, expanded, self.name, program)
         given = zip(found.parameters, map(bytes.fromhex, self.values.split(",")), strict=False)
         arguments = {n: int.from_bytes(own, "little", signed=True) for n, own in given if own and n in found.integers}
         return found, Work(*self.sizes, 0, arguments)
@@ -84,16 +99,6 @@ class Record:
     largest: int = 0  # buffer
     allocated: int = 0  # by all buffers together
     habits: int = 0
-
-    def counter(self, seen: Seen) -> int:
-        if seen not in self.launches:
-            self.launches.append(seen)
-        return FIRST_LAUNCH + self.launches.index(seen)
-
-    def complete(self, counters: bytes) -> None:
-        self.transfer, self.moves, self.largest, self.allocated, self.habits, *counts = array.array("Q", counters)
-        self.counts = counts[: len(self.launches)]
-        self.habits |= Habit.UNSEEN * (len(self.launches) > len(counts))
 
     @property
     def devices(self) -> set[str]:
