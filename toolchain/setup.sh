@@ -24,6 +24,7 @@ if [ "$1" = figures ]; then
     [ -e /usr/include/fftw3.h ] || missing="$missing libfftw3-dev"
     [ -d /usr/include/doctest ] || missing="$missing doctest-dev"
     [ -d /usr/include/gmock ] || missing="$missing googletest libgmock-dev"
+    for gnu in arm-none-eabi riscv64-unknown-elf; do [ -d /usr/lib/picolibc/$gnu ] || missing="$missing gcc-$gnu picolibc-$gnu"; done
     need autopoint autopoint
     [ -e /usr/include/zlib.h ] || missing="$missing zlib1g-dev"
 fi

@@ -1,0 +1,1 @@
+"""Flash bytes of linked images of real code, for Cortex-M4 and RV32."""
