@@ -30,7 +30,7 @@ class Board:
     target: str  # clang's
     processor: tuple[str, ...]
     lld: tuple[str, ...]
-    qemu: tuple[str, ...]
+    qemu: str  # with its default processor, since 7.2's user mode cannot start a Cortex-M
 
     @property
     def gcc(self) -> str:
@@ -41,7 +41,7 @@ class Board:
         return Path("/usr/lib/picolibc", self.gnu)
 
     def require(self) -> None:
-        if not (shutil.which(self.gcc) and shutil.which(self.qemu[0]) and self.picolibc.is_dir()):
+        if not (shutil.which(self.gcc) and shutil.which(self.qemu) and self.picolibc.is_dir()):
             raise UserError(f"{self.name} needs Debian's gcc-{self.gnu}, picolibc-{self.gnu} and qemu-user")
 
     def flags(self, is_gcc: bool) -> list[str]:
@@ -70,7 +70,7 @@ _ALL = (
         "thumbv7em-none-eabihf",
         ("-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16", "-fshort-enums"),
         (),
-        ("qemu-arm",),
+        "qemu-arm",
     ),
     Board(
         "rv32",
@@ -78,7 +78,7 @@ _ALL = (
         "riscv32-unknown-elf",
         ("-march=rv32imac", "-mabi=ilp32"),
         ("-Wl,--relax-gp",),
-        ("qemu-riscv32",),
+        "qemu-riscv32",
     ),
 )
 BOARDS = {board.name: board for board in _ALL}

@@ -66,7 +66,8 @@ def measure(build: Build, box: Sandbox, folder: Path) -> Image:
     """Leaves the objects, image.elf and image.map in `folder`. Raises RuntimeError if the build or the run fails."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    for name, text in build.program.headers.items():
+    generated = {name: box.run(*command.split(), cwd=build.tree) for name, command in build.program.generated.items()}
+    for name, text in {**build.program.headers, **generated}.items():
         (header := folder / "include" / name).parent.mkdir(parents=True, exist_ok=True)
         header.write_text(text)
     commands, start = build.commands(folder), cpu_time.so_far()
@@ -75,7 +76,7 @@ def measure(build: Build, box: Sandbox, folder: Path) -> Image:
     seconds, image = cpu_time.so_far() - start, folder / "image.elf"
     text, data = box.run(f"{build.board.gnu}-size", image).splitlines()[1].split()[:2]
     prebuilt = sum(int(size, 16) for size in _PREBUILT.findall((folder / "image.map").read_text()))
-    return Image(int(text) + int(data), prebuilt, seconds, box.run(*build.board.qemu, image, timeout=120))
+    return Image(int(text) + int(data), prebuilt, seconds, box.run(build.board.qemu, image, timeout=120))
 
 
 @functools.cache

@@ -25,7 +25,8 @@ static void kernel(long number, long a, long b, long c) {
     __asm__ volatile("ecall" : "+r"(x) : "r"(n), "r"(y), "r"(z) : "memory");
 #else
     register long x __asm__("r0") = a, y __asm__("r1") = b, z __asm__("r2") = c;
-    __asm__ volatile("mov ip, r7\nmov r7, %1\nsvc 0\nmov r7, ip" : "+r"(x) : "r"(number), "r"(y), "r"(z) : "ip", "memory");
+    __asm__ volatile("mov ip, r7\nmov r7, %1\nsvc 0\nmov r7, ip"
+                     : "+r"(x) : "r"(number), "r"(y), "r"(z) : "ip", "memory");
 #endif
 }
 
