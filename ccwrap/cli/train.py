@@ -17,6 +17,7 @@ from ccwrap.predict import card
 
 _NAMES = (card.NAME, card.NAME_WITH_AST)
 _SEQUENCES, _SCHEDULES, _WIDE = card.NAME_OF_SEQUENCES, card.NAME_OF_SCHEDULES, card.NAME_OF_WIDE
+_TRIALS = "trials"
 _KERNELS = "kernels"  # mapping and coarsening, of which the second starts from the first
 
 
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         parser.add_argument(flag, type=Path, default=default, metavar=kind, help="default: the clone's")
     parser.add_argument(
-        "--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _SCHEDULES, _WIDE, _KERNELS), default=_NAMES
+        "--models", nargs="+", choices=(*_NAMES, _SEQUENCES, _TRIALS, _SCHEDULES, _WIDE, _KERNELS), default=_NAMES
     )
     parser.add_argument(
         "--output", type=Path, default=Path("build/models"), metavar="FOLDER", help="default: build/models"
@@ -50,12 +51,15 @@ def _trained(name: str, options: argparse.Namespace) -> dict[str, dict[str, Any]
     from ccwrap.train.loops import dataset, labels, training
     from ccwrap.train.schedules import training as schedules
     from ccwrap.train.sequences import training as sequences
+    from ccwrap.train.trials import training as trials
     from ccwrap.train.wide import training as wide
 
     if name == _KERNELS:
         return kernels.train(examples.read(options.kernel_labels), options.output, options.epochs or kernels.EPOCHS)
     if name == _SEQUENCES:
         return {name: sequences.train(options.sequence_labels, options.output, options.epochs or sequences.EPOCHS)}
+    if name == _TRIALS:
+        return {name: trials.train(options.sequence_labels, options.output, options.epochs or trials.EPOCHS)}
     if name == _SCHEDULES:
         return {name: schedules.train(options.schedule_labels, options.output, options.epochs or schedules.EPOCHS)}
     if name == _WIDE:
@@ -72,6 +76,7 @@ def run(options: argparse.Namespace) -> int:
         raise UserError(f"--epochs must be at least 1, not {options.epochs}")
     needed = {
         _SEQUENCES: [options.sequence_labels],
+        _TRIALS: [options.sequence_labels],
         _SCHEDULES: [options.schedule_labels],
         _WIDE: [options.wide_labels, options.program_labels],
         _KERNELS: [options.kernel_labels],
@@ -84,5 +89,6 @@ def run(options: argparse.Namespace) -> int:
     options.output.mkdir(parents=True, exist_ok=True)
     for asked in options.models:
         for name, record in _trained(asked, options).items():
-            print(f"{options.output / name}.onnx, on families that it never saw: {json.dumps(record['held_out'])}")
+            path = options.output / f"{name}.{'json' if name == _TRIALS else 'onnx'}"
+            print(f"{path}, on families that it never saw: {json.dumps(record['held_out'])}")
     return 0

@@ -10,8 +10,8 @@ from ccwrap.core.errors import Fallback
 VARIABLE, RESUME_VARIABLE = "CCWRAP_CHANNEL", "CCWRAP_RESUME"
 STREAMS = {VARIABLE: "-"}  # the orders are the standard input, and the messages the standard output
 MARK = b"\0ccwrap\0"  # in clang's messages, where the front end's end
-GO, SKIP, TEXT, BITCODE, OUTLINE, KEYS = (
-    b'{"order":"%s"}' % verb for verb in b"go skip text bitcode outline keys".split()
+GO, AGAIN, SKIP, TEXT, BITCODE, OUTLINE, KEYS = (
+    b'{"order":"%s"}' % verb for verb in b"go again skip text bitcode outline keys".split()
 )
 
 
@@ -62,9 +62,9 @@ class Line:
         self._pending = whole[int(head) :]
         return whole[: int(head)]
 
-    def event(self) -> tuple[list[str], list[str]]:
+    def event(self, patience: float | None = None) -> tuple[list[str], list[str]]:
         """Wait for the plugin's next point. Returns the words after its process's number, and the names."""
-        self.patience = None
+        self.patience = patience
         words, *names = os.fsdecode(self.receive()).split("\0")
         _, process, *facts = words.split()
         self.process = int(process)

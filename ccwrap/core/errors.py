@@ -5,7 +5,7 @@ BYPASS_REASONS = {
     "probe": "is a test that autoconf, CMake or Meson compiles to configure a build",
     "no-object": "preprocesses, checks syntax, or emits assembly or IR",
     "opt-level": "not -O2, -O3, -Ofast, -Os or -Oz",
-    "size-objective": "optimises for size with -flto or with no candidates, and the lock file has no plan for that",
+    "size-objective": "optimises for size with no candidates, and the lock file has no plan for that",
     "lto": "makes bitcode, which is planned when lld links it",
     "linker": "links under -flto with a linker that is not the lld of clang's version",
     "instrumented": "sanitizers, coverage or profiling",

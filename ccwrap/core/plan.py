@@ -272,5 +272,5 @@ class SizePlan:
             raise PlanError(f'functions must be a table, such as {{ main = "no-licm" }}, not {functions!r}')
         return cls(
             {name: _recipe(f"the steps of {name}", each, steps.STEPS) for name, each in functions.items()},
-            _recipe("steps", data.get("steps", []), steps.FILE_STEPS),
+            _recipe("steps", data.get("steps", []), {**steps.FILE_STEPS, steps.TRIALS: ""}),
         )

@@ -7,19 +7,18 @@ and Arm's constant promotion are off in LLVM for their known faults.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ccwrap.core.passes import SPELLINGS
 
 MAX_LENGTH = 32
 Recipe = tuple[str, ...]
 
 
-class Step(NamedTuple):
-    orders: tuple[str, ...]  # for the plugin; see toolchain/plugin/Size/Steps.h
-    rewrites: bool  # it changes the IR's operations, and not only how they are lowered
-    gentle: bool  # it takes no work into a loop
-    family: str = ""  # the only kind of processor that it is for
+class Step:
+    def __init__(self, orders: tuple[str, ...], rewrites: bool, gentle: bool, family: str = "") -> None:
+        self.orders = orders  # for the plugin; see toolchain/plugin/Size/Steps.h
+        self.rewrites = rewrites  # it changes the IR's operations, and not only how they are lowered
+        self.gentle = gentle  # it takes no work into a loop
+        self.family = family  # the only kind of processor that it is for
 
 
 def _skip(*names: str) -> tuple[str, ...]:
@@ -111,6 +110,42 @@ STEPS = {
     "schedule-hybrid": Step(_set("pre-RA-sched=list-hybrid"), False, True, "x86"),
     "post-increment": Step(_set("lsr-preferred-addressing-mode=postindexed"), False, True, "arm"),
 }
+# For a function that clang's passes have finished. Each trial's code is checked, so more is allowed here.
+TRIAL_STEPS = {
+    "share-blocks": Step(("blocks=",), True, True),
+    "sort-slots": Step(("slots=",), False, True),
+    "after-reassociate": Step(_run("after", "reassociate early-cse"), True, True),
+    "after-rotate": Step(_run("after", "loop-rotate"), True, True),
+    **{name: step for name, step in STEPS.items() if name.startswith("after-") or not step.rewrites},
+    "no-minsize": STEPS["no-minsize"],
+    "no-constant-hoisting": Step(_skip("Constant Hoisting", "consthoist"), False, False),
+    "no-type-promotion": Step(_skip("Type Promotion", "type-promotion"), False, True, "arm"),
+    "no-load-moving": Step(
+        _skip("ARM pre- register allocation load / store optimization pass", "arm-prera-ldst-opt"), False, True, "arm"
+    ),
+    "no-late-scheduler": Step(
+        _skip("PostRA Machine Instruction Scheduler", "postmisched", "Post RA top-down list latency scheduler"),
+        False,
+        True,
+        "arm",
+    ),
+    "schedule-top-down": Step(_set("misched-topdown=true", "misched-prera-direction=topdown"), False, True),
+    "schedule-bottom-up": Step(_set("misched-bottomup=true", "misched-prera-direction=bottomup"), False, True),
+    "local-reassignment": Step(_set("enable-local-reassign=true"), False, True),
+    "no-hint-splitting": Step(_set("split-threshold-for-reg-with-hint=0"), False, True),
+    "no-rescheduling": Step(_set("twoaddr-reschedule=false"), False, True),
+    "no-address-phis": Step(_set("disable-complex-addr-modes=true"), False, True),
+}
+AFTER_INLINING = _run(
+    "after", "instcombine simplifycfg early-cse correlated-propagation dse adce instcombine simplifycfg-merge"
+)
+# These keep LLVM from flattening a short branch, or let it thread one through a select.
+BRANCHING = frozenset(
+    """no-speculation no-branch-folding no-common-hoisting no-common-sinking before-jump-threading
+    after-jump-threading""".split()
+)
+# Other code may let x86's code generator fold a load into a conditional move, which it then splits.
+KEEP_MOVES = _skip("X86 cmov Conversion", "x86-cmov-conversion")
 
 # Steps for a whole file, as options of LLVM. Of two that set one option, the first counts.
 FILE_STEPS = {
@@ -120,7 +155,8 @@ FILE_STEPS = {
     **{f"outline-{n}": f"-outliner-benefit-threshold={n}" for n in (5, 9, 14)},
     "merge": "",
 }
+TRIALS = "trials"  # one more for a file: then go on as a build without an entry does
 
 
-def names(kind: str) -> Recipe:
-    return tuple(name for name, step in STEPS.items() if step.family in ("", kind))
+def names(kind: str, among: dict[str, Step] = STEPS) -> Recipe:
+    return tuple(name for name, step in among.items() if step.family in ("", kind))

@@ -32,8 +32,8 @@ def bypass_for(command: Command, settings: Settings, toolchain: Toolchain) -> By
     for_size = command.for_size or settings.objective == "size"
     if for_size and command.has_side_files:
         return Bypass("side-files", "under -Os or -Oz")
-    if for_size and (command.lto or not settings.candidates) and not _has_size_plans(command.source):
-        return Bypass("size-objective", "the linker makes the code" if command.lto else "candidates is 0")
+    if for_size and not settings.candidates and not _has_size_plans(command.source):
+        return Bypass("size-objective", "candidates is 0")
     return None
 
 

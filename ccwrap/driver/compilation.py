@@ -50,7 +50,7 @@ class _Compile:
         if self.cached:
             line.tell(channel.SKIP)
             return None
-        self.front = line.ask(channel.TEXT) if self.talk.request.for_size else b""
+        self.front = line.ask(channel.TEXT) if self.talk.may_compile_again(self.source.job) else b""
         line.tell(channel.GO)
         return self.talk.after_inlining(line, line.event()[0], self.source.job)
 
@@ -93,12 +93,22 @@ class Compilation:
 
         start = time.monotonic()
         run, talks = linking.link(self.context, self.command)
+        if not run.status and any(talk.finishing is not None for talk in talks):
+            run = self._link_for_size(run, talks)
         for talk in () if run.status else talks:
             self._note("", talk.planned, talk)
         self._count("misses", not run.status)
         self._count("uncached.link", not run.status)
         self.own_seconds = max(time.monotonic() - start - sum(talk.seconds for talk in talks), 0)
         return run
+
+    def _link_for_size(self, run: clang.Run, talks: list[Conversation]) -> clang.Run:
+        """Links again without us, unless the modules together have become smaller."""
+        from ccwrap.driver import finishing
+
+        if finishing.settle_link(talks):
+            return run
+        return clang.Run([self.context.toolchain.clang, *self.command.arguments], {})
 
     def _several_steps(self, listing: Listing) -> clang.Run:
         """The first run that failed, or else one with the messages of all."""
@@ -178,13 +188,13 @@ class Compilation:
         is_silent = _is_only_a_count(made.run.late)
         is_heard = made.may_warn or not is_silent or any("optimization-record" in flag for flag in self.command.flags)
         # What the code generator says of copies is not what it says of clang's own code.
-        if (talk.planned or talk.guided) and is_heard and (run := source.plain()).status:
+        if (talk.planned or talk.guided or talk.finishing is not None) and is_heard and (run := source.plain()).status:
             return run
         if frames != _large_frames(run.stderr):
             return self._left_to_clang("frame-size", run)
         if self.command.has_side_files and (run is not made.run or talk.later):
             return self._left_to_clang("side-files", run)  # those are of the last compile, so its object stands
-        final = self._finished(source, made, content)
+        final = self._finished(source, made, content, run is not made.run)
         if final is not content or made.output != source.output or run is not made.run:
             files.publish(source.output, final)
         self.unfinished = []
@@ -197,9 +207,28 @@ class Compilation:
             cache.store.put(files.digest("account", made.key), talk.account.encode())
         return run
 
-    def _finished(self, source: Source, made: _Compile, content: bytes) -> bytes:
+    def _smaller(self, source: Source, talk: Conversation, content: bytes, has_plain: bool) -> bytes:
+        """The object that the trials for size have led to, or else clang's own."""
+        from ccwrap.driver import finishing
+
+        assert talk.finishing is not None
+        told = finishing.settle(talk, content)
+        self._count("planned_functions" if told else "abstained_functions", talk.functions)
+        self.accounts.append((source.name, talk.account))
+        if told:
+            self.planned[source.name, "*"] = told
+            self.notes.append(f"planned for size: {told}")
+        elif content != talk.finishing.bench.own.content:
+            if not has_plain and source.plain().status:
+                raise Fallback("codegen", "clang failed without the plugin")
+            return files.read(source.output)
+        return content
+
+    def _finished(self, source: Source, made: _Compile, content: bytes, has_plain: bool) -> bytes:
         """The object, after any steps that need clang's own: trials for size, and for a software pipeline."""
         talk = made.talk
+        if talk.finishing is not None:
+            return self._smaller(source, talk, content, has_plain)
         if talk.is_too_large:
             self._count("bypassed.too-large")
             return content

@@ -11,15 +11,23 @@ from ccwrap.driver.context import Context
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccwrap.core.job import Job
+    from ccwrap.size.finishing import Finishing
 
 MAX_IR_BYTES = 128 << 20
+_FEW_FUNCTIONS = 4
 _PATIENCE = 10  # times as long as clang's own work has taken, since a large file or a busy machine slows ours too
 
 
 class Conversation:
-    """From the point after inlining. `job` gives the -cc1 line, for reading the AST."""
+    """From the point after inlining. `job` gives the -cc1 line, for reading the AST.
 
-    def __init__(self, context: Context, source: str, is_link: bool = False) -> None:
+    `is_alone` says that no other module shares the process.
+    """
+
+    def __init__(self, context: Context, source: str, is_link: bool = False, is_alone: bool = True) -> None:
+        self._is_alone = is_alone
+        self.finishing: Finishing | None = None  # what trials for size have made of the module
+        self.lock_notes: list[str] = []
         self.context, self.request = context, context.request(source, is_link)
         self._profile = context.profile(self.request, source)
         self.guided: list[str] = []  # the functions whose code the profile has changed
@@ -37,7 +45,7 @@ class Conversation:
         return self.context.settings.timeout + _PATIENCE * (time.monotonic() - self._start - self.seconds)
 
     def _ask(self, line: channel.Line, order: bytes) -> bytes:
-        is_clangs = order.startswith(b'{"order": "hold"')
+        is_clangs = order.startswith((b'{"order": "hold"', b'{"order": "whole"', b'{"order": "try"'))
         line.patience, start = self._allowed * (_PATIENCE if is_clangs else 1), time.monotonic()
         answer = line.ask(order)
         if is_clangs:
@@ -67,11 +75,50 @@ class Conversation:
             words = reply.decode("utf-8", "surrogateescape").split("\0")[1:]
             self.planned = dict(zip(words[::2], words[1::2], strict=True))
 
+    def may_compile_again(self, job: Job) -> bool:
+        """Whether the front end's IR may be needed, for recipes that steer the whole of a compile for size."""
+        request = self.request
+        return request.for_size and bool(request.lock or request.excluded or job.level not in ("s", "z"))
+
+    def _gets_trials(self, line: channel.Line, small: int, job: Job | None) -> bool:
+        """`small` counts the functions that are built for size. A link need not say that they are."""
+        request = self.request
+        if job:
+            is_for_size = request.for_size and job.level in ("s", "z")
+        else:
+            is_for_size = request.for_size or (self._is_alone and small == self.functions)
+        if not (is_for_size and small and request.candidates):
+            return False
+        if not (request.lock or request.excluded):
+            return True
+        from ccwrap.driver import finishing
+
+        ir = self._ask(line, channel.TEXT)
+        is_decided, self.lock_notes = finishing.asked_otherwise(self.context, request, ir, self.timeout)
+        return not is_decided
+
+    def _try_for_size(self, line: channel.Line, is_busy: bool) -> None:
+        """A module of a few straight lines has nothing to gain."""
+        if not is_busy and self.functions < _FEW_FUNCTIONS:
+            return line.tell(channel.GO)
+        line.tell(channel.AGAIN)
+        from ccwrap.driver import finishing
+
+        ask, is_link = (lambda order: self._ask(line, order)), self.request.is_link
+        self.finishing = done = finishing.run(self.context, line, ask, is_link, self._is_alone)
+        if done is not None and is_link:  # which shows no object
+            done.made = done.bench.whole() if done else done.bench.own
+        return line.tell(channel.GO)
+
     def after_inlining(self, line: channel.Line, facts: list[str], job: Job | None = None) -> float | None:
         """Returns the seconds that the code generator may take."""
         self.functions, self._allowed, start = int(facts[0]), self.timeout, time.monotonic()
         if self._profile:
             self.guided = self._ask(line, self._profile).decode("utf-8", "surrogateescape").split("\0")[1:]
+        if self._gets_trials(line, int(facts[2]), job):
+            self._try_for_size(line, facts[1] == "1")
+            self.seconds = time.monotonic() - start
+            return self._allowed if self.finishing else None
         keeps = self.request.for_size and not self.request.is_link
         if not keeps and (self.request.lock or (facts[1] == "1" and not self.request.for_size)):
             outline = self._ask(line, channel.OUTLINE)

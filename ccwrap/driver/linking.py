@@ -71,10 +71,11 @@ def link(context: Context, command: Command) -> tuple[clang.Run, list[Conversati
 
     def converse(line: channel.Line) -> float | None:
         facts, (name, module) = line.event()
-        talks.append(talk := Conversation(context, source_of(name, module), is_link=True))
+        talks.append(talk := Conversation(context, source_of(name, module), True, name == MERGED))
         return talk.after_inlining(line, facts)
 
     options = linker_options(context.plugin.path(), context.identity(command.source))
+    options += ["--thinlto-jobs=1"] * context.for_size  # a step sets options of the whole process
     return _with_plugin([context.toolchain.clang, *command.arguments], options, converse), talks
 
 

@@ -1,4 +1,4 @@
-"""Ask the planner what to try on a file for size, and try it."""
+"""Ask the planner for recipes that steer the whole compile of a file for size, and compile it again under them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ def shrink(context: Context, source: str, tools: Tools, front: bytes, inlined: b
         return None
     recompiler = Recompiler(tools, Module(decode(front)), Module(decode(inlined)), Object(plain))
     request = context.request(source)
-    request.level, request.measured = recompiler.level, recompiler.measured
+    # Under -Os and -Oz only the lock file asks for this. Other files have had their trials inside the compile.
+    request.level, request.measured = recompiler.level, {} if recompiler.level in ("s", "z") else recompiler.measured
     answer = json.loads(client.ask(context.settings, context.installation, request, inlined, tools.timeout))
     return None if answer["origin"] == "functions" else by_answer(recompiler, answer, context.settings.candidates)
 

@@ -10,7 +10,13 @@ from ccwrap.core import exclusion
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.spelling import unknown
-from ccwrap.driver import account, notice, sizing
+from ccwrap.driver import account, finishing, linking, notice, sizing
+from ccwrap.driver.conversation import Conversation
+from ccwrap.driver.sources import ListedSource
+from ccwrap.size.objects import Object
+from ccwrap.core import channel, files
+from functools import cached_property
+import json
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
@@ -56,8 +62,17 @@ def _whole(source: str, smallest: shrinking.Smallest) -> Row:
         smallest.compiles and smallest.object is recompiler.plain and "no candidate was smaller than clang's object",
     ]
     whole: Row = {"file": source, "hash": recompiler.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
-    whole |= {"bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
+    whole |= {"bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles, "trials": 0}
     return whole | {"reasons": list(filter(None, reasons))}
+
+
+def _after_trials(source: str, unit: Unit, talk: Conversation, made: Object) -> Row:
+    done = talk.finishing
+    assert done is not None
+    own = done.bench.own
+    reasons = [*talk.lock_notes, *["no trial has led to a smaller object than clang's"] * (made is own)]
+    whole: Row = {"file": source, "hash": unit.module.hash, "steps": [] if made is own else done.file, "origin": "model"}
+    return whole | {"bytes": [own.size.fixed, made.size.fixed], "compiles": 0, "trials": done.bench.trials, "reasons": reasons}
 
 
 def no_function(pattern: str, names: Collection[str]) -> UserError:
@@ -139,6 +154,37 @@ class Explanation:
             rows.append(row)
         return rows
 
+    @cached_property
+    def _tried_in_link(self) -> list[tuple[Conversation, Object]]:
+        with files.Scratch() as scratch:
+            _, talks = linking.link(self._context, Command(self._command.redirected(scratch / "linked")))
+        tried = [(talk, done) for talk in talks if (done := talk.finishing) is not None]
+        stands = bool(tried) and finishing.settle_link(talks)
+        return [(talk, done.made if stands and done.made else done.bench.own) for talk, done in tried]
+
+    def _tried(self, source: str, unit: Unit) -> tuple[Conversation, Object] | None:
+        """The module's trials for size inside its compile or link, and the object that stands, if it gets any."""
+        functions = unit.module.functions
+        if self._command.lto:
+            tried = self._tried_in_link if any(each.has("optsize") for each in functions.values()) else []
+            shared = [len(functions.keys() & {row["name"] for row in json.loads(talk.account)}) for talk, _ in tried]
+            return tried[shared.index(max(shared))] if any(shared) else None
+        if not self._context.for_size:
+            return None
+        talk, job = Conversation(self._context, source), unit.tools.job
+
+        def converse(line: channel.Line) -> float | None:
+            line.event()
+            line.tell(channel.GO)
+            return talk.after_inlining(line, line.event()[0], job)
+
+        with files.Scratch() as scratch:
+            listed = ListedSource(job, scratch / "object", scratch.path)
+            if listed.compile(listed.output, self._context.plugin.path(), converse).status or talk.finishing is None:
+                return None
+            content = files.read(listed.output)
+        return talk, Object(content) if finishing.settle(talk, content) else talk.finishing.bench.own
+
     def _of(self, source: str, unit: Unit) -> tuple[list[Row], list[Row]]:
         """Its functions, and under the size objective the file as a whole."""
         self.names += unit.module.functions
@@ -146,6 +192,11 @@ class Explanation:
             return [], []
         tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
         places = Places(None if self._command.lto else unit.tools, unit.profile)
+        if tried := self._tried(source, unit):
+            own = unit.module.functions
+            told = (row for row in json.loads(tried[0].account) if row["name"] in own and self._shows(row["name"]))
+            whole = _after_trials(source or self._command.output, unit, *tried)
+            return [completed(row, whole["file"], own[row["name"]], places) for row in told], [whole]
         is_sized = self._context.for_size and not self._command.lto
         smallest = is_sized and sizing.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
         if smallest:

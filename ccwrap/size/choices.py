@@ -6,13 +6,6 @@ import re
 
 from ccwrap.program.module import Function, Module
 
-# These keep LLVM from flattening a short branch, or let it thread one through a select.
-BRANCHING_STEPS = frozenset(
-    """no-speculation no-branch-folding no-common-hoisting no-common-sinking before-jump-threading
-    after-jump-threading""".split()
-)
-# For the plugin. Other code may let x86's code generator fold a load into a conditional move, which it then splits.
-KEEP_MOVES = ("skip=X86 cmov Conversion", "skip=x86-cmov-conversion")
 _CHOICE = re.compile(r"= (?:select|and i1|or i1|[sz]ext i1) |@llvm\.(?:[su](?:min|max)|abs|[su](?:add|sub)\.sat)\.")
 _DEFINITION = re.compile(r"^  (%[-\w.]+) = (.*)", re.M)
 _COMPARISON = re.compile(r"icmp (?:samesign )?(\w+) (\w+) (\S+), ([-\w%.]+)")

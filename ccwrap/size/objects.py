@@ -1,4 +1,7 @@
-"""The bytes of an ELF or WebAssembly object, in all and by function.
+"""The bytes of an ELF or WebAssembly object, in all and by function, as a linker will leave them.
+
+So a call on RISC-V counts as the jump that it is relaxed to. An entry that only says that Arm code cannot be unwound
+does not count, since a run of those becomes one.
 
 It is read here and not by llvm-size, whose start would cost a small compile a tenth more for each candidate.
 """
@@ -9,11 +12,14 @@ import struct
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 _WRITE, _ALLOC = 1, 2
 _SYMBOL_TABLE, _RELOCATIONS, _NO_BITS = 2, 4, 8
 _FUNCTION, _ABSOLUTE = 2, 1
+_ARM, _ARM_INDEX, _CANNOT_UNWIND = 40, 0x70000001, 1
+_RISCV, _CALLS, _RELAXES, _RELAXED = 243, (18, 19), 51, 4
 
 
 class Size(NamedTuple):
@@ -56,6 +62,7 @@ class _Elf:
     def __init__(self, content: bytes) -> None:
         self.content = content
         self.wide, self.order = content[4] == 2, "<>"[content[5] == 2]
+        (self._machine,) = self._at(18, "H")
         start, step, count, names = self._at(40, "Q10xHHH") if self.wide else self._at(32, "I10xHHH")
         layout = "IIQQQQIIQQ" if self.wide else "10I"
         first = _Section(*self._at(start, layout))  # which holds the numbers that overflow the header
@@ -71,11 +78,24 @@ class _Elf:
     def _entries(self, section: _Section, layout: str) -> Iterator[tuple[int, ...]]:
         return struct.iter_unpack(self.order + layout, self.content[section.offset : section.offset + section.size])
 
+    @cached_property
+    def _relaxed(self) -> list[tuple[int, int]]:
+        """The section and offset of each call that the linker may shorten."""
+        found = []
+        for table in self.sections if self._machine == _RISCV and not self.wide else ():
+            if table.kind == _RELOCATIONS and self.sections[table.info].flags & _ALLOC:
+                rows = list(self._entries(table, "IIi"))
+                found += [(table.info, a[0]) for a, b in pairwise(rows) if b[1] == _RELAXES and a[1] & 255 in _CALLS]
+        return found
+
     def size(self) -> Size:
         parts = [0, 0, 0]
         for section in self.sections:
             if section.flags & _ALLOC:
                 parts[2 if section.kind == _NO_BITS else section.flags & _WRITE] += section.size
+            if section.kind == _ARM_INDEX and self._machine == _ARM:
+                parts[0] -= 8 * sum(word == _CANNOT_UNWIND for _, word in self._entries(section, "II"))
+        parts[0] -= _RELAXED * len(self._relaxed)
         return Size(*parts)
 
     @cached_property
@@ -118,6 +138,8 @@ class _Elf:
             start = starts[bisect_right(starts, (section, max(offset, 0))) - 1]
             if start[0] == section and (start[1] == offset) == unwinds:
                 (frames if unwinds else jumps)[start] += length
+        for place in self._relaxed:
+            jumps[starts[bisect_right(starts, place) - 1]] -= _RELAXED
         return {s.name: (s.size + jumps[s.section, s.value], frames[s.section, s.value]) for s in functions}
 
 

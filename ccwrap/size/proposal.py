@@ -19,7 +19,8 @@ def answer(request: Request, module: Module, model: Callable[[], SequenceModel])
     """The lock file's plan for the whole file, or else the model's ranking. `origin` says which."""
     locked = lock.read(request.lock) if request.lock else lock.Lock()
     if name := next(filter(request.excludes, module.functions), ""):
-        return {"origin": "", "notes": [f"{EXCLUDED}: {name}, and a plan for size is one for the whole file"]}
+        note = f"{EXCLUDED}: {name}, and a plan for size is one for the whole file"
+        return {"origin": "", "excluded": True, "notes": [note]}
     for name in module.functions.keys() & {entry.name for entry in locked.entries}:
         digest = module.functions[name].hash
         entry = locked.find(request.source, name, digest, request.compiler, True)

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
-from ccwrap.core import channel, files, steps
+from ccwrap.core import channel, files, installation, steps
 from ccwrap.core.errors import Fallback
 from ccwrap.core.plan import SizePlan
 from ccwrap.core.steps import Recipe
 from ccwrap.program.module import Module, decode, encode, operations
 from ccwrap.program.tools import Tools
-from ccwrap.size import choices
+from ccwrap.size import choices, finishing, standalone
+from ccwrap.size.bench import Bench
 from ccwrap.size.objects import Object
 from ccwrap.size.pinning import Pins, spread
 from ccwrap.size.reliance import Reliance
 
+Finish = Callable[[Bench], object]
+_TRIALS = 4  # candidates, for the step of that name, whatever the settings are
 _FRAME_LIMIT = ("-Wno-everything", "-Werror=frame-larger-than")
 
 
@@ -96,7 +99,7 @@ class Recompiler:
             if (step := steps.STEPS[each]).family in ("", self.family)
             and not (is_pinned and step.rewrites)
             and (step.gentle or not is_timely)
-            and not (each in choices.BRANCHING_STEPS and self._chooses(name))
+            and not (each in steps.BRANCHING and self._chooses(name))
         )
 
     def permitted_for_file(self, recipe: Recipe) -> Recipe:
@@ -105,7 +108,7 @@ class Recompiler:
             fixed = name.startswith("inline") and self.pins.fixes_inlining
             futile = name.startswith("outline") and (self.level == "s" or not self.front.target.can_outline)
             if not (fixed or futile):
-                kept.setdefault(steps.FILE_STEPS[name].partition("=")[0], name)
+                kept.setdefault(steps.FILE_STEPS.get(name, name).partition("=")[0], name)
         return tuple(sorted(kept.values()))
 
     def admitted(self, plan: SizePlan) -> SizePlan:
@@ -120,7 +123,7 @@ class Recompiler:
             if self.level not in ("s", "z") and name not in self.pins.pinned and name not in self.pins.frozen:
                 orders += ["add=optsize", "add=minsize"]
             if self.family == "x86" and self._chooses(name) and name not in self.pins.frozen:
-                orders += choices.KEEP_MOVES
+                orders += steps.KEEP_MOVES
             orders += ["distinct="] * (name in self.pins.distinct)
             lines += ["\t".join([name, *orders])] if orders else []
         return encode("\n".join(line for line in lines if "\n" not in line))
@@ -140,14 +143,32 @@ class Recompiler:
         options += ["-ccwrap-merge"] * ("merge" in recipe)
         return [word for option in options for word in ("-mllvm", option)]
 
-    def compile(self, plan: SizePlan, extra: Sequence[str] = ()) -> Object:
-        """A candidate with a frame over the limit of -Wframe-larger-than gives way to clang's object."""
+    def _with_trials(self, options: Sequence[str], finish: Finish) -> Candidate:
+        tools, quiet = self.tools, ["-w"] * (_FRAME_LIMIT[0] not in options)
+        with files.Scratch() as scratch:
+            files.write(scratch / "ir", encode(self.front.text))
+            argv = [*tools.job.for_ir(), *options, *quiet, "-o", scratch / "object", "-x", "ir", scratch / "ir"]
+            with standalone.held(argv, tools.plugin.path(), tools.timeout) as bench:
+                finish(bench)
+            return Candidate(self.plain.content if bench.is_spoilt else files.read(scratch / "object"), bench.inlined)
+
+    def finish(self, bench: Bench, models: str = installation.MODELS, candidates: int = _TRIALS) -> None:
+        finishing.finish(bench, models, self.tools.toolchain.major, candidates)
+
+    def compile(self, plan: SizePlan, extra: Sequence[str] = (), finish: Finish | None = None) -> Object:
+        """A candidate with a frame over the limit of -Wframe-larger-than gives way to clang's object.
+
+        `finish` takes the place of the step `trials`.
+        """
+        finish = finish or (self.finish if steps.TRIALS in plan.file and self.family else None)
         options = [*self._options(self.permitted_for_file(plan.file)), *extra]
         with files.Scratch() as scratch:
             files.publish(scratch / "steps", self._orders(plan))
             options += ["-load", self.tools.plugin.path(), "-mllvm", f"-ccwrap-steps={scratch / 'steps'}"]
             options += _FRAME_LIMIT if '"warn-stack-size"' in self.front.text else ()
             try:
+                if finish:
+                    return self._with_trials(options, finish)
                 (inlined,), content = self.tools.compile(encode(self.front.text), [channel.TEXT], options)
             except Fallback as failure:
                 if "stack frame size" in failure.detail:

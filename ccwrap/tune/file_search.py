@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ccwrap.core import steps, toolchain
 from ccwrap.core.errors import Fallback, UserError
@@ -81,13 +81,19 @@ def run(asked: Round, found: toolchain.Toolchain | None = None) -> tuple[SizePla
     """The best plan, its bytes, and the compiles and seconds that it took."""
     began = time.monotonic()
     smallest = Smallest(recompiler := asked.recompiler(found))
+    most, last = asked.compiles, 1 if asked.start else 2
+    asked = replace(asked, compiles=max(1, most - last))
     try:
         if asked.start is None:
             smallest = shrinking.by_ranking(recompiler, asked.ranking, min(RECIPES, max(1, asked.compiles // 2)))
         else:
-            smallest.attempt(asked.start)
+            own = tuple(name for name in asked.start.file if name != steps.TRIALS)
+            smallest.attempt(SizePlan(asked.start.functions, own))
             _vary_file(smallest, asked, began + asked.seconds)
             _vary_functions(smallest, asked, began + asked.seconds)
+        # Last, since they take long. Where no recipe for the whole compile pays, they may still do so.
+        for plan in (smallest.plan, SizePlan())[: max(0, min(last, most - smallest.compiles))]:
+            smallest.attempt(SizePlan(plan.functions, (*plan.file, steps.TRIALS)))
     except Fallback:  # clang failed on one candidate; the best before it stands
         smallest.compiles += 1
     return smallest.plan, smallest.object.size.fixed, smallest.compiles, time.monotonic() - began

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ccwrap.core import files
 from ccwrap.core.config import Settings
 from ccwrap.core.lock import Lock
@@ -12,6 +14,7 @@ from ccwrap.driver.planner import Planner
 from ccwrap.driver.trials import apply
 from ccwrap.size import shrinking
 from ccwrap.size.objects import Object
+from ccwrap.size.recompiler import Recompiler
 from ccwrap.tune import file_search, locking
 from ccwrap.tune.build import Compile
 
@@ -53,6 +56,8 @@ class SizedFile:
         if answer["origin"] == "functions":
             plans = {name: each.plan for name, each in Fixed(request, module).decisions.items() if each.plan}
             content = apply(recompiler.tools, module, Plan(plans)).object or recompiler.plain.content
+        elif answer["origin"] == "model" and recompiler.level in ("s", "z"):
+            content = self._after_trials(recompiler)
         else:
             content = shrinking.by_answer(recompiler, answer, self._settings.candidates).object.content
         if recompiler.units:
@@ -62,6 +67,13 @@ class SizedFile:
         if answer["origin"] == "lock":
             self.best, self.bytes = SizePlan.from_data(answer), self.present_bytes
         return content
+
+    def _after_trials(self, recompiler: Recompiler) -> bytes:
+        settings, made = self._settings, recompiler.plain
+        if settings.candidates:
+            finish = partial(recompiler.finish, models=settings.models, candidates=settings.candidates)
+            made = recompiler.compile(SizePlan(), finish=finish)
+        return (made if made.size.beats(recompiler.plain.size) else recompiler.plain).content
 
     def refusal(self) -> str:
         if self.owner.other_lock or not self.owner.source:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ccwrap.size import choices
+from ccwrap.core import steps
 from ccwrap.size.objects import Object
 from tests.support import cross
 from tests.support.project import CCWRAP, PLAIN
@@ -172,7 +172,7 @@ def test_a_choice_that_clang_makes_without_a_branch_gets_none(each_clang, machin
 
 
 def test_a_candidate_that_branches_on_what_clang_selects_by_cannot_stand_in(project, monkeypatch):
-    monkeypatch.setattr(choices, "BRANCHING_STEPS", ())
+    monkeypatch.setattr(steps, "BRANCHING", ())
     recompiler = recompiler_of(project, (Path(__file__).parent / "shapes/secrets.c").read_text())
     made = forced(recompiler, "no-speculation")
     assert {"pick_computed", "updated"} <= recompiler.branching(made) and not recompiler.can_stand_in(made)

@@ -27,6 +27,15 @@ inline constexpr StringRef PollyPasses =
 // A module holds a string before LLVM 21.
 inline Triple tripleOf(const Module &M) { return Triple(M.getTargetTriple()); }
 
+// As a target takes it when it makes a machine.
+inline auto forTarget(const Triple &Own) {
+#if LLVM_VERSION_MAJOR >= 21
+  return Own;
+#else
+  return Own.str();
+#endif
+}
+
 inline SCEVExpander expanderFor(ScalarEvolution &SE, [[maybe_unused]] const DataLayout &DL, bool KeepsLCSSA = true) {
 #if LLVM_VERSION_MAJOR >= 22
   return SCEVExpander(SE, "ccwrap", KeepsLCSSA);

@@ -7,8 +7,7 @@
 
 extern "C" LLVM_ATTRIBUTE_WEAK llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "ccwrap", "1", [](llvm::PassBuilder &Builder) {
-            ccwrap::addSizeSteps(Builder);
-            ccwrap::joinPipeline(Builder);
+            ccwrap::joinPipeline(Builder, ccwrap::addSizeSteps(Builder));
             ccwrap::addTestPass(Builder);
           }};
 }

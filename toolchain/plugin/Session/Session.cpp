@@ -10,6 +10,7 @@
 #include "Session/Channel.h"
 #include "Session/FrontEnd.h"
 #include "Session/Outline.h"
+#include "Size/Bench.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
@@ -26,7 +27,7 @@ namespace {
 
 class Session {
 public:
-  explicit Session(PassBuilder &Builder) : Builder(Builder) {}
+  Session(PassBuilder &Builder, const Directions *Given) : Builder(Builder), Given(Given) {}
 
   void start(Module &M) {
     hideOurOptions(M);
@@ -42,19 +43,35 @@ public:
     if (IsSkipped) return;
     Subjects Held(M, Shop);
     unsigned Functions = count_if(M, [](Function &F) { return !F.isDeclaration(); });
-    Line.send(formatv("inlined {0} {1} {2:d}", getpid(), Functions, any_of(M, isBusy)).str() + '\0' +
+    unsigned ForSize = count_if(M, [](Function &F) { return !F.isDeclaration() && F.hasOptSize(); });
+    Line.send(formatv("inlined {0} {1} {2:d} {3}", getpid(), Functions, any_of(M, isBusy), ForSize).str() + '\0' +
               M.getSourceFileName() + '\0' + M.getModuleIdentifier());
-    for (json::Object Order; text(Order = Line.receive(), "order") != "go";) Line.send(answer(Order, M, Shop, Held));
+    json::Object Order;
+    while (!is_contained({"go", "again"}, text(Order = Line.receive(), "order")))
+      Line.send(answer(Order, M, Shop, Held));
+    SpeaksAgain = text(Order, "order") == "again";
     profile::dropWithheld(M);
     Held.hold();
     profile::noteEntries(M);
   }
 
+  // Returns whether it has spoken.
+  bool finished(Module &M) {
+    Directions::leave(); // a linker's thread goes from one module to the next
+    if (!SpeaksAgain) return false;
+    Triple Own = tripleOf(M);
+    bool IsReadable = Own.isOSBinFormatELF() || Own.isOSBinFormatWasm();
+    Line.send(formatv("finished {0} {1}", getpid(), IsReadable ? Own.getArchName() : "unknown").str());
+    serveBench(M, Builder, Given, Line);
+    return true;
+  }
+
   PassBuilder &Builder;
 
 private:
+  const Directions *Given;
   Channel Line;
-  bool IsSkipped = false;
+  bool IsSkipped = false, SpeaksAgain = false;
 
   // A module of a few straight lines, as a build's probes are, is not worth starting the planner for.
   static bool isBusy(Function &F) {
@@ -116,11 +133,20 @@ struct InlinedPass : PassInfoMixin<InlinedPass> {
   }
 };
 
+struct FinishedPass : PassInfoMixin<FinishedPass> {
+  std::shared_ptr<Session> Talk;
+  explicit FinishedPass(std::shared_ptr<Session> Talk) : Talk(Talk) {}
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return Talk->finished(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
 } // namespace
 
-void joinPipeline(PassBuilder &Builder) {
+void joinPipeline(PassBuilder &Builder, const Directions *Given) {
   if (!Channel::address()) return;
-  auto Talk = std::make_shared<Session>(Builder);
+  auto Talk = std::make_shared<Session>(Builder, Given);
   bool Resumes = getenv("CCWRAP_RESUME");
   auto Whole = std::make_shared<ModulePassManager *>(); // to which the last part is still to be added
   auto TakeOver = [=](ModulePassManager &Pipeline, auto...) {
@@ -130,7 +156,7 @@ void joinPipeline(PassBuilder &Builder) {
     ModulePassManager Ours;
     Ours.addPass(InlinedPass(Talk, Late(std::move(*passesOf(**Own)))));
     *Own = std::move(stepsOf(Ours).front());
-    if (!Resumes) return;
+    if (!Resumes) return Pipeline.addPass(FinishedPass(Talk));
     stepsOf(**Whole).clear();
     ModulePassManager Analyses;
     Analyses.addPass(RequireAnalysisPass<ProfileSummaryAnalysis, Module>());

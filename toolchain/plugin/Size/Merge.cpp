@@ -29,9 +29,10 @@ PreservedAnalyses CarefulMerge::run(Module &M, ModuleAnalysisManager &Analyses) 
   for (auto &[Entry, Shape] : Bodies)
     if (!Entry) Merged.insert(Shape);
   for (auto &[Entry, Shape] : Bodies)
-    if (Entry && Merged.count(Shape)) forgetFacts(*cast<BasicBlock>(Entry)->getParent());
+    if (Entry && Merged.count(Shape)) for_each(instructions(cast<BasicBlock>(Entry)->getParent()), forgetFacts);
   for (const std::string &Name : Replaceable) M.getNamedValue(Name)->setLinkage(GlobalValue::ExternalLinkage);
   for (Function &F : M) {
+    F.removeFnAttr("ccwrap-distinct");
     if (F.hasFnAttribute("ccwrap-added") && F.getInstructionCount() <= 2) // a stub is best without a frame pointer
       F.removeFnAttr(F.getFnAttribute("ccwrap-added").getValueAsString());
     if (F.hasName()) continue;
@@ -61,10 +62,10 @@ std::string CarefulMerge::extras(Function &F, DenseMap<const void *, unsigned> &
   return Text;
 }
 
-void CarefulMerge::forgetFacts(Function &F) {
+void CarefulMerge::forgetFacts(Instruction &I) {
   unsigned Harmless[] = {LLVMContext::MD_prof,        LLVMContext::MD_loop,       LLVMContext::MD_unpredictable,
-                         LLVMContext::MD_nontemporal, LLVMContext::MD_pcsections, F.getContext().getMDKindID("srcloc")};
-  for (Instruction &I : instructions(F)) I.dropUnknownNonDebugMetadata(Harmless);
+                         LLVMContext::MD_nontemporal, LLVMContext::MD_pcsections, I.getContext().getMDKindID("srcloc")};
+  I.dropUnknownNonDebugMetadata(Harmless);
 }
 
 } // namespace ccwrap

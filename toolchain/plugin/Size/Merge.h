@@ -17,6 +17,9 @@ public:
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses);
 
+  // What may alias and what a value can be held for one of those that now share this instruction.
+  static void forgetFacts(Instruction &I);
+
 private:
   std::function<bool(Function &)> IsPinned;
 
@@ -25,9 +28,6 @@ private:
 
   // What belongs to the function itself, and is not compared unless it is spelled out in an attribute.
   static std::string extras(Function &F, DenseMap<const void *, unsigned> &Numbers);
-
-  // What may alias and what a value can be held for one of the functions that now share this body.
-  static void forgetFacts(Function &F);
 };
 
 } // namespace ccwrap
