@@ -123,14 +123,7 @@ TRIAL_STEPS = {
     "no-load-moving": Step(
         _skip("ARM pre- register allocation load / store optimization pass", "arm-prera-ldst-opt"), False, True, "arm"
     ),
-    "no-late-scheduler": Step(
-        _skip("PostRA Machine Instruction Scheduler", "postmisched", "Post RA top-down list latency scheduler"),
-        False,
-        True,
-        "arm",
-    ),
     "schedule-top-down": Step(_set("misched-topdown=true", "misched-prera-direction=topdown"), False, True),
-    "schedule-bottom-up": Step(_set("misched-bottomup=true", "misched-prera-direction=bottomup"), False, True),
     "local-reassignment": Step(_set("enable-local-reassign=true"), False, True),
     "no-hint-splitting": Step(_set("split-threshold-for-reg-with-hint=0"), False, True),
     "no-rescheduling": Step(_set("twoaddr-reschedule=false"), False, True),

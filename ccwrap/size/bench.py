@@ -51,6 +51,7 @@ class Traits:
     smallest: bool  # it is built with -Oz
     unwinds: bool
     may_share_saves: bool
+    may_share_repeats: bool
     only_calls: int  # the calls without which it would be gone, if any
     # Instructions, blocks, loops, their depth, instructions and calls in them, phis, loads, stores, addresses, calls,
     # selects, cases, variables, 64-bit values, globals, large constants, and values that leave their block.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _INLINING_SHARE = 0.25  # of the module's instructions go on trial, for each candidate
 _LEAST_FOR_INLINING = 300  # instructions for each candidate, in a module of any size
-_SAVE_ROUTINES = 100  # bytes
+_SAVE_ROUTINES = 200  # twice their bytes, since outlining would win half of what they do
 
 
 class Finishing:
@@ -80,6 +80,11 @@ class Finishing:
             self.bench.do("saves", functions=list(gains))
             self._note(dict.fromkeys(gains, ("share-saves",)))
 
+    def share_repeats(self) -> None:
+        if names := [name for name, own in self.bench.free().items() if own.may_share_repeats and "frame" not in own.pinned]:
+            self.bench.do("repeats", functions=names)
+            self.file.append("share-repeats")
+
     def start_outlining(self) -> None:
         """On Arm an outlined function gets no unwind table, so nothing may need to unwind through it."""
         bench = self.bench
@@ -103,6 +108,7 @@ def finish(bench: Bench, models: str, major: int, candidates: int, may_outline: 
     done.inline(candidates)
     done.try_recipes(trials.Model(models), major, candidates)
     done.share_saves()
+    done.share_repeats()
     if may_outline:
         done.start_outlining()
     return done

@@ -15,9 +15,11 @@ from tests.support.sized import LIBRARY, MAIN, forced, output, recompiler_of
 
 
 def counted(project, content):
-    """Code, constants and unwind tables, by LLVM's own tool."""
+    """Code, constants and unwind tables, less what a linker takes from them, by LLVM's own tools."""
     rows = project.ok(f"llvm-size-{project.major}", "-A", project.write("counted.o", content))
-    return sum(map(int, re.findall(r"^(?:\.text|\.s?rodata|\.eh_frame|\.ARM\.ex|CODE|DATA\b)\S* +(\d+)", rows, re.M)))
+    sizes = re.findall(r"^(?:\.text|\.s?rodata|\.eh_frame|\.ARM\.ex|CODE|DATA\b)\S* +(\d+)", rows, re.M)
+    listed = project.ok(f"llvm-readelf-{project.major}", "-ru", "counted.o") if content.startswith(b"\x7fELF") else ""
+    return sum(map(int, sizes)) - 4 * listed.count("R_RISCV_CALL") - 8 * listed.count("CantUnwind")
 
 
 @pytest.mark.parametrize("machine", cross.FLAGS)
@@ -53,7 +55,7 @@ def test_what_cannot_be_made_smaller_is_clangs_own_object(project):
     assert "aarch64" in project.ok(CCWRAP, "explain", "--", "-Oz", "--target=aarch64-linux-gnu", "-c", "kernel.c")
 
 
-def test_candidates_trade_compiles_for_bytes(project):
+def test_candidates_trade_trials_for_bytes(project):
     project.write("library.c", LIBRARY)
     reports, flags = {}, ["-Oz", *cross.FLAGS["cortex-m4"], "library.c"]
     for count in 1, 2, 8:
@@ -61,7 +63,7 @@ def test_candidates_trade_compiles_for_bytes(project):
         (reports[count],) = json.loads(text)["files"]
         built = project.compile(*flags, CCWRAP_CANDIDATES=count)
         assert reports[count]["bytes"][1] == counted(project, built)
-    assert reports[1]["compiles"] == 1 and reports[2]["compiles"] <= 3 and reports[8]["compiles"] >= 8
+    assert 0 < reports[1]["trials"] < reports[2]["trials"] < reports[8]["trials"] and not reports[8]["compiles"]
     assert reports[8]["bytes"][1] < reports[1]["bytes"][1]
     assert project.compile("-Oz", "library.c", CCWRAP_CANDIDATES=0) == project.plain("-Oz", "library.c")
     for bad in "9", "-1", "many", "2.5":
@@ -81,7 +83,7 @@ def test_the_cache_the_server_and_debug_information_change_no_code(each_clang):
 
 
 def test_a_compile_for_size_leaves_the_heavy_libraries_to_the_server(project):
-    code = "import sys, ccwrap.driver.sizing, ccwrap.size.shrinking; print(*sys.modules)"
+    code = "import sys, ccwrap.driver.sizing, ccwrap.driver.finishing; print(*sys.modules)"
     assert not {"llvmlite", "numpy", "onnxruntime"} & set(project.ok(sys.executable, "-c", code).split())
 
 

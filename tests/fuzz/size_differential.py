@@ -1,4 +1,7 @@
-"""Run programs under the portfolio's recipes and under random ones, whatever their size. No result may differ."""
+"""Run programs under forced plans for size, whatever their size, and under the linker's. No result may differ.
+
+A plan has the portfolio's recipes and random ones for the whole compile, or random changes inside it, or both.
+"""
 
 from __future__ import annotations
 
@@ -9,18 +12,24 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 
 from ccwrap.core import installation, steps
 from ccwrap.core.errors import Fallback
 from ccwrap.core.plan import SizePlan
+from ccwrap.core.steps import Recipe
 from ccwrap.driver.unit import Unit
 from ccwrap.predict import card
+from ccwrap.size.objects import Object
 from ccwrap.size.recompiler import Recompiler
-from tests.fuzz.programs import arrays, folding, overlapping
+from tests.fuzz import size_forcing
+from tests.fuzz.programs import arrays, folding, overlapping, relatives
 from tests.support import cross, printing
-from tests.support.sandbox import Sandbox, sandbox
+from tests.support.sized import linked_output
+from tests.support.sandbox import CCWRAP, Sandbox, sandbox
 
-KINDS = ("csmith", "folding", "arrays", "overlapping")
+_GENERATORS = {"folding": folding, "arrays": arrays, "overlapping": overlapping, "relatives": relatives, "lto": relatives}
+KINDS = ("csmith", *_GENERATORS)
 _CSMITH = "--max-funcs 6 --max-block-depth 3 --max-expr-complexity 5 --max-array-dim 2 --no-packed-struct --concise"
 _FLOATING = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.fmuladd")
 
@@ -43,12 +52,30 @@ def random_plan(recompiler: Recompiler, draw: random.Random, uses: Counter[str])
     return recompiler.admitted(SizePlan(functions, tuple(draw.choice([mined, draw.sample(list(steps.FILE_STEPS), 5)]))))
 
 
+def forced(recompiler: Recompiler, draw: random.Random, uses: Counter[str], file: Recipe = ()) -> Object:
+    plan, way = random_plan(recompiler, draw, uses), draw.choice(["whole", "both", "both", "inside", "inside"])
+    plan = SizePlan() if way == "inside" and recompiler.level in ("s", "z") else plan
+    plan = recompiler.admitted(SizePlan(plan.functions, (*plan.file, *file) if plan.file else ()))
+    return recompiler.compile(plan, finish=None if way == "whole" else partial(size_forcing.finish, draw=draw, uses=uses))
+
+
+def _linked(box: Sandbox, machine: str, draw: random.Random) -> str:
+    if machine == "wasm32":  # whose linker loads no plugin
+        return "skipped"
+    flags = [draw.choice(["-Oz", "-Oz", "-Os"]), draw.choice(["-flto", "-flto=thin"]), *draw.choice([[], ["-g"]])]
+    box.env["CCWRAP_CANDIDATES"] = draw.choice("248")
+    (plain, expected), (ours, printed) = (linked_output(box.run, cc, machine, box.folder, "case.c", *flags) for cc in (box.clang, CCWRAP))
+    return "skipped" if ours == plain else "same" if printed == expected else "different"
+
+
 def _outcome(box: Sandbox, machine: str, kind: str, seed: int, uses: Counter[str]) -> str:
     draw, source, built, main = random.Random(seed), box.folder / "case.c", box.folder / "case.o", box.folder / "main.o"
     if kind == "csmith":
         box.run("csmith", "--seed", str(seed), *_CSMITH.split(), "-o", source)
     else:
-        source.write_text({"folding": folding, "arrays": arrays, "overlapping": overlapping}[kind].generate(seed))
+        source.write_text(_GENERATORS[kind].generate(seed))
+    if kind == "lto":
+        return _linked(box, machine, draw)
     if machine == "wasm32":  # where the name of main depends on its parameters
         source.write_text(re.sub(r"main ?\((void)?\)", "main(int argc, char **argv)", source.read_text()))
     if kind == "folding" and not main.exists():
@@ -62,7 +89,7 @@ def _outcome(box: Sandbox, machine: str, kind: str, seed: int, uses: Counter[str
         expected = cross.run(box.clang, machine, built, *others, timeout=1)
     except (RuntimeError, subprocess.TimeoutExpired):  # it needs more of a C library, or never ends
         return "skipped"
-    made = recompiler.compile(random_plan(recompiler, draw, uses))
+    made = forced(recompiler, draw, uses)
     if expected[0] or not expected[1] or made.content == recompiler.plain.content or not recompiler.can_stand_in(made):
         return "skipped"
     built.write_bytes(made.content)
@@ -96,7 +123,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=25, help="programs for each clang, machine and kind")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options = parser.parse_args()
-    total: Counter[str] = Counter()
+    total, changes = Counter[str](), Counter[str]()
     printing.head("Machine", "Compiler", "Programs", "Functions with floating point, for the rarest recipe")
     for index, (machine, clang) in enumerate(itertools.product(options.machines, options.clang)):
         first = options.first + 10 * options.count * index
@@ -105,7 +132,9 @@ def main() -> None:
         rarest = min((count for name, count in uses.items() if name.startswith("floating")), default=0)
         printing.row(machine, clang, printing.counts(outcomes), rarest)
         total += outcomes
+        changes.update({kind: uses[kind] for kind in size_forcing.KINDS})
     print(f"\nIn all: {printing.counts(total)}")
+    print(f"Changes inside the compile: {printing.counts(changes)}")
     sys.exit(bool(total["different"] or total["fallback"]))
 
 

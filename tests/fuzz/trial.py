@@ -153,10 +153,7 @@ class Trial:
         (self.box.folder / "log").write_text("")
         if isinstance(plans, int):
             recompiler = self.unit.recompiler()
-            plan = size_differential.random_plan(recompiler, random.Random(plans), Counter())
-            made = recompiler.compile(
-                recompiler.admitted(replace(plan, file=tuple(dict.fromkeys([*plan.file, "merge"]))))
-            )
+            made = size_differential.forced(recompiler, random.Random(plans), Counter(), ("merge",))
             self._object.write_bytes(made.content if recompiler.can_stand_in(made) else self.unit.plain)
         else:
             forcing.write_lock(self.box.folder, plans or {})

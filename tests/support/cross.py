@@ -12,7 +12,7 @@ FLAGS = {**MACHINES, "riscv32": (*MACHINES["riscv32"], "-march=rv32imafdc", "-ma
 HEXAGON = ("--target=hexagon-unknown-linux-musl", "-mv67", "-fno-pic", "-G0", "-ffreestanding")
 AARCH64 = "--target=aarch64-linux-gnu"  # which has a C library
 _RUNTIME = Path(__file__).with_name("cross_runtime.c")
-_ARM_LIBRARY = "/usr/lib/gcc-cross/arm-linux-gnueabihf/12/libgcc.a"
+ARM_LIBRARY = "/usr/lib/gcc-cross/arm-linux-gnueabihf/12/libgcc.a"
 _NODE = """
 const put = c => require("fs").writeSync(1, Buffer.from([c]));
 const code = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
@@ -35,7 +35,7 @@ def run(clang: str, machine: str, built: Path, *others: Path, timeout: float = 3
     elif machine in ("riscv32", "hexagon"):
         link, runner = ["ld.lld-19", *inputs], [f"qemu-{machine}"]
     else:
-        link, runner = ["ld.lld-19", *inputs, _ARM_LIBRARY], ["qemu-arm"]
+        link, runner = ["ld.lld-19", *inputs, ARM_LIBRARY], ["qemu-arm"]
     processes.check(link, 60)
     done = processes.run([*runner, program], timeout)
     return done.returncode, done.stdout

@@ -1,5 +1,7 @@
 """Sources for the tests of plans for size, and a way to force a plan on one."""
 
+from pathlib import Path
+
 from ccwrap.core import toolchain
 from ccwrap.core.plan import SizePlan
 from ccwrap.driver.unit import Unit
@@ -70,3 +72,17 @@ def output(project, made, machine="x86-64", *others):
     status, printed = cross.run(project.clang, machine, project.write("made.o", made), *others)
     assert status == 0 and printed
     return printed
+
+
+def linked_output(run, compiler, machine, folder, *arguments):
+    """The image that this compiler's own link makes, and what it prints. `run` runs a command in `folder`."""
+    flags, runner, inputs = [*cross.FLAGS[machine], "-w", "-fuse-ld=lld"], [], []
+    if machine != "x86-64":
+        runtime = folder / f"runtime-{machine}.o"
+        if not runtime.exists():
+            own = ["-O1", "-w", "-ffreestanding", "-fomit-frame-pointer", *cross.FLAGS[machine]]
+            run("clang-19", *own, "-c", Path(cross.__file__).with_name("cross_runtime.c"), "-o", runtime)
+        inputs = [runtime, "-nostdlib", "-static", *[cross.ARM_LIBRARY] * machine.startswith("cortex")]
+        runner = ["qemu-arm" if machine.startswith("cortex") else f"qemu-{machine}"]
+    run(compiler, *flags, *arguments, *inputs, "-Wl,--gc-sections", "-o", "image")
+    return (folder / "image").read_bytes(), run(*runner, folder / "image")

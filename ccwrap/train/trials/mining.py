@@ -14,15 +14,16 @@ from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.mining import choose
 from ccwrap.train.trials import labels, subjects
 
-_RANDOM, _FINALISTS, _CHANCE = 8, 28, 0.3
-_FILE_BYTES = range(800, 9000)
+_RANDOM, _FINALISTS = 16, 20
+_FUNCTION_BYTES, _FROM_A_FILE = range(60, 1200), 12
 
 
 def _sample(family: str, most: int, start: int, recipes: Callable[[], Sequence[Recipe]]) -> list[tuple[int, dict[Recipe, int]]]:
     """Each function's bytes, and those under its recipes. The sample is every second file from `start`."""
 
     def measure(_: subjects.Subject, bench: Bench) -> list[tuple[int, dict[Recipe, int]]]:
-        asked = {name: recipes() for name in bench.free() if bench.own.size.fixed in _FILE_BYTES}
+        fitting = [name for name in bench.free() if bench.lowered[name].bytes in _FUNCTION_BYTES]
+        asked = {name: recipes() for name in fitting[:_FROM_A_FILE]}
         sizes = {name: bench.lowered[name].bytes for name in asked}
         found = labels.changes(bench, asked).items()
         return [(sizes[n], {r: sizes[n] + c for r, c in zip(asked[n], own, strict=True)}) for n, own in found]
@@ -40,7 +41,9 @@ def mine(family: str, most: int) -> dict[str, object]:
     names, draw = steps.names(family, steps.TRIAL_STEPS), random.Random(family)
 
     def drawn() -> list[Recipe]:
-        return [tuple(name for name in names if draw.random() < _CHANCE) for _ in range(_RANDOM)]
+        """Every step once. Most change nothing in a given function, so short recipes hide least."""
+        order = draw.sample(range(len(names)), len(names))
+        return [tuple(names[number] for number in sorted(order[start::_RANDOM])) for start in range(_RANDOM)]
 
     effects, first = Effects(names), _sample(family, most, 0, drawn)
     for plain, costs in first:

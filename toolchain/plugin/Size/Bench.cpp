@@ -4,6 +4,7 @@
 #include "Session/FrontEnd.h"
 #include "Size/Generator.h"
 #include "Size/Merge.h"
+#include "Size/Repeats.h"
 #include "Size/Saves.h"
 #include "Size/Scratch.h"
 #include "Size/Similar.h"
@@ -77,6 +78,7 @@ public:
     if (Verb == "keep") return formatv("{0}", keep(list(Order, "changes"))).str();
     if (Verb == "merge") return formatv("{0}", merge()).str();
     if (Verb == "saves") return shareSaves(list(Order, "functions")), "";
+    if (Verb == "repeats") return for_each(list(Order, "functions"), [&](auto &Name) { markForRepeats(named(Name)); }), "";
     if (Verb != "outline") giveUp("there is no order " + Verb);
     if (cl::Option *Own = cl::getRegisteredOptions().lookup("enable-machine-outliner"); !Own->getNumOccurrences())
       Own->addOccurrence(0, Own->ArgStr, "always");
@@ -145,7 +147,7 @@ private:
       unsigned Calls = onlyCalls(F);
       Functions[F.getName()] = json::Object{
           {"frozen", Frozen}, {"pinned", Pinned}, {"chooses", chooses(F)}, {"smallest", F.hasMinSize()},
-          {"unwinds", F.needsUnwindTableEntry()}, {"may_share_saves", mayShareSaves(F)}, {"only_calls", Calls},
+          {"unwinds", F.needsUnwindTableEntry()}, {"may_share_saves", mayShareSaves(F)}, {"may_share_repeats", mayShareRepeats(F)}, {"only_calls", Calls},
           {"shape", shapeOf(F)}, {"calls", json::Array()}};
       if (Frozen.empty() && Pinned.empty())
         IsWanted[&F] = F.getInstructionCount() <= number(Order, "small") || (Calls && Calls <= number(Order, "few"));

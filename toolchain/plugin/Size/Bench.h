@@ -16,6 +16,7 @@
 //   merge    identical functions share a body; answers with those that have lost their own
 //   narrow   see Size/Tables.h; answers with the bytes saved
 //   saves    see Size/Saves.h, for these `functions`
+//   repeats  see Size/Repeats.h, for these `functions`
 //   outline  turns LLVM's outliner on
 #pragma once
 
