@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
-from ccwrap.core import channel, targets
+from ccwrap.core import channel, memo, quick_json
 from ccwrap.driver import client
 from ccwrap.size.bench import Bench
 from ccwrap.size.finishing import Finishing, finish
@@ -23,20 +21,30 @@ if TYPE_CHECKING:
 def asked_otherwise(context: Context, request: Request, ir: bytes, timeout: float) -> tuple[bool, list[str]]:
     """Whether the lock file or an exclusion decides for this module instead, and any notes about the lock file."""
     request.measured = {}
-    answer = json.loads(client.ask(context.settings, context.installation, request, ir, timeout))
+    answer = quick_json.loads(client.ask(context.settings, context.installation, request, ir, timeout))
     request.measured = None
     return bool(answer["origin"] or answer.get("excluded")), answer.get("notes", [])
 
 
-def run(context: Context, line: channel.Line, ask: Callable[[bytes], bytes], is_link: bool, is_alone: bool) -> Finishing | None:
+def run(
+    context: Context, line: channel.Line, ask: Callable[[bytes], bytes], is_link: bool, is_alone: bool
+) -> Finishing | None:
     """At the plugin's last point. `is_alone` says that no other module shares the process."""
     (architecture,), _ = line.event()
-    if not targets.of(architecture).size_family:
+    settings = context.settings
+
+    def look_up() -> str:
+        from ccwrap.core import targets  # which is slow to import
+
+        return targets.of(architecture).size_family
+
+    if not (family := memo.recall(settings.dir, f"size family of {architecture}", context.installation, look_up)):
         return None
-    bench, settings = Bench(ask, architecture, is_link), context.settings
+    bench = Bench(ask, architecture, family, is_link)
     if is_link and bench.own.spoke:  # the linker would say it of our code instead
         return None
-    return finish(bench, settings.models, context.toolchain.major, settings.candidates, is_alone)
+    # A link is a small part of a build, and has dropped what is never used.
+    return finish(bench, settings.models, context.toolchain.major, settings.candidates * (1 + is_link), is_alone)
 
 
 def account(done: Finishing, made: Object) -> list[dict[str, Any]]:
@@ -59,7 +67,7 @@ def settle(talk: Conversation, content: bytes) -> str:
     done, made = talk.finishing, Object(content)
     assert done is not None
     own, is_better = done.bench.own, done.is_better(made)
-    talk.account = json.dumps(account(done, made if is_better else own))
+    talk.account = quick_json.dumps(account(done, made if is_better else own))
     gained = f"{own.size.fixed} to {made.size.fixed} bytes, {done}"
     return gained if is_better else ""
 
@@ -67,10 +75,10 @@ def settle(talk: Conversation, content: bytes) -> str:
 def settle_link(talks: list[Conversation]) -> bool:
     """Gives each module of a link its account. Returns whether the link may stand."""
     tried = [(talk, done, done.made) for talk in talks if (done := talk.finishing) is not None and done.made]
-    before = Size(*map(sum, zip(*(done.bench.own.size for _, done, _ in tried), strict=True)))
-    after = Size(*map(sum, zip(*(made.size for *_, made in tried), strict=True)))
+    before = sum((done.bench.own.size for _, done, _ in tried), Size())
+    after = sum((made.size for *_, made in tried), Size())
     stands = after.beats(before) and all(done.is_fit(made) and not made.spoke for _, done, made in tried)
     for talk, done, made in tried:
-        talk.account = json.dumps(account(done, made if stands else done.bench.own))
+        talk.account = quick_json.dumps(account(done, made if stands else done.bench.own))
         talk.planned = {name: " ".join(steps) for name, steps in done.steps.items() if stands}
     return stands

@@ -7,13 +7,12 @@ enough for plain Python, so a build for size needs no server.
 
 from __future__ import annotations
 
-import json
 import math
 import os
 from heapq import heapify, heappop, heappush
 from operator import mul
 
-from ccwrap.core import files, installation
+from ccwrap.core import files, installation, quick_json
 from ccwrap.core.errors import Fallback
 
 TYPE_CHECKING = False
@@ -77,7 +76,7 @@ class Model:
     def __init__(self, folder: str) -> None:
         path = os.path.join(folder if os.path.exists(os.path.join(folder, NAME)) else installation.MODELS, NAME)
         try:
-            self.data = json.loads(files.read(path))
+            self.data = quick_json.loads(files.read(path))
             if self.data["version"] != VERSION:
                 raise ValueError(f"its version is {self.data['version']}, and this ccwrap reads {VERSION}")
         except (OSError, ValueError, KeyError, TypeError) as error:

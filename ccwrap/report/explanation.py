@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from ccwrap.core import exclusion
+from ccwrap.core import channel, exclusion, files
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.spelling import unknown
 from ccwrap.driver import account, finishing, linking, notice, sizing
-from ccwrap.driver.conversation import Conversation
-from ccwrap.driver.sources import ListedSource
-from ccwrap.size.objects import Object
-from ccwrap.core import channel, files
-from functools import cached_property
-import json
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
+from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.planner import Planner
+from ccwrap.driver.sources import ListedSource
 from ccwrap.driver.trials import carry_out
 from ccwrap.driver.unit import Unit
 from ccwrap.program import graph, reader, syntax, views
@@ -32,6 +30,7 @@ from ccwrap.report.causes import against, short_name
 from ccwrap.report.loops import Fates, Places, Row
 from ccwrap.report.transcript import Transcript
 from ccwrap.size import shrinking
+from ccwrap.size.objects import Object
 from ccwrap.speed.resumed import Resumed
 
 
@@ -62,7 +61,11 @@ def _whole(source: str, smallest: shrinking.Smallest) -> Row:
         smallest.compiles and smallest.object is recompiler.plain and "no candidate was smaller than clang's object",
     ]
     whole: Row = {"file": source, "hash": recompiler.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
-    whole |= {"bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles, "trials": 0}
+    whole |= {
+        "bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed],
+        "compiles": smallest.compiles,
+        "trials": 0,
+    }
     return whole | {"reasons": list(filter(None, reasons))}
 
 
@@ -71,8 +74,18 @@ def _after_trials(source: str, unit: Unit, talk: Conversation, made: Object) -> 
     assert done is not None
     own = done.bench.own
     reasons = [*talk.lock_notes, *["no trial has led to a smaller object than clang's"] * (made is own)]
-    whole: Row = {"file": source, "hash": unit.module.hash, "steps": [] if made is own else done.file, "origin": "model"}
-    return whole | {"bytes": [own.size.fixed, made.size.fixed], "compiles": 0, "trials": done.bench.trials, "reasons": reasons}
+    whole: Row = {
+        "file": source,
+        "hash": unit.module.hash,
+        "steps": [] if made is own else done.file,
+        "origin": "model",
+    }
+    return whole | {
+        "bytes": [own.size.fixed, made.size.fixed],
+        "compiles": 0,
+        "trials": done.bench.trials,
+        "reasons": reasons,
+    }
 
 
 def no_function(pattern: str, names: Collection[str]) -> UserError:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
-from ccwrap.core import targets
+from ccwrap.core import quick_json
 from ccwrap.size.objects import Object
 
 TYPE_CHECKING = False
@@ -36,7 +34,7 @@ class Made(Object):
     def __init__(self, answer: bytes) -> None:
         head, _, content = answer.partition(b"\n")
         super().__init__(content)
-        facts = json.loads(head)
+        facts = quick_json.loads(head)
         self.spoke: bool = facts["spoke"]
         sizes = self.functions
         self.lowered = {name: Lowered(sizes[name], own) for name, own in facts["functions"].items() if name in sizes}
@@ -50,6 +48,7 @@ class Traits:
     chooses: bool
     smallest: bool  # it is built with -Oz
     unwinds: bool
+    is_final: bool  # no linker puts another in its place
     may_share_saves: bool
     may_share_repeats: bool
     only_calls: int  # the calls without which it would be gone, if any
@@ -67,21 +66,21 @@ class Traits:
 class Bench:
     """`ask` gives the plugin an order. `lowered` and `traits` follow the module as changes are kept."""
 
-    def __init__(self, ask: Callable[[bytes], bytes], architecture: str, is_link: bool) -> None:
+    def __init__(self, ask: Callable[[bytes], bytes], architecture: str, family: str, is_link: bool) -> None:
         self._ask, self._rest = ask, "globaldce" if is_link else _REST_OF_A_COMPILE
         self.own = self.whole()
         self.lowered = dict(self.own.lowered)
         self.traits: dict[str, Traits] = {}
         self.similar: list[list[list[Any]]] = []
-        self.architecture, self.target = architecture, targets.of(architecture)
+        self.architecture, self.family = architecture, family
         self.trials = 0
         self.is_spoilt = False  # a change has turned out otherwise than on trial
 
     def _order(self, verb: str, **values: object) -> bytes:
-        return self._ask(json.dumps({"order": verb, **values}).encode())
+        return self._ask(quick_json.dumps({"order": verb, **values}).encode())
 
     def do(self, verb: str, **values: object) -> Any:
-        return json.loads(self._order(verb, **values) or b"null")
+        return quick_json.loads(self._order(verb, **values) or b"null")
 
     def whole(self) -> Made:
         return Made(self._order("whole", passes=self._rest))

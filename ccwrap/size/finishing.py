@@ -7,7 +7,7 @@ recipes are tried, each where a trial on those functions alone shows that it pay
 from __future__ import annotations
 
 from ccwrap.predict import trials
-from ccwrap.size import inlining, lowering, sharing
+from ccwrap.size import inlining, lowering, sharing, tails
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,30 +65,39 @@ class Finishing:
 
     def try_recipes(self, model: trials.Model, major: int, candidates: int) -> None:
         bench, free = self.bench, self.bench.free()
-        allotted = model.allot(bench.target.size_family, [lowering.facts(bench, n, major) for n in free], candidates)
+        allotted = model.allot(bench.family, [lowering.facts(bench, n, major) for n in free], candidates)
         self._note(lowering.improve(bench, dict(zip(free, allotted, strict=True))))
+
+    def shorten_tails(self) -> None:
+        if self.bench.family == "arm":  # on RISC-V that pays only with shared saves
+            self._note(dict.fromkeys(tails.call_instead(self.bench), ("no-tail-calls",)))
 
     def share_saves(self, least: int = _SAVE_ROUTINES) -> None:
         """A function then calls twice, in place of two instructions a register and three more."""
-        gains = {}
-        for name, own in self.bench.free().items():
-            made = self.bench.lowered[name]
-            if own.may_share_saves and made.saved and not made.jumps and "frame" not in own.pinned:
-                gains[name] = 4 * made.saved - 2 - 4 * (made.frame > -(-made.saved // 4) * 16)
-        gains = {name: gain for name, gain in gains.items() if gain > 0}
+        bench, gains = self.bench, {}
+        free = {name: own for name, own in bench.free().items() if own.may_share_saves and "frame" not in own.pinned}
+        needless = set(tails.needless(bench) if free else ())
+        for name in free:
+            made = bench.lowered[name]
+            has_locals = made.frame > -(-made.saved // 4) * 16
+            if (gain := 4 * made.saved - 2 - 4 * has_locals - 2 * len(made.jumps)) > 0 and (name in needless or not made.jumps):
+                gains[name] = gain
         if sum(gains.values()) > least:
-            self.bench.do("saves", functions=list(gains))
-            self._note(dict.fromkeys(gains, ("share-saves",)))
+            bench.do("keep", changes=[tails.change(name) for name in gains if name in needless])
+            bench.do("saves", functions=list(gains))
+            self._note({name: ("no-tail-calls", "share-saves")[name not in needless :] for name in gains})
 
     def share_repeats(self) -> None:
-        if names := [name for name, own in self.bench.free().items() if own.may_share_repeats and "frame" not in own.pinned]:
+        if names := [
+            name for name, own in self.bench.free().items() if own.may_share_repeats and "frame" not in own.pinned
+        ]:
             self.bench.do("repeats", functions=names)
             self.file.append("share-repeats")
 
     def start_outlining(self) -> None:
         """On Arm an outlined function gets no unwind table, so nothing may need to unwind through it."""
         bench = self.bench
-        is_off = self.bench.target.outlines_without_unwinding and not bench.architecture.endswith(("m", "m.main", "m.base"))
+        is_off = bench.family == "arm" and not bench.architecture.endswith(("m", "m.main", "m.base"))
         if is_off and bench.traits and all(e.smallest and not (e.unwinds or e.frozen) for e in bench.traits.values()):
             bench.do("outline")
             self.file.append("outline")
@@ -106,6 +115,7 @@ def finish(bench: Bench, models: str, major: int, candidates: int, may_outline: 
     done = Finishing(bench)
     done.share_bodies()
     done.inline(candidates)
+    done.shorten_tails()
     done.try_recipes(trials.Model(models), major, candidates)
     done.share_saves()
     done.share_repeats()

@@ -1,7 +1,7 @@
 """Decide each call that clang has left by what inlining it does to the bytes of real code.
 
-A call is tried alone if LLVM's estimate is low. All the calls of a local function are tried if they are few, since it is
-then gone. What pays in one caller is tried once more together, so that nothing is kept unmeasured.
+A call is tried alone if LLVM's estimate is low. All the calls of a local function are tried if they are few, since it
+is then gone. What pays in one caller is tried once more together, so that nothing is kept unmeasured.
 """
 
 from __future__ import annotations

@@ -27,7 +27,10 @@ def permitted(own: Traits, recipe: Recipe) -> Recipe:
 
 def change(bench: Bench, name: str, recipe: Recipe) -> Change:
     orders = [order for each in recipe for order in steps.TRIAL_STEPS[each].orders]
-    return {"functions": [name], "steps": orders + list(steps.KEEP_MOVES) * (bench.target.size_family == "x86" and bench.traits[name].chooses)}
+    return {
+        "functions": [name],
+        "steps": orders + list(steps.KEEP_MOVES) * (bench.family == "x86" and bench.traits[name].chooses),
+    }
 
 
 def facts(bench: Bench, name: str, major: int) -> list[int]:

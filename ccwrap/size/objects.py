@@ -10,10 +10,12 @@ from __future__ import annotations
 
 import struct
 from bisect import bisect_right
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _WRITE, _ALLOC = 1, 2
 _SYMBOL_TABLE, _RELOCATIONS, _NO_BITS = 2, 4, 8
@@ -22,40 +24,32 @@ _ARM, _ARM_INDEX, _CANNOT_UNWIND = 40, 0x70000001, 1
 _RISCV, _CALLS, _RELAXES, _RELAXED = 243, (18, 19), 51, 4
 
 
-class Size(NamedTuple):
-    fixed: int  # code, read-only data and unwind tables
-    data: int  # writable, with initial values
-    zeros: int
+class Size:
+    def __init__(self, fixed: int = 0, data: int = 0, zeros: int = 0) -> None:
+        self.fixed = fixed  # code, read-only data and unwind tables
+        self.data = data  # writable, with initial values
+        self.zeros = zeros
+        self.image = fixed + data
 
-    @property
-    def image(self) -> int:
-        return self.fixed + self.data
+    def __add__(self, other: Size) -> Size:
+        return Size(self.fixed + other.fixed, self.data + other.data, self.zeros + other.zeros)
 
     def beats(self, other: Size) -> bool:
         """Smaller, and not by moving bytes into writable memory."""
-        return self.fixed < other.fixed and self.image < other.image and sum(self) < sum(other)
+        is_smaller = self.fixed < other.fixed and self.image < other.image
+        return is_smaller and self.image + self.zeros < other.image + other.zeros
 
 
-class _Section(NamedTuple):
-    name: int
-    kind: int
-    flags: int
-    address: int
-    offset: int
-    size: int
-    link: int
-    info: int
-    alignment: int
-    entry_size: int
+class _Section:
+    def __init__(self, *fields: int) -> None:
+        self.name, self.kind, self.flags, _, self.offset, self.size, self.link, self.info, _, _ = fields
 
 
-class _Symbol(NamedTuple):
-    name: str
-    is_function: bool
-    is_global: bool
-    section: int  # 0 for one that another object must define
-    value: int
-    size: int
+class _Symbol:
+    def __init__(self, name: str, is_function: bool, is_global: bool, section: int, value: int, size: int) -> None:
+        self.name, self.is_function, self.is_global = name, is_function, is_global
+        self.section = section  # 0 for one that another object must define
+        self.value, self.size = value, size
 
 
 class _Elf:
@@ -105,9 +99,9 @@ class _Elf:
             names = self.sections[table.link].offset
             for name, *rest in self._entries(table, "IBxHQQ" if self.wide else "IIIBxH"):
                 info, section, value, size = rest if self.wide else rest[2:] + rest[:2]
-                found.append(
-                    _Symbol(self._string(names + name), info & 15 == _FUNCTION, info > 15, section, value, size)
-                )
+                is_function, is_global = info & 15 == _FUNCTION, info > 15
+                called = self._string(names + name) if is_function or is_global else ""
+                found.append(_Symbol(called, is_function, is_global, section, value, size))
         return found
 
     def _frames(self, section: _Section) -> dict[int, int]:

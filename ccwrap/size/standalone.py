@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 
-from ccwrap.core import channel, processes
+from ccwrap.core import channel, processes, targets
 from ccwrap.core.errors import Fallback
 from ccwrap.size.bench import Bench
 
@@ -24,7 +24,7 @@ class Held(Bench):
         self.inlined = line.ask(channel.TEXT)
         line.tell(channel.AGAIN)
         (architecture,), _ = line.event(timeout)
-        super().__init__(line.ask, architecture, False)
+        super().__init__(line.ask, architecture, targets.of(architecture).size_family, False)
 
 
 @contextlib.contextmanager

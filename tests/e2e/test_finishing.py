@@ -30,7 +30,7 @@ WALK = """int NAME(struct port *p, int n) {
 
 
 def _walks(**differences):
-    text = HEAD + "struct port { int a, b, c; } ports = {3, 5, 9};"
+    text = HEAD + "struct port { int z, a, b, c; } ports = {0, 3, 5, 9};"
     for number, name in enumerate(["one", "two", "three"]):
         words = {"NAME": name, "FIRST": 1, "CALLEE": "note", "FIELD": "a", "DIVISOR": 7}
         words |= {word: values[number] for word, values in differences.items()}
@@ -98,7 +98,9 @@ def test_a_chain_of_tail_calls_through_similar_functions_stays_flat(project):
     for name, after, (salt, x, y, z) in ("even", "odd", "1234"), ("odd", "even", "5678"):
         own = body.replace("WORK", work).replace("NEXT", after).replace("SALT", salt)
         text += f"__attribute__((noinline)) long {name}" + own.replace("X", x).replace("Y", y).replace("Z", z)
-    _built(project, text + 'int main(int argc, char **v) { printf("%ld", even(3000000L * argc, 1, 2, 3, 4)); }', "x86-64")
+    _built(
+        project, text + 'int main(int argc, char **v) { printf("%ld", even(3000000L * argc, 1, 2, 3, 4)); }', "x86-64"
+    )
 
 
 def test_a_table_is_narrowed_only_where_nothing_can_see_its_elements(each_clang):
@@ -120,7 +122,11 @@ def test_riscv_shares_saves_and_repeats_with_no_new_symbol_and_the_same_code_und
     crowd = "int f{0}(int x) {{ int {1}; return note({2}, {0}) + 1; }}"
     names = [[f"v{n}" for n in range(count)] for count in (*range(1, 14), *range(1, 14))]
     text = HEAD + "".join(
-        crowd.format(k, ", ".join(f"{v} = {'note' if k > 12 else 'other'}(x, {n}) * {k + 2}" for n, v in enumerate(own)), " * ".join(own))
+        crowd.format(
+            k,
+            ", ".join(f"{v} = {'note' if k > 12 else 'other'}(x, {n}) * {k + 2}" for n, v in enumerate(own)),
+            " * ".join(own),
+        )
         for k, own in enumerate(names)
     )
     calls = "".join(f'printf("%d", f{k}(argc));' for k in range(len(names)))
@@ -170,5 +176,7 @@ def test_what_the_code_generator_says_is_said_once_and_as_clang_says_it(project)
 def test_the_step_trials_adds_them_to_an_entry_of_the_lock_file(project):
     project.write("case.c", _walks(FIRST=[1, 20, 300]))
     for steps, is_shared in ('"merge"', False), ('"merge", "trials"', True):
-        project.write("ccwrap.lock", f'[[file]]\nname = "case.c"\nsteps = [{steps}]\nfunctions = {{ main = "no-licm" }}')
+        project.write(
+            "ccwrap.lock", f'[[file]]\nname = "case.c"\nsteps = [{steps}]\nfunctions = {{ main = "no-licm" }}'
+        )
         assert ("one.shared" in Object(project.compile("-Oz", "case.c")).functions) == is_shared

@@ -83,8 +83,12 @@ def test_the_cache_the_server_and_debug_information_change_no_code(each_clang):
 
 
 def test_a_compile_for_size_leaves_the_heavy_libraries_to_the_server(project):
-    code = "import sys, ccwrap.driver.sizing, ccwrap.driver.finishing; print(*sys.modules)"
-    assert not {"llvmlite", "numpy", "onnxruntime"} & set(project.ok(sys.executable, "-c", code).split())
+    def loaded(name):
+        code = f"import sys; sys.path = {sys.path!r}; import ccwrap.driver.{name}; print(*sys.modules)"
+        return set(project.ok(sys.executable, "-S", "-c", code).split())
+
+    assert not {"llvmlite", "numpy", "onnxruntime"} & loaded("sizing")
+    assert not {"re", "enum", "typing", "dataclasses", "subprocess"} & loaded("finishing")
 
 
 def test_trials_find_included_bytes_and_take_a_very_long_command(project):

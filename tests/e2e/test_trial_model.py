@@ -26,7 +26,9 @@ def test_trials_go_where_they_add_most():
 def test_the_shipped_scores_are_those_of_the_model_on_the_labels(family):
     model, (header, rows) = trials.Model(installation.MODELS), labels.read(labels.path(LABELS, family))
     assert [" ".join(recipe) for recipe in model.portfolio(family)] == header["portfolio"]
-    assert {name for recipe in model.portfolio(family) for name in recipe} <= set(steps.names(family, steps.TRIAL_STEPS))
+    assert {name for recipe in model.portfolio(family) for name in recipe} <= set(
+        steps.names(family, steps.TRIAL_STEPS)
+    )
     seen, unseen = ([row for row in rows if (row["subject"][0] in training.HELD_OUT) == side] for side in (False, True))
     assert training.scores(model, family, seen, unseen) == pytest.approx(model.data["held_out"][family], abs=0.02)
 

@@ -25,10 +25,16 @@ from ccwrap.size.recompiler import Recompiler
 from tests.fuzz import size_forcing
 from tests.fuzz.programs import arrays, folding, overlapping, relatives
 from tests.support import cross, printing
-from tests.support.sized import linked_output
 from tests.support.sandbox import CCWRAP, Sandbox, sandbox
+from tests.support.sized import linked_output
 
-_GENERATORS = {"folding": folding, "arrays": arrays, "overlapping": overlapping, "relatives": relatives, "lto": relatives}
+_GENERATORS = {
+    "folding": folding,
+    "arrays": arrays,
+    "overlapping": overlapping,
+    "relatives": relatives,
+    "lto": relatives,
+}
 KINDS = ("csmith", *_GENERATORS)
 _CSMITH = "--max-funcs 6 --max-block-depth 3 --max-expr-complexity 5 --max-array-dim 2 --no-packed-struct --concise"
 _FLOATING = re.compile(r"= (fadd|fsub|fmul|fdiv) |@llvm\.fmuladd")
@@ -56,7 +62,9 @@ def forced(recompiler: Recompiler, draw: random.Random, uses: Counter[str], file
     plan, way = random_plan(recompiler, draw, uses), draw.choice(["whole", "both", "both", "inside", "inside"])
     plan = SizePlan() if way == "inside" and recompiler.level in ("s", "z") else plan
     plan = recompiler.admitted(SizePlan(plan.functions, (*plan.file, *file) if plan.file else ()))
-    return recompiler.compile(plan, finish=None if way == "whole" else partial(size_forcing.finish, draw=draw, uses=uses))
+    return recompiler.compile(
+        plan, finish=None if way == "whole" else partial(size_forcing.finish, draw=draw, uses=uses)
+    )
 
 
 def _linked(box: Sandbox, machine: str, draw: random.Random) -> str:
@@ -64,7 +72,9 @@ def _linked(box: Sandbox, machine: str, draw: random.Random) -> str:
         return "skipped"
     flags = [draw.choice(["-Oz", "-Oz", "-Os"]), draw.choice(["-flto", "-flto=thin"]), *draw.choice([[], ["-g"]])]
     box.env["CCWRAP_CANDIDATES"] = draw.choice("248")
-    (plain, expected), (ours, printed) = (linked_output(box.run, cc, machine, box.folder, "case.c", *flags) for cc in (box.clang, CCWRAP))
+    (plain, expected), (ours, printed) = (
+        linked_output(box.run, cc, machine, box.folder, "case.c", *flags) for cc in (box.clang, CCWRAP)
+    )
     return "skipped" if ours == plain else "same" if printed == expected else "different"
 
 

@@ -11,7 +11,7 @@ from ccwrap.size import inlining, lowering, sharing
 from ccwrap.size.bench import Bench
 from ccwrap.size.finishing import Finishing
 
-KINDS = ("merge", "narrow-tables", "share", "inline", "recipe", "share-blocks", "share-saves", "share-repeats")
+KINDS = ("merge", "narrow-tables", "share", "inline", "recipe", "share-blocks", "no-tail-calls", "share-saves", "share-repeats")
 
 
 def _share(bench: Bench, draw: random.Random) -> int:
@@ -20,7 +20,9 @@ def _share(bench: Bench, draw: random.Random) -> int:
     groups = [draw.sample(names, draw.randint(2, len(names))) for names in kinds if len(names) > 1]
     changes = [sharing.change(bench, names) for names in groups]
     tried = zip(changes, bench.attempt(changes), strict=True)
-    bench.keep(kept := [(each, made) for each, made in tried if made and sharing.is_faithful(bench, each["functions"], made)])
+    bench.keep(
+        kept := [(each, made) for each, made in tried if made and sharing.is_faithful(bench, each["functions"], made)]
+    )
     return len(kept)
 
 
@@ -38,7 +40,7 @@ def _inline(bench: Bench, draw: random.Random) -> int:
 
 
 def _recipes(bench: Bench, draw: random.Random, uses: Counter[str]) -> None:
-    family, wanted = bench.target.size_family, []
+    family, wanted = bench.family, []
     names, portfolio = steps.names(family, steps.TRIAL_STEPS), Model(installation.MODELS).portfolio(family)
     for name, own in bench.free().items():
         drawn = tuple(each for each in names if draw.random() < (0.8 if each == "share-blocks" else 0.3))
@@ -56,6 +58,7 @@ def finish(bench: Bench, draw: random.Random, uses: Counter[str]) -> None:
         bench.survey(400, 20)
         uses[kind] += force(bench, draw)
     bench.survey()
+    done.shorten_tails()
     _recipes(bench, draw, uses)
     if draw.random() < 0.7:
         done.share_saves(0)

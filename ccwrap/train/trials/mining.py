@@ -1,4 +1,4 @@
-"""Mine one family's portfolio: learn each step's effect from random recipes, and keep the few that together save most."""
+"""Mine one family's portfolio: learn each step's effect from random recipes, and keep the few that save most."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ _RANDOM, _FINALISTS = 16, 20
 _FUNCTION_BYTES, _FROM_A_FILE = range(60, 1200), 12
 
 
-def _sample(family: str, most: int, start: int, recipes: Callable[[], Sequence[Recipe]]) -> list[tuple[int, dict[Recipe, int]]]:
+def _sample(
+    family: str, most: int, start: int, recipes: Callable[[], Sequence[Recipe]]
+) -> list[tuple[int, dict[Recipe, int]]]:
     """Each function's bytes, and those under its recipes. The sample is every second file from `start`."""
 
     def measure(_: subjects.Subject, bench: Bench) -> list[tuple[int, dict[Recipe, int]]]:

@@ -37,7 +37,10 @@ def subjects(family: str) -> list[tuple[Subject, corpus.Source]]:
     for source in corpus.sources(PACKAGES):
         draw = random.Random(f"{family} {source.package} {source.file}")
         machine = draw.choice([name for name in (*MACHINES, *["cortex-m4"] * 4) if FAMILY_OF[name] == family])
-        flags = ["-Oz" if draw.random() < 0.88 else "-Os", *_FIRMWARE * (draw.random() < (0.3 if family == "x86" else 0.8))]
+        flags = [
+            "-Oz" if draw.random() < 0.88 else "-Os",
+            *_FIRMWARE * (draw.random() < (0.3 if family == "x86" else 0.8)),
+        ]
         subject = Subject(source.package, source.file, machine, 19 if draw.random() < 0.7 else 22, " ".join(flags))
         found.append((draw.random(), subject, source))
     return [(subject, source) for _, subject, source in sorted(found, key=lambda row: row[0])]

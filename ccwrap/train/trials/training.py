@@ -49,7 +49,7 @@ class Network(nn.Module):
 
 
 def fit(functions: Sequence[tuple[int, list[int], list[int]]], epochs: int) -> Network:
-    """Each is a family, facts and changes. The outcomes are fitted so that the best of any few recipes comes out right."""
+    """Each is a family, facts and changes. What is fitted is the mean of the best of any few recipes."""
     torch.manual_seed(0)
     families = torch.tensor([family for family, *_ in functions])
     inputs = torch.tensor([trials.features(facts) for _, facts, _ in functions])
@@ -89,7 +89,9 @@ def scores(model: trials.Model, family: str, seen: Sequence[Row], unseen: Sequen
         found[f"fixed {count}"] = true[:, sketch.best_fixed(-_savings(seen), count)].max(1).sum()
     found["fixed 3 in hindsight"] = true[:, sketch.best_fixed(-true, 3)].max(1).sum()
     kept = ("functions", "trials")
-    return {name: each if name.startswith(kept) else round(100 * float(each) / total, 2) for name, each in found.items()}
+    return {
+        name: each if name.startswith(kept) else round(100 * float(each) / total, 2) for name, each in found.items()
+    }
 
 
 def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
@@ -97,10 +99,15 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     torch.set_num_threads(1)
     found = {family: labels.read(labels.path(folder, family)) for family in SIZE_FAMILIES}
     seen, unseen = (
-        {family: [row for row in rows if (row["subject"][0] in HELD_OUT) == side] for family, (_, rows) in found.items()}
+        {
+            family: [row for row in rows if (row["subject"][0] in HELD_OUT) == side]
+            for family, (_, rows) in found.items()
+        }
         for side in (False, True)
     )
-    functions = [(n, *each) for n, family in enumerate(SIZE_FAMILIES) for row in seen[family] for each in row["functions"]]
+    functions = [
+        (n, *each) for n, family in enumerate(SIZE_FAMILIES) for row in seen[family] for each in row["functions"]
+    ]
     if not functions:
         raise UserError(f"{folder} has no labels of trials to train on; run `python -m ccwrap.train.trials label`")
     network = fit(functions, epochs)

@@ -31,7 +31,13 @@ _HOLES = {
     "H": ("e", "f"),
     "V": ("port0", "port1"),
 }
-_TABLES = {"int": (-128, 127), "u": (0, 255), "long long": (-30000, 30000), "short": (0, 200), "unsigned short": (0, 300)}
+_TABLES = {
+    "int": (-128, 127),
+    "u": (0, 255),
+    "long long": (-30000, 30000),
+    "short": (0, 200),
+    "unsigned short": (0, 300),
+}
 
 
 class _Writer:
@@ -74,7 +80,9 @@ class _Writer:
         return f"{{ {made} z += {' ^ '.join(f'v{n} * v{(n + 1) % count}' for n in range(count))}; }}"
 
     def switch(self) -> str:
-        pattern = self.draw.choice([f"{self.statement(0)} {self.statement(0)} break;", "z = $N; break;", "return $F(y, $N);"])
+        pattern = self.draw.choice(
+            [f"{self.statement(0)} {self.statement(0)} break;", "z = $N; break;", "return $F(y, $N);"]
+        )
         return f"switch (x & 7) {{ {' '.join(f'case {n}: {self.filled(pattern, 1)}' for n in range(6))} }}"
 
     def filled(self, pattern: str, chance: float, seed: int = 0) -> str:
@@ -95,18 +103,25 @@ class _Writer:
         for number in range(draw.randint(3, 6)):
             # It changes nothing, since the order of two calls in one expression is not defined.
             body = f"struct unit *p = units; u z = x - y; if (y == $N) return {self.value(1)}; return {self.value()};"
-            parts.append(f"{draw.choice(['static ', 'static ', ''])}u helper{number}(u x, u y) {{ {self.filled(body, 1)} }}")
+            parts.append(
+                f"{draw.choice(['static ', 'static ', ''])}u helper{number}(u x, u y) {{ {self.filled(body, 1)} }}"
+            )
             self.helpers = [*draw.sample(self.helpers, len(self.helpers)), f"helper{number}"]
         for family in range(draw.randint(3, 5)):
             self.helpers = draw.sample(self.helpers, len(self.helpers))
             statements = " ".join(self.statement() for _ in range(draw.randint(1, 4)))
-            pattern, chance = f"u z = y * $D; {statements} return {draw.choice(['x + y + z', '$F(x ^ y, z)'])};", draw.random() / 4
+            pattern, chance = (
+                f"u z = y * $D; {statements} return {draw.choice(['x + y + z', '$F(x ^ y, z)'])};",
+                draw.random() / 4,
+            )
             for member in range(draw.randint(1, 4)):
                 entries.append(name := f"relative{family}_{member}")
                 head = f"{draw.choice(['static ', ''])}u {name}(struct unit *p, u x, u y)"
                 parts.append(f"{head} {{ {self.filled(pattern, chance, family)} }}")
         through = draw.sample(entries, len(entries) // 2 + 1)
-        direct = " ".join(f"total += {n}(units + 1, i, total); total ^= {n}(units, 7, i);" for n in entries if n not in through)
+        direct = " ".join(
+            f"total += {n}(units + 1, i, total); total ^= {n}(units, 7, i);" for n in entries if n not in through
+        )
         parts.append(f"""u (*volatile all[])(struct unit *, u, u) = {{{", ".join(through)}}};
 int main(int argc, char **argv) {{
     for (u i = 0, total = argc; i < 40; i++) {{

@@ -1,5 +1,5 @@
-// One module's conversation with Python. The plugin speaks at up to three points of the pipeline, and at each carries out
-// orders until it is told to go on. Each other order gets one message as its answer.
+// One module's conversation with Python. The plugin speaks at up to three points of the pipeline, and at each carries
+// out orders until it is told to go on. Each other order gets one message as its answer.
 //
 //   start PID DIGEST MAY-WARN [UNCACHED]   before any pass; not in a linker
 //     text                the module as LLVM prints it

@@ -78,7 +78,8 @@ public:
     if (Verb == "keep") return formatv("{0}", keep(list(Order, "changes"))).str();
     if (Verb == "merge") return formatv("{0}", merge()).str();
     if (Verb == "saves") return shareSaves(list(Order, "functions")), "";
-    if (Verb == "repeats") return for_each(list(Order, "functions"), [&](auto &Name) { markForRepeats(named(Name)); }), "";
+    if (Verb == "repeats")
+      return for_each(list(Order, "functions"), [&](auto &Name) { markForRepeats(named(Name)); }), "";
     if (Verb != "outline") giveUp("there is no order " + Verb);
     if (cl::Option *Own = cl::getRegisteredOptions().lookup("enable-machine-outliner"); !Own->getNumOccurrences())
       Own->addOccurrence(0, Own->ArgStr, "always");
@@ -116,9 +117,13 @@ private:
   // How many calls of it there are, if it would be gone without them.
   static unsigned onlyCalls(Function &F) {
     F.removeDeadConstantUsers();
-    return F.hasLocalLinkage() && !F.hasComdat() && all_of(F.uses(), [](Use &Each) {
-      return isa<CallBase>(Each.getUser()) && cast<CallBase>(Each.getUser())->isCallee(&Each);
-    }) ? F.getNumUses() : 0;
+    return F.hasLocalLinkage() && !F.hasComdat() &&
+                   all_of(F.uses(),
+                          [](Use &Each) {
+                            return isa<CallBase>(Each.getUser()) && cast<CallBase>(Each.getUser())->isCallee(&Each);
+                          })
+               ? F.getNumUses()
+               : 0;
   }
 
   // LLVM's estimate of what inlining adds, in fifths of an instruction, if it is allowed.
@@ -130,7 +135,8 @@ private:
     auto &Target = FAM.getResult<TargetIRAnalysis>(Callee);
     auto Library = [&](Function &F) -> const TargetLibraryInfo & { return FAM.getResult<TargetLibraryAnalysis>(F); };
     auto Assumed = [&](Function &F) -> AssumptionCache & { return FAM.getResult<AssumptionAnalysis>(F); };
-    if (getAttributeBasedInliningDecision(Call, &Callee, Target, Library) || !isInlineViable(Callee).isSuccess()) return {};
+    if (getAttributeBasedInliningDecision(Call, &Callee, Target, Library) || !isInlineViable(Callee).isSuccess())
+      return {};
     if (Callee.hasPersonalityFn() && Call.getFunction()->hasPersonalityFn() &&
         Callee.getPersonalityFn() != Call.getFunction()->getPersonalityFn())
       return {};
@@ -145,10 +151,17 @@ private:
       if (F.isDeclarationForLinker() || !json::isUTF8(F.getName()) || F.getName().starts_with("\1")) continue;
       StringRef Frozen = whyFrozen(F), Pinned = whyPinned(F);
       unsigned Calls = onlyCalls(F);
-      Functions[F.getName()] = json::Object{
-          {"frozen", Frozen}, {"pinned", Pinned}, {"chooses", chooses(F)}, {"smallest", F.hasMinSize()},
-          {"unwinds", F.needsUnwindTableEntry()}, {"may_share_saves", mayShareSaves(F)}, {"may_share_repeats", mayShareRepeats(F)}, {"only_calls", Calls},
-          {"shape", shapeOf(F)}, {"calls", json::Array()}};
+      Functions[F.getName()] = json::Object{{"frozen", Frozen},
+                                            {"pinned", Pinned},
+                                            {"chooses", chooses(F)},
+                                            {"smallest", F.hasMinSize()},
+                                            {"unwinds", F.needsUnwindTableEntry()},
+                                            {"may_share_saves", mayShareSaves(F)},
+                                            {"may_share_repeats", mayShareRepeats(F)},
+                                            {"is_final", F.isDSOLocal() && !F.isInterposable()},
+                                            {"only_calls", Calls},
+                                            {"shape", shapeOf(F)},
+                                            {"calls", json::Array()}};
       if (Frozen.empty() && Pinned.empty())
         IsWanted[&F] = F.getInstructionCount() <= number(Order, "small") || (Calls && Calls <= number(Order, "few"));
     }
@@ -183,7 +196,8 @@ private:
       if (!InlineFunction(*Calls[*Number.getAsInteger()], Info, true).isSuccess()) return false;
     }
     // What a constant argument does away with must not hide what other passes add.
-    if (!list(Change, "inline").empty()) Passes.run(F, "sroa<preserve-cfg>,sccp,instsimplify"), removeUnreachableBlocks(F);
+    if (!list(Change, "inline").empty())
+      Passes.run(F, "sroa<preserve-cfg>,sccp,instsimplify"), removeUnreachableBlocks(F);
     Decisions Before(F);
     for (auto &Step : list(Change, "steps")) {
       auto [Kind, Text] = Step.getAsString()->split('=');

@@ -8,9 +8,9 @@
 //   shared   the name for the shared body
 //
 // The orders:
-//   whole    the object of the module as it stands, as `Generator` answers. `passes` are those that clang has yet to run.
-//   survey   `functions`, each with its traits and its calls that could be inlined, and the `similar` ones
-//   try      an object for all `changes`. In it, function J of change I is named ccwrap.I.J, and a shared body ccwrap.I.
+//   whole    the object of the module as it stands, as `Generator` answers. `passes` are those that clang has yet to
+//   run. survey   `functions`, each with its traits and its calls that could be inlined, and the `similar` ones try an
+//   object for all `changes`. In it, function J of change I is named ccwrap.I.J, and a shared body ccwrap.I.
 //            A change that would make a new choice is left out; see `Decisions`.
 //   keep     makes the `changes`, and answers with the functions that have come to make a new choice after all
 //   merge    identical functions share a body; answers with those that have lost their own

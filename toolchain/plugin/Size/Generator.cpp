@@ -51,23 +51,32 @@ struct Probe : MachineFunctionPass {
     Lowered &Own = Entry->second;
     const TargetInstrInfo &Info = *MF.getSubtarget().getInstrInfo();
     bool IsRelaxed = MF.getTarget().getTargetTriple().isRISCV(); // the linker halves its calls
-    int Bytes = 0, All = 0, Branches = 0, Jumps = 0, Calls = 0, Moves = 0, Constants = 0, Stack = 0;
+    int Bytes = 0, Count = 0, Branches = 0, Jumps = 0, Calls = 0, Moves = 0, Constants = 0, Stack = 0;
     for (MachineBasicBlock &Block : MF)
       for (MachineInstr &I : Block.instrs()) {
         if (I.isMetaInstruction() || I.isBundle()) continue;
         bool IsCall = I.isCall(MachineInstr::IgnoreBundle);
-        if (unsigned Size = HasSizes ? Info.getInstSizeInBytes(I) : 0) Bytes += IsRelaxed && IsCall ? std::min(Size, 4u) : Size;
+        if (unsigned Size = HasSizes ? Info.getInstSizeInBytes(I) : 0)
+          Bytes += IsRelaxed && IsCall ? std::min(Size, 4u) : Size;
         if (!IsFirst) continue;
         if (IsCall) (I.isReturn(MachineInstr::IgnoreBundle) ? Own.Jumps : Own.Calls).insert(calleeOf(I));
-        ++All, Calls += IsCall;
-        if (I.isBranch(MachineInstr::IgnoreBundle)) ++(I.isUnconditionalBranch(MachineInstr::IgnoreBundle) ? Jumps : Branches);
+        ++Count, Calls += IsCall;
+        if (I.isBranch(MachineInstr::IgnoreBundle))
+          ++(I.isUnconditionalBranch(MachineInstr::IgnoreBundle) ? Jumps : Branches);
         Moves += Info.isCopyInstr(I).has_value(), Constants += I.isMoveImmediate(MachineInstr::IgnoreBundle);
         Stack += any_of(I.memoperands(), [](const MachineMemOperand *Each) { return Each->getPseudoValue(); });
       }
     if (!IsFirst) return Own.Outlined = Own.Bytes - Bytes, false;
     const MachineFrameInfo &Frame = MF.getFrameInfo();
     Own.Bytes = Bytes;
-    Own.Counts = {All, Branches, Jumps, Calls, Moves, Constants, Stack, int64_t(Frame.getStackSize()),
+    Own.Counts = {Count,
+                  Branches,
+                  Jumps,
+                  Calls,
+                  Moves,
+                  Constants,
+                  Stack,
+                  int64_t(Frame.getStackSize()),
                   int64_t(Frame.getCalleeSavedInfo().size())};
     return false;
   }
@@ -89,9 +98,11 @@ struct ProbedPasses : legacy::PassManager {
   }
 };
 
-struct Listener : DiagnosticHandler {
+struct Muffler : DiagnosticHandler {
   bool Spoke = false;
-  bool handleDiagnostics(const DiagnosticInfo &Said) override { return Spoke |= Said.getSeverity() <= DS_Warning, true; }
+  bool handleDiagnostics(const DiagnosticInfo &Said) override {
+    return Spoke |= Said.getSeverity() <= DS_Warning, true;
+  }
 };
 
 // Assembly can print.
@@ -123,7 +134,7 @@ std::string Generator::generate(Module &M, Directions &Steps, bool Outlines) {
   LLVMContext &Context = M.getContext();
   OptPassGate &Gate = Context.getOptPassGate();
   std::unique_ptr<DiagnosticHandler> Handler = Context.getDiagnosticHandler();
-  auto *Heard = new Listener;
+  auto *Heard = new Muffler;
   Context.setDiagnosticHandler(std::unique_ptr<DiagnosticHandler>(Heard), true);
   Context.setOptPassGate(Steps);
 

@@ -187,8 +187,9 @@ private:
 
   Function &bodyFor(ArrayRef<Cell> Code) {
     Function &Like = Code.front().I->getMF()->getFunction();
-    Function &F = *Function::Create(FunctionType::get(Type::getVoidTy(Like.getContext()), false),
-                                    GlobalValue::InternalLinkage, "OUTLINED_FUNCTION_R" + Twine(Made++), Like.getParent());
+    Function &F =
+        *Function::Create(FunctionType::get(Type::getVoidTy(Like.getContext()), false), GlobalValue::InternalLinkage,
+                          "OUTLINED_FUNCTION_R" + Twine(Made++), Like.getParent());
     F.setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
     for (auto Each : {Attribute::OptimizeForSize, Attribute::MinSize, Attribute::NoUnwind}) F.addFnAttr(Each);
     for (StringRef Each : {"target-cpu", "target-features", "nooutline"})
@@ -199,7 +200,11 @@ private:
     MachineBasicBlock &Block = *MF.CreateMachineBasicBlock();
     MF.push_back(&Block);
     using Property = MachineFunctionProperties::Property;
-    MF.getProperties().reset(Property::IsSSA).reset(Property::TracksLiveness).set(Property::NoPHIs).set(Property::NoVRegs);
+    MF.getProperties()
+        .reset(Property::IsSSA)
+        .reset(Property::TracksLiveness)
+        .set(Property::NoPHIs)
+        .set(Property::NoVRegs);
     MF.getRegInfo().freezeReservedRegs();
     for (const Cell &Each : Code) {
       unsigned Opcode = Each.I->getOpcode();
@@ -209,7 +214,8 @@ private:
         if (Part.isReg()) Copy.addReg(Part.getReg(), getDefRegState(Part.isDef()));
         if (Part.isImm() || Part.isGlobal()) Copy.add(Part);
         // The name may be held by a function that is freed sooner.
-        if (Part.isSymbol()) Copy.addExternalSymbol(MF.createExternalSymbolName(Part.getSymbolName()), Part.getTargetFlags());
+        if (Part.isSymbol())
+          Copy.addExternalSymbol(MF.createExternalSymbolName(Part.getSymbolName()), Part.getTargetFlags());
       }
     }
     if (Code.back().Ends == Ending::None)
@@ -228,7 +234,8 @@ private:
     for (Cell &Each : Code) {
       for (const MachineOperand &Part : Each.I->operands()) {
         if (Part.isRegMask()) Site.add(Part);
-        if (Part.isReg() && Part.getReg()) Site.addReg(Part.getReg(), RegState::Implicit | getDefRegState(Part.isDef()));
+        if (Part.isReg() && Part.getReg())
+          Site.addReg(Part.getReg(), RegState::Implicit | getDefRegState(Part.isDef()));
       }
       Each.I->getMF()->CallSitesInfo.erase(Each.I);
       Each.I->eraseFromParent();
@@ -276,7 +283,8 @@ bool mayShareRepeats(const Function &F) {
   static const StringRef Obstacles[] = {"+zcmp,", "+xqccmp,", "+reserve-x", "+experimental-zicfi", "+zicfi"};
   return F.hasMinSize() && !F.needsUnwindTableEntry() && !F.hasSection() && !F.hasComdat() &&
          !F.hasFnAttribute(Attribute::ShadowCallStack) && Features.contains("+relax") &&
-         none_of(Obstacles, [&](StringRef Each) { return Features.contains(Each); }) && !F.hasFnAttribute("nooutline") &&
+         none_of(Obstacles, [&](StringRef Each) { return Features.contains(Each); }) &&
+         !F.hasFnAttribute("nooutline") &&
          !cl::getRegisteredOptions().lookup("enable-machine-outliner")->getNumOccurrences();
 }
 

@@ -23,7 +23,8 @@ bool mayShareSaves(const Function &F) {
 static std::string savedGroup(StringRef Operation, unsigned Group, unsigned Top) {
   std::string Text;
   for (unsigned Number = 4 * Group; Number < std::min(4 * Group + 4, 13u); ++Number)
-    Text += formatv("{0} {1}, {2}(sp)\n", Operation, Number ? "s" + std::to_string(Number - 1) : "ra", Top - 4 * Number - 4);
+    Text += formatv("{0} {1}, {2}(sp)\n", Operation, Number ? "s" + std::to_string(Number - 1) : "ra",
+                    Top - 4 * Number - 4);
   return Text;
 }
 
@@ -37,7 +38,8 @@ static std::string savedLabels(StringRef Kind, unsigned Group) {
 static void addRoutine(Function &Like, StringRef Name, StringRef Code) {
   auto *Kind = FunctionType::get(Type::getVoidTy(Like.getContext()), false);
   Function *Made = Function::Create(Kind, GlobalValue::InternalLinkage, Name, Like.getParent());
-  for (auto Each : {Attribute::Naked, Attribute::NoInline, Attribute::NoUnwind, Attribute::MinSize}) Made->addFnAttr(Each);
+  for (auto Each : {Attribute::Naked, Attribute::NoInline, Attribute::NoUnwind, Attribute::MinSize})
+    Made->addFnAttr(Each);
   for (StringRef Each : {"target-cpu", "target-features"})
     if (Like.hasFnAttribute(Each)) Made->addFnAttr(Like.getFnAttribute(Each));
   Made->addFnAttr("nooutline");

@@ -16,7 +16,8 @@ static Constant *fixedOffset(const Instruction &I) {
   auto *Address = dyn_cast<GetElementPtrInst>(&I);
   if (!Address || !I.getType()->isPointerTy()) return nullptr;
   APInt Offset(I.getDataLayout().getIndexTypeSizeInBits(I.getType()), 0);
-  return Address->accumulateConstantOffset(I.getDataLayout(), Offset) ? ConstantInt::get(I.getContext(), Offset) : nullptr;
+  return Address->accumulateConstantOffset(I.getDataLayout(), Offset) ? ConstantInt::get(I.getContext(), Offset)
+                                                                      : nullptr;
 }
 
 static SmallVector<Value *, 4> inputsOf(Instruction &I) {
@@ -33,7 +34,7 @@ static bool doTheSame(Instruction &A, Instruction &B) {
   auto *Call = dyn_cast<CallBase>(&A);
   if (!Call) return true;
   auto *Plain = dyn_cast<CallInst>(Call);
-  return Call->getFunctionType() == cast<CallBase>(B).getFunctionType() &&
+  return !Call->cannotMerge() && Call->getFunctionType() == cast<CallBase>(B).getFunctionType() &&
          (!Plain || Plain->getTailCallKind() == cast<CallInst>(B).getTailCallKind());
 }
 
@@ -90,7 +91,8 @@ static void standFor(Instruction &Kept, Instruction &Other) {
 // Returns the instruction that has taken its place, if one had to.
 static Instruction *setInput(Instruction *I, unsigned Place, Value *Input) {
   if (Place == 0 || !fixedOffset(*I)) return I->setOperand(Place, Input), I;
-  auto *Address = GetElementPtrInst::Create(Type::getInt8Ty(I->getContext()), I->getOperand(0), Input, "", I->getIterator());
+  auto *Address =
+      GetElementPtrInst::Create(Type::getInt8Ty(I->getContext()), I->getOperand(0), Input, "", I->getIterator());
   Address->setDebugLoc(I->getDebugLoc());
   I->replaceAllUsesWith(Address);
   I->eraseFromParent();
@@ -120,7 +122,8 @@ struct Listing {
   }
 
   bool isLike(const Listing &Other) const {
-    if (Shape != Other.Shape || Code.size() != Other.Code.size() || Numbers.size() != Other.Numbers.size()) return false;
+    if (Shape != Other.Shape || Code.size() != Other.Code.size() || Numbers.size() != Other.Numbers.size())
+      return false;
     for (auto [A, B] : zip(Code, Other.Code)) {
       if (!doTheSame(*A, *B)) return false;
       auto Ours = inputsOf(*A), Theirs = inputsOf(*B);
@@ -140,22 +143,22 @@ struct Listing {
 };
 
 // An input in which similar listings differ.
-struct Difference {
+struct Variation {
   unsigned At, Place;
   std::vector<Value *> Values;
 };
 
 } // namespace
 
-static std::vector<Difference> differencesIn(ArrayRef<Listing> Kind) {
-  std::vector<Difference> Found;
+static std::vector<Variation> differencesIn(ArrayRef<Listing> Kind) {
+  std::vector<Variation> Found;
   for (auto [At, First] : enumerate(Kind.front().Code)) {
     if (Listing::isScope(*First)) continue;
     std::vector<SmallVector<Value *, 4>> Inputs;
     for (const Listing &Each : Kind) Inputs.push_back(inputsOf(*Each.Code[At]));
     for (auto [Place, Input] : enumerate(Inputs.front())) {
       if (Kind.front().Numbers.count(Input)) continue;
-      Difference Next{unsigned(At), unsigned(Place), {}};
+      Variation Next{unsigned(At), unsigned(Place), {}};
       for (auto &Each : Inputs) Next.Values.push_back(Each[Place]);
       if (!all_equal(Next.Values)) Found.push_back(std::move(Next));
     }
@@ -163,9 +166,9 @@ static std::vector<Difference> differencesIn(ArrayRef<Listing> Kind) {
   return Found;
 }
 
-static std::vector<std::vector<Value *>> columnsOf(ArrayRef<Difference> Differences) {
+static std::vector<std::vector<Value *>> columnsOf(ArrayRef<Variation> Differences) {
   std::vector<std::vector<Value *>> Columns;
-  for (const Difference &Each : Differences)
+  for (const Variation &Each : Differences)
     if (!is_contained(Columns, Each.Values)) Columns.push_back(Each.Values);
   return Columns;
 }
@@ -187,12 +190,12 @@ static std::vector<std::vector<Listing>> kindsOf(std::vector<Listing> All,
 }
 
 // Makes the first listing's code stand for all. `Source` gives what holds one of the values of a difference.
-static void generalise(ArrayRef<Listing> Kind, ArrayRef<Difference> Differences,
+static void generalise(ArrayRef<Listing> Kind, ArrayRef<Variation> Differences,
                        function_ref<Value *(const std::vector<Value *> &)> Source) {
   std::vector<Instruction *> Code = Kind.front().Code;
   for (const Listing &Other : drop_begin(Kind))
     for (auto [Kept, Gone] : zip(Code, Other.Code)) standFor(*Kept, *Gone);
-  for (const Difference &Each : Differences) Code[Each.At] = setInput(Code[Each.At], Each.Place, Source(Each.Values));
+  for (const Variation &Each : Differences) Code[Each.At] = setInput(Code[Each.At], Each.Place, Source(Each.Values));
 }
 
 static AttributeList withoutFacts(Function &F) {
@@ -216,7 +219,8 @@ json::Array similarFunctions(Module &M) {
     Function &A = functionOf(Left), &B = functionOf(Right);
     return A.getFunctionType() == B.getFunctionType() && A.getCallingConv() == B.getCallingConv() &&
            withoutFacts(A) == withoutFacts(B) && !A.hasSection() && !B.hasSection() &&
-           (A.hasPersonalityFn() ? A.getPersonalityFn() : nullptr) == (B.hasPersonalityFn() ? B.getPersonalityFn() : nullptr);
+           (A.hasPersonalityFn() ? A.getPersonalityFn() : nullptr) ==
+               (B.hasPersonalityFn() ? B.getPersonalityFn() : nullptr);
   };
   json::Array Kinds;
   for (auto &Kind : kindsOf(std::move(All), Fits)) {
@@ -224,12 +228,13 @@ json::Array similarFunctions(Module &M) {
     if (!whyFrozen(First).empty() || needsOwnBody(First) || First.callsFunctionThatReturnsTwice() ||
         any_of(instructions(First), [](Instruction &I) { return isa<IndirectBrInst>(I); }))
       continue;
-    std::vector<Difference> Differences = differencesIn(Kind);
+    std::vector<Variation> Differences = differencesIn(Kind);
     DenseMap<Value *, unsigned> Numbers;
     json::Array Rows;
     for (auto [At, Member] : enumerate(Kind)) {
       json::Array Row{functionOf(Member).getName()};
-      for (Difference &Each : Differences) Row.push_back(Numbers.try_emplace(Each.Values[At], Numbers.size()).first->second);
+      for (Variation &Each : Differences)
+        Row.push_back(Numbers.try_emplace(Each.Values[At], Numbers.size()).first->second);
       Rows.push_back(std::move(Row));
     }
     Kinds.push_back(std::move(Rows));
@@ -258,7 +263,7 @@ Function &shareBody(ArrayRef<Function *> Members, StringRef Name) {
   std::vector<Listing> Kind;
   for (Function *Each : Members) Kind.emplace_back(*Each);
   assert(all_of(Kind, [&](Listing &Each) { return Kind.front().isLike(Each); }));
-  std::vector<Difference> Differences = differencesIn(Kind);
+  std::vector<Variation> Differences = differencesIn(Kind);
   auto Columns = columnsOf(Differences);
 
   Function &First = *Members.front();
@@ -290,8 +295,8 @@ Function &shareBody(ArrayRef<Function *> Members, StringRef Name) {
 }
 
 static bool mayBeShared(BasicBlock &Block) {
-  if (Block.isEntryBlock() || Block.isEHPad() || isa<PHINode>(Block.front()) || is_contained(successors(&Block), &Block) ||
-      !isa<BranchInst, ReturnInst, UnreachableInst>(Block.getTerminator()))
+  if (Block.isEntryBlock() || Block.isEHPad() || isa<PHINode>(Block.front()) ||
+      is_contained(successors(&Block), &Block) || !isa<BranchInst, ReturnInst, UnreachableInst>(Block.getTerminator()))
     return false;
   return all_of(Block, [&](Instruction &I) { return !isa<AllocaInst>(I) && !I.isUsedOutsideOfBlock(&Block); });
 }
@@ -302,7 +307,8 @@ static bool handOverAlike(const Listing &A, const Listing &B) {
   if (!equal(successors(Left), successors(Right))) return false;
   for (BasicBlock *Next : successors(Left))
     for (PHINode &Phi : Next->phis()) {
-      auto X = A.Numbers.find(Phi.getIncomingValueForBlock(Left)), Y = B.Numbers.find(Phi.getIncomingValueForBlock(Right));
+      auto X = A.Numbers.find(Phi.getIncomingValueForBlock(Left)),
+           Y = B.Numbers.find(Phi.getIncomingValueForBlock(Right));
       if (X == A.Numbers.end() ? Y != B.Numbers.end() : Y == B.Numbers.end() || X->second != Y->second) return false;
     }
   return true;
@@ -313,7 +319,7 @@ static bool shareBlock(ArrayRef<Listing> Kind) {
   std::vector<BasicBlock *> Members;
   for (const Listing &Each : Kind) Members.push_back(Each.Code.front()->getParent());
   BasicBlock *First = Members.front();
-  std::vector<Difference> Differences = differencesIn(Kind);
+  std::vector<Variation> Differences = differencesIn(Kind);
   auto Columns = columnsOf(Differences);
   size_t Work = count_if(Kind.front().Code, [](Instruction *I) { return !isa<GetElementPtrInst>(I); }) - 1;
   Work += count_if(Kind.front().Code, [](Instruction *I) { return isa<CallInst>(I); });

@@ -9,7 +9,9 @@ namespace ccwrap {
 static Value *elementAt(User *Each, GlobalVariable &Table, Type *Element) {
   auto *Address = dyn_cast<GetElementPtrInst>(Each);
   if (!Address || Address->getPointerOperand() != &Table || !whyFrozen(*Address->getFunction()).empty()) return nullptr;
-  auto IsPlainLoad = [&](User *U) { return isa<LoadInst>(U) && cast<LoadInst>(U)->isSimple() && U->getType() == Element; };
+  auto IsPlainLoad = [&](User *U) {
+    return isa<LoadInst>(U) && cast<LoadInst>(U)->isSimple() && U->getType() == Element;
+  };
   const DataLayout &Layout = Address->getDataLayout();
   Value *Index = nullptr;
   for (auto Step = gep_type_begin(Address); Step != gep_type_end(Address); ++Step) {
@@ -37,7 +39,8 @@ static uint64_t narrowTable(GlobalVariable &Table) {
   unsigned Needed = std::min(Signed, Unsigned);
   uint64_t Saved = uint64_t(Count) * (Bits - Needed) / 8;
   // A narrow load may be the longer instruction.
-  if (Saved <= 2 * Table.getNumUses() || !all_of(Table.users(), [&](User *Each) { return elementAt(Each, Table, Element); }))
+  if (Saved <= 2 * Table.getNumUses() ||
+      !all_of(Table.users(), [&](User *Each) { return elementAt(Each, Table, Element); }))
     return 0;
 
   auto *Narrow = IntegerType::get(Table.getContext(), Needed);
@@ -45,8 +48,9 @@ static uint64_t narrowTable(GlobalVariable &Table) {
   for (unsigned At = 0; At < Count; ++At)
     Narrowed.push_back(ConstantInt::get(Narrow, Numbers->getElementAsAPInt(At).trunc(Needed)));
   auto *Kind = ArrayType::get(Narrow, Count);
-  auto *Made = new GlobalVariable(*Table.getParent(), Kind, true, Table.getLinkage(), ConstantArray::get(Kind, Narrowed),
-                                  "", &Table, GlobalValue::NotThreadLocal, Table.getAddressSpace());
+  auto *Made =
+      new GlobalVariable(*Table.getParent(), Kind, true, Table.getLinkage(), ConstantArray::get(Kind, Narrowed), "",
+                         &Table, GlobalValue::NotThreadLocal, Table.getAddressSpace());
   Made->copyAttributesFrom(&Table);
   Made->setAlignment(Align(Needed / 8));
   Made->takeName(&Table);

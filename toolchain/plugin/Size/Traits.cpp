@@ -24,7 +24,8 @@ static bool asksForItsFrame(const Instruction &I) {
 }
 
 static bool holdsAssembly(const Function &F) {
-  return any_of(instructions(F), [](const Instruction &I) { return isa<CallBase>(I) && cast<CallBase>(I).isInlineAsm(); });
+  return any_of(instructions(F),
+                [](const Instruction &I) { return isa<CallBase>(I) && cast<CallBase>(I).isInlineAsm(); });
 }
 
 static StringRef whySpecial(const Function &F) {
@@ -32,11 +33,12 @@ static StringRef whySpecial(const Function &F) {
   if (F.hasFnAttribute(Attribute::Naked)) return "it is marked naked";
   if (F.hasFnAttribute(Attribute::StrictFP)) return "it is marked strictfp";
   if (F.hasFnAttribute(Attribute::Hot)) return "it is marked hot";
-  static const StringRef Entries[] = {"interrupt", "cmse_nonsecure_entry", "no_caller_saved_registers",
+  static const StringRef Entries[] = {"interrupt",          "cmse_nonsecure_entry",     "no_caller_saved_registers",
                                       "patchable-function", "patchable-function-entry", "patchable-function-prefix"};
   static const CallingConv::ID Usual[] = {CallingConv::C, CallingConv::Fast, CallingConv::Cold, CallingConv::ARM_AAPCS,
                                           CallingConv::ARM_AAPCS_VFP};
-  if (any_of(Entries, [&](StringRef Each) { return F.hasFnAttribute(Each); }) || !is_contained(Usual, F.getCallingConv()))
+  if (any_of(Entries, [&](StringRef Each) { return F.hasFnAttribute(Each); }) ||
+      !is_contained(Usual, F.getCallingConv()))
     return "it has its own way of being entered";
   if (!F.hasOptSize()) return "it is not built for size";
   return holdsAssembly(F) ? "it holds assembly" : "";
@@ -44,8 +46,8 @@ static StringRef whySpecial(const Function &F) {
 
 StringRef whyFrozen(const Function &F) {
   if (StringRef Why = whySpecial(F); !Why.empty()) return Why;
-  bool IsX87 = tripleOf(*F.getParent()).isX86() &&
-               !F.getFnAttribute("target-features").getValueAsString().contains("+sse2");
+  bool IsX87 =
+      tripleOf(*F.getParent()).isX86() && !F.getFnAttribute("target-features").getValueAsString().contains("+sse2");
   for (const Instruction &I : instructions(F)) {
     if (isa<FPMathOperator>(I) && I.getFastMathFlags().any() && !isa<SelectInst, PHINode>(I) && !isa<IntrinsicInst>(I))
       return "its floating-point results are left to the optimiser";
@@ -113,8 +115,8 @@ json::Array shapeOf(Function &F) {
       }
     }
   }
-  return json::Array{All, Blocks, Headers, Deepest, Looped, LoopedCalls, Phis, Loads, Stores, Addresses, Calls, Selects, Cases,
-          Slots, Wide, Globals, Large, Distant};
+  return json::Array{All,       Blocks, Headers, Deepest, Looped, LoopedCalls, Phis,    Loads, Stores,
+                     Addresses, Calls,  Selects, Cases,   Slots,  Wide,        Globals, Large, Distant};
 }
 
 } // namespace ccwrap
