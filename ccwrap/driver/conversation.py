@@ -93,9 +93,12 @@ class Conversation:
             return True
         from ccwrap.driver import finishing
 
-        ir = self._ask(line, channel.TEXT)
-        is_decided, self.lock_notes = finishing.asked_otherwise(self.context, request, ir, self.timeout)
-        return not is_decided
+        answer = finishing.asked_otherwise(self.context, request, self._ask(line, channel.TEXT), self.timeout)
+        self.lock_notes = answer.get("notes", [])
+        if request.is_link and answer.get("tuned"):  # tune's plans for a link come on top of the trials
+            self.decide(self._ask(line, channel.OUTLINE), line, None)
+            return True
+        return not (answer["origin"] or answer.get("excluded"))
 
     def _try_for_size(self, line: channel.Line, is_busy: bool) -> None:
         """A module of a few straight lines has nothing to gain."""
@@ -118,7 +121,7 @@ class Conversation:
         if self._gets_trials(line, int(facts[2]), job):
             self._try_for_size(line, facts[1] == "1")
             self.seconds = time.monotonic() - start
-            return self._allowed if self.finishing else None
+            return self._allowed if self.finishing or self.planned else None
         keeps = self.request.for_size and not self.request.is_link
         if not keeps and (self.request.lock or (facts[1] == "1" and not self.request.for_size)):
             outline = self._ask(line, channel.OUTLINE)

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from ccwrap.predict.request import Request
 
 
-def asked_otherwise(context: Context, request: Request, ir: bytes, timeout: float) -> tuple[bool, list[str]]:
-    """Whether the lock file or an exclusion decides for this module instead, and any notes about the lock file."""
+def asked_otherwise(context: Context, request: Request, ir: bytes, timeout: float) -> dict[str, Any]:
+    """What the lock file and the exclusions say of this module, as `size.proposal.answer` gives it."""
     request.measured = {}
     answer = quick_json.loads(client.ask(context.settings, context.installation, request, ir, timeout))
     request.measured = None
-    return bool(answer["origin"] or answer.get("excluded")), answer.get("notes", [])
+    return dict(answer)
 
 
 def run(
@@ -43,8 +43,7 @@ def run(
     bench = Bench(ask, architecture, family, is_link)
     if is_link and bench.own.spoke:  # the linker would say it of our code instead
         return None
-    # A link is a small part of a build, and has dropped what is never used.
-    return finish(bench, settings.models, context.toolchain.major, settings.candidates * (1 + is_link), is_alone)
+    return finish(bench, settings.models, context.toolchain.major, settings.candidates, is_alone)
 
 
 def account(done: Finishing, made: Object) -> list[dict[str, Any]]:
@@ -80,5 +79,6 @@ def settle_link(talks: list[Conversation]) -> bool:
     stands = after.beats(before) and all(done.is_fit(made) and not made.spoke for _, done, made in tried)
     for talk, done, made in tried:
         talk.account = quick_json.dumps(account(done, made if stands else done.bench.own))
-        talk.planned = {name: " ".join(steps) for name, steps in done.steps.items() if stands}
+        own = {name: " ".join(steps) for name, steps in done.steps.items() if name in done.bench.own.lowered}
+        talk.planned = talk.planned | own if stands else {}
     return stands

@@ -21,6 +21,7 @@ class Lowered:
 
     def __init__(self, size: int, facts: dict[str, Any]) -> None:
         self.outlined: int = facts["outlined"]
+        self.expanded: int = facts["expanded"]  # selects that have become branches
         self.bytes = size + self.outlined
         self.calls, self.jumps = set(facts["calls"]), set(facts["jumps"])
         # Instructions, branches, jumps, calls, moves, constants, uses of the stack, the frame's bytes, saved registers.
@@ -49,6 +50,7 @@ class Traits:
     smallest: bool  # it is built with -Oz
     unwinds: bool
     is_final: bool  # no linker puts another in its place
+    may_outline: bool  # its code may move into a new function
     may_share_saves: bool
     may_share_repeats: bool
     only_calls: int  # the calls without which it would be gone, if any
@@ -119,19 +121,22 @@ class Bench:
         """The functions that may get a change."""
         return {name: each for name, each in self.traits.items() if not each.frozen and name in self.lowered}
 
-    def is_faithful(self, name: str, made: Lowered, inlined: Sequence[str] = (), is_rewritten: bool = True) -> bool:
+    def movable(self) -> dict[str, Traits]:
+        """Those of them whose code may move into a new function."""
+        return {name: each for name, each in self.free().items() if each.may_outline and "frame" not in each.pinned}
+
+    def is_faithful(self, name: str, made: Lowered, inlined: Sequence[str] = ()) -> bool:
         """It calls nothing new, keeps its tail calls, and has made no branch of a select.
 
         A deep recursion may owe its life to a tail call, and a select may hide a secret.
         """
         own = self.lowered[name]
-        calls, jumps, branches = set(own.calls), set(own.jumps), own.branches
+        calls, jumps, branches, expanded = set(own.calls), set(own.jumps), own.branches, own.expanded
         for callee in inlined:
             other = self.lowered[callee]
             calls |= other.calls if callee in own.jumps else other.calls | other.jumps
             jumps |= other.jumps if callee in own.jumps else set()
-            branches += other.branches
+            branches, expanded = branches + other.branches, expanded + other.expanded
         if not (made.calls <= calls and made.jumps <= calls | jumps and jumps & made.calls <= made.jumps):
             return False
-        may_select = is_rewritten and any(self.traits[each].chooses for each in (name, *inlined))
-        return not (may_select and made.branches > branches)
+        return made.expanded <= expanded or made.branches <= branches  # a pass may have made a select of a branch

@@ -64,9 +64,7 @@ class Finishing:
             self._survey()
 
     def try_recipes(self, model: trials.Model, major: int, candidates: int) -> None:
-        bench, free = self.bench, self.bench.free()
-        allotted = model.allot(bench.family, [lowering.facts(bench, n, major) for n in free], candidates)
-        self._note(lowering.improve(bench, dict(zip(free, allotted, strict=True))))
+        self._note(lowering.improve(self.bench, model, major, candidates))
 
     def shorten_tails(self) -> None:
         if self.bench.family == "arm":  # on RISC-V that pays only with shared saves
@@ -75,7 +73,7 @@ class Finishing:
     def share_saves(self, least: int = _SAVE_ROUTINES) -> None:
         """A function then calls twice, in place of two instructions a register and three more."""
         bench, gains = self.bench, {}
-        free = {name: own for name, own in bench.free().items() if own.may_share_saves and "frame" not in own.pinned}
+        free = [name for name, own in bench.movable().items() if own.may_share_saves]
         needless = set(tails.needless(bench) if free else ())
         for name in free:
             made = bench.lowered[name]
@@ -88,9 +86,7 @@ class Finishing:
             self._note({name: ("no-tail-calls", "share-saves")[name not in needless :] for name in gains})
 
     def share_repeats(self) -> None:
-        if names := [
-            name for name, own in self.bench.free().items() if own.may_share_repeats and "frame" not in own.pinned
-        ]:
+        if names := [name for name, own in self.bench.movable().items() if own.may_share_repeats]:
             self.bench.do("repeats", functions=names)
             self.file.append("share-repeats")
 

@@ -21,11 +21,14 @@ def answer(request: Request, module: Module, model: Callable[[], SequenceModel])
     if name := next(filter(request.excludes, module.functions), ""):
         note = f"{EXCLUDED}: {name}, and a plan for size is one for the whole file"
         return {"origin": "", "excluded": True, "notes": [note]}
+    entries = []
     for name in module.functions.keys() & {entry.name for entry in locked.entries}:
         digest = module.functions[name].hash
         entry = locked.find(request.source, name, digest, request.compiler, True)
         if entry and not entry.staleness(digest, request.compiler):
-            return {"origin": "functions"}
+            entries.append(entry)
+    if entries:
+        return {"origin": "functions", "tuned": all(entry.hash and entry.plan for entry in entries)}
     own = [entry for entry in locked.files if entry.file == request.source]
     if whole := own and locked.find_file(request.source, module.hash, request.compiler):
         strangers = (name for name in whole.plan.functions if name not in module.functions)

@@ -27,7 +27,7 @@ def _promise(rows: list[list[Any]], size: int) -> int:
 
 def groups(bench: Bench) -> list[list[str]]:
     """Each grows from its first member, for as long as that promises more."""
-    free, found = bench.free(), []
+    free, found = bench.movable(), []
     for kind in bench.similar:
         left = [row for row in kind if row[0] in free and not free[row[0]].is_timely]
         while left:
@@ -59,8 +59,7 @@ def is_faithful(bench: Bench, names: list[str], made: list[Lowered]) -> bool:
         wanted = {each if all(each in other.jumps for other in own) else POINTER for each in jumps}
         if not wanted <= body.jumps or any(stub.calls for stub in stubs):
             return False
-    chooses = bench.traits[names[0]].chooses
-    return not (chooses and body.branches > min(each.branches for each in own))
+    return body.expanded <= min(each.expanded for each in own)
 
 
 def share(bench: Bench) -> list[Change]:

@@ -136,7 +136,7 @@ def test_riscv_shares_saves_and_repeats_with_no_new_symbol_and_the_same_code_und
     assert ours.needed == plain.needed and ours.size.fixed < 0.95 * plain.size.fixed
     flags = "-Oz", "-ffunction-sections", "-fwrapv", "-fomit-frame-pointer", *cross.FLAGS["riscv32"], "case.c"
     assert Object(each_clang.compile("-g", *flags)).functions == ours.functions
-    for flag in "-funwind-tables", "-mno-relax":
+    for flag in "-funwind-tables", "-mno-relax", "-mno-outline":
         assert not {"ccwrap.saves", "OUTLINED_FUNCTION_R0"} & Object(each_clang.compile(flag, *flags)).functions.keys()
 
 
@@ -180,3 +180,13 @@ def test_the_step_trials_adds_them_to_an_entry_of_the_lock_file(project):
             "ccwrap.lock", f'[[file]]\nname = "case.c"\nsteps = [{steps}]\nfunctions = {{ main = "no-licm" }}'
         )
         assert ("one.shared" in Object(project.compile("-Oz", "case.c")).functions) == is_shared
+
+
+def test_a_jump_becomes_a_call_only_where_its_chain_is_known_to_end(project):
+    text = HEAD + "int (*volatile next)(int, int) = note;"
+    for name, callee in ("ends", "other"), ("unknown", "next"), ("leads_on", "unknown"), ("recurs", "back"):
+        text += f"int back(int, int); __attribute__((noinline)) int {name}(int a, int b) {{ return {callee}(note(b, 3), a); }}"
+    text += """__attribute__((noinline)) int back(int a, int b) { return b > 0 ? recurs(b - 1, a) : a; }
+    int main(int argc, char **v) { printf("%d %d", ends(argc, 2) + leads_on(1, 2), recurs(2000000, argc)); return 0; }"""
+    steps = _built(project, text, "cortex-m4", "-fomit-frame-pointer", "-fwrapv")[2]
+    assert [name for name in steps if "no-tail-calls" in steps[name]] == ["ends"]

@@ -10,7 +10,7 @@ from ccwrap.core.errors import Fallback
 from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import trials
 from ccwrap.train import journal
-from ccwrap.train.trials import labels, training
+from ccwrap.train.trials import labels, scoring, training
 
 LABELS = Path(installation.LABELS)
 
@@ -30,7 +30,7 @@ def test_the_shipped_scores_are_those_of_the_model_on_the_labels(family):
         steps.names(family, steps.TRIAL_STEPS)
     )
     seen, unseen = ([row for row in rows if (row["subject"][0] in training.HELD_OUT) == side] for side in (False, True))
-    assert training.scores(model, family, seen, unseen) == pytest.approx(model.data["held_out"][family], abs=0.02)
+    assert scoring.scores(model, family, seen, unseen) == pytest.approx(model.data["held_out"][family], abs=0.02)
 
 
 def test_training_finds_the_recipe_that_suits_each_function(tmp_path):

@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("stage", choices=("mine", "label"))
     parser.add_argument("--families", nargs="+", choices=SIZE_FAMILIES, default=SIZE_FAMILIES)
     parser.add_argument("--folder", type=Path, default=Path(installation.LABELS), help="of the labels")
-    parser.add_argument("--kilobytes", type=int, help="of code; default: 60 to mine, and 800 to label")
+    parser.add_argument("--kilobytes", type=int, help="of code; default: 50 to mine, and 800 to label")
     options = parser.parse_args()
     with as_program():
         for family in options.families:
@@ -26,7 +26,7 @@ def main() -> None:
             elif path.exists():
                 print(f"{path} has a portfolio; delete it, or name another --folder, to mine a new one")
             else:
-                mined = mining.mine(family, 1000 * (options.kilobytes or 60))
+                mined = mining.mine(family, 1000 * (options.kilobytes or 50))
                 journal.start(path, labels.VERSION, {"method": labels.METHOD, **mined})
 
 

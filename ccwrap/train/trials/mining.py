@@ -1,60 +1,48 @@
-"""Mine one family's portfolio: learn each step's effect from random recipes, and keep the few that save most."""
+"""Mine one family's portfolio: the few recipes that together save most, of a larger number that are measured.
+
+Those start from the recipes that were mined for a whole compile, as far as their steps still act on a finished
+function. Each also comes in variants, with some of the steps that only a trial can take.
+"""
 
 from __future__ import annotations
 
 import itertools
 import random
-from collections.abc import Callable, Sequence
 
-from ccwrap.core import steps
+from ccwrap.core import installation, steps
 from ccwrap.core.steps import Recipe
+from ccwrap.predict import card
 from ccwrap.predict.sketch import RECIPES
 from ccwrap.size.bench import Bench
-from ccwrap.train.sizes.effects import Effects
 from ccwrap.train.sizes.mining import choose
 from ccwrap.train.trials import labels, subjects
 
-_RANDOM, _FINALISTS = 16, 20
-_FUNCTION_BYTES, _FROM_A_FILE = range(60, 1200), 12
+_CHANCES = (0.15, 0.35, 0.55)  # of each further step, in the three variants
+_FUNCTION_BYTES, _FROM_A_FILE = range(60, 2500), 12
 
 
-def _sample(
-    family: str, most: int, start: int, recipes: Callable[[], Sequence[Recipe]]
-) -> list[tuple[int, dict[Recipe, int]]]:
-    """Each function's bytes, and those under its recipes. The sample is every second file from `start`."""
-
-    def measure(_: subjects.Subject, bench: Bench) -> list[tuple[int, dict[Recipe, int]]]:
-        fitting = [name for name in bench.free() if bench.lowered[name].bytes in _FUNCTION_BYTES]
-        asked = {name: recipes() for name in fitting[:_FROM_A_FILE]}
-        sizes = {name: bench.lowered[name].bytes for name in asked}
-        found = labels.changes(bench, asked).items()
-        return [(sizes[n], {r: sizes[n] + c for r, c in zip(asked[n], own, strict=True)}) for n, own in found]
-
-    seen = [p for p in subjects.subjects(family) if p[0].package not in subjects.HELD_OUT and "-Oz" in p[0].flags]
-    rows: list[tuple[int, dict[Recipe, int]]] = []
-    wanted = itertools.takewhile(lambda _: sum(size for size, _ in rows) < most, seen[start::2])
-    for found in subjects.measured(wanted, measure):
-        rows += (row for row in found if row[0] > 0)
-    return rows
+def finalists(family: str) -> list[Recipe]:
+    names, draw = steps.names(family, steps.TRIAL_STEPS), random.Random(family)
+    mined = card.read(installation.MODELS, card.NAME_OF_SEQUENCES).record["portfolios"][family]
+    further = {name for name in names if name not in steps.STEPS or name in ("after-simplifycfg", "after-new-phis")}
+    variants = (
+        tuple(name for name in names if name in recipe.split() or (name in further and draw.random() < chance))
+        for recipe, chance in itertools.product(mined, _CHANCES)
+    )
+    return list(dict.fromkeys(variants))
 
 
 def mine(family: str, most: int) -> dict[str, object]:
-    """The header of the family's labels. Each of the two stages measures `most` bytes of functions."""
-    names, draw = steps.names(family, steps.TRIAL_STEPS), random.Random(family)
+    """The header of the family's labels. It measures `most` bytes of functions."""
+    recipes, rows = finalists(family), list[tuple[int, list[int]]]()
 
-    def drawn() -> list[Recipe]:
-        """Every step once. Most change nothing in a given function, so short recipes hide least."""
-        order = draw.sample(range(len(names)), len(names))
-        return [tuple(names[number] for number in sorted(order[start::_RANDOM])) for start in range(_RANDOM)]
+    def measure(_: subjects.Subject, bench: Bench) -> list[tuple[int, list[int]]]:
+        fitting = [name for name in bench.free() if bench.lowered[name].bytes in _FUNCTION_BYTES][:_FROM_A_FILE]
+        found = labels.changes(bench, dict.fromkeys(fitting, recipes))
+        return [(bench.lowered[name].bytes, own) for name, own in found.items()]
 
-    effects, first = Effects(names), _sample(family, most, 0, drawn)
-    for plain, costs in first:
-        effects.add(plain, costs)
-    finalists = list(dict.fromkeys([effects.consensus(), *effects.variants(_FINALISTS - 1, draw)]))
-    second = _sample(family, most, 1, lambda: finalists)
-    table = {recipe: [costs[recipe] for _, costs in second] for recipe in finalists}
-    return {
-        "mined_on": len(first) + len(second),
-        "effects": {name: round(100 * mean, 2) for name, mean in zip(names, effects.means(), strict=True)},
-        "portfolio": [" ".join(recipe) for recipe in choose(table, [plain for plain, _ in second], RECIPES)],
-    }
+    seen = (p for p in subjects.subjects(family) if p[0].package not in subjects.HELD_OUT and "-Oz" in p[0].flags)
+    for found in subjects.measured(itertools.takewhile(lambda _: sum(row[0] for row in rows) < most, seen), measure):
+        rows += found
+    table = {recipe: [own[number] for _, own in rows] for number, recipe in enumerate(recipes)}
+    return {"mined_on": len(rows), "portfolio": [" ".join(each) for each in choose(table, [0] * len(rows), RECIPES)]}

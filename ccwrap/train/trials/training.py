@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,16 @@ from torch import Tensor, nn
 from ccwrap.core import files
 from ccwrap.core.errors import UserError
 from ccwrap.core.targets import SIZE_FAMILIES
-from ccwrap.predict import sketch, trials
+from ccwrap.predict import trials
 from ccwrap.train.trials import labels
-from ccwrap.train.trials.labels import Row
+from ccwrap.train.trials.scoring import scores
 from ccwrap.train.trials.subjects import HELD_OUT
 
-EPOCHS = 40
+EPOCHS = 8
 _WIDTH, _BATCH, _SUBSETS = 16, 256, 12
-_MOST_SAVING = 6  # in the model's units
+_MOST_SAVING, _MOST_WEIGHT = 6, 20  # in the model's units
+_LEVEL = 0.2  # of the error that all subsets share is forgiven
+_TRIED = (0, 0, 1, 1, 1, 2)
 
 
 class Network(nn.Module):
@@ -48,14 +51,23 @@ class Network(nn.Module):
         return {name: np.round(each.detach().double().numpy(), 3).tolist() for name, each in layers.items()}
 
 
+def _cases(facts: list[int], changes: list[int], draw: random.Random) -> Iterator[tuple[list[float], list[float]]]:
+    """Inputs and savings: before any trial, and after a few that are drawn. A recipe that was tried has -100."""
+    unit, given = trials.scale(facts[0]), trials.features(facts)
+    for count in _TRIED:
+        tried = draw.sample(range(len(changes)), count)
+        best = min([0, *(changes[number] for number in tried)])
+        savings = [-100 if n in tried else min(max(best - each, 0) / unit, _MOST_SAVING) for n, each in enumerate(changes)]
+        yield given + trials.findings([changes[number] for number in tried], unit), savings
+
+
 def fit(functions: Sequence[tuple[int, list[int], list[int]]], epochs: int) -> Network:
     """Each is a family, facts and changes. What is fitted is the mean of the best of any few recipes."""
     torch.manual_seed(0)
-    families = torch.tensor([family for family, *_ in functions])
-    inputs = torch.tensor([trials.features(facts) for _, facts, _ in functions])
-    units = torch.tensor([trials.scale(facts[0]) for _, facts, _ in functions])
-    savings = (-torch.tensor([own for *_, own in functions]) / units[:, None]).clamp(0, _MOST_SAVING)
-    weights, network = units.clamp(max=20) / units.mean(), Network(inputs, savings.shape[1])
+    draw = random.Random(0)
+    rows = [(n, trials.scale(facts[0]), *case) for n, facts, own in functions for case in _cases(facts, own, draw)]
+    families, units, inputs, savings = map(torch.tensor, zip(*rows, strict=True))
+    weights, network = units.clamp(max=_MOST_WEIGHT) / units.mean(), Network(inputs, savings.shape[1])
     parts = [part for _ in range(epochs) for part in torch.randperm(len(inputs)).split(_BATCH)]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, max(len(parts), 10))
@@ -63,35 +75,14 @@ def fit(functions: Sequence[tuple[int, list[int], list[int]]], epochs: int) -> N
         ranks = torch.rand(_SUBSETS, savings.shape[1]).argsort(1)
         absent = 100.0 * (ranks > torch.arange(_SUBSETS)[:, None] % 6)
         true = (savings[part, None] - absent).amax(2)
-        error = (network(inputs[part], families[part])[:, None] - absent[..., None]).amax(2).mean(2) - true
-        loss = (weights[part] * (error - 0.5 * error.mean(1, keepdim=True)).square().mean(1)).mean()
+        predicted = network(inputs[part], families[part]) + savings[part, :, None].clamp(max=0)
+        error = ((predicted[:, None] - absent[..., None]).amax(2).mean(2) - true) * (true >= 0)
+        loss = (weights[part] * (error - _LEVEL * error.mean(1, keepdim=True)).square().mean(1)).mean()
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         schedule.step()
     return network.eval()
-
-
-def _savings(rows: Sequence[Row]) -> np.ndarray[Any, Any]:
-    return np.maximum(-np.array([own for row in rows for _, own in row["functions"]]), 0)
-
-
-def scores(model: trials.Model, family: str, seen: Sequence[Row], unseen: Sequence[Row]) -> dict[str, Any]:
-    """In percent of the files' bytes. `trials` is what the model spent, where 1 is each function's code once."""
-    true, total, portfolio = _savings(unseen), sum(row["bytes"] for row in unseen), model.portfolio(family)
-    costs = np.array([trials.cost(facts) for row in unseen for facts, _ in row["functions"]])
-    found: dict[str, Any] = {"functions": len(true), "portfolio": true.max(1).sum()}
-    for count in 1, 2, 3:
-        allotted = [own for row in unseen for own in model.allot(family, [f for f, _ in row["functions"]], count)]
-        chosen = [[portfolio.index(recipe) for recipe in own] for own in allotted]
-        found[f"model {count}"] = sum(row[own].max(initial=0) for row, own in zip(true, chosen, strict=True))
-        found[f"trials {count}"] = round(float(costs @ list(map(len, chosen)) / costs.sum()), 2)
-        found[f"fixed {count}"] = true[:, sketch.best_fixed(-_savings(seen), count)].max(1).sum()
-    found["fixed 3 in hindsight"] = true[:, sketch.best_fixed(-true, 3)].max(1).sum()
-    kept = ("functions", "trials")
-    return {
-        name: each if name.startswith(kept) else round(100 * float(each) / total, 2) for name, each in found.items()
-    }
 
 
 def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:

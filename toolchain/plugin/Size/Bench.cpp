@@ -114,6 +114,12 @@ private:
     return Found;
   }
 
+  // With -mno-outline, the user has said that no code may be moved into a function of the compiler's making.
+  static bool mayOutline(Function &F) {
+    return !F.hasFnAttribute("nooutline") &&
+           !cl::getRegisteredOptions().lookup("enable-machine-outliner")->getNumOccurrences();
+  }
+
   // How many calls of it there are, if it would be gone without them.
   static unsigned onlyCalls(Function &F) {
     F.removeDeadConstantUsers();
@@ -160,6 +166,7 @@ private:
                                             {"may_share_repeats", mayShareRepeats(F)},
                                             {"is_final", F.isDSOLocal() && !F.isInterposable()},
                                             {"only_calls", Calls},
+                                            {"may_outline", mayOutline(F)},
                                             {"shape", shapeOf(F)},
                                             {"calls", json::Array()}};
       if (Frozen.empty() && Pinned.empty())

@@ -22,7 +22,7 @@ namespace {
 struct Lowered {
   std::set<std::string> Calls, Jumps;
   std::vector<int64_t> Counts;
-  int Bytes = 0, Outlined = 0;
+  int Bytes = 0, Outlined = 0, Expanded = 0;
 };
 
 struct Probe : MachineFunctionPass {
@@ -47,8 +47,8 @@ struct Probe : MachineFunctionPass {
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    auto [Entry, IsFirst] = All.try_emplace(GlobalValue::dropLLVMManglingEscape(MF.getName()).str());
-    Lowered &Own = Entry->second;
+    Lowered &Own = All[GlobalValue::dropLLVMManglingEscape(MF.getName()).str()];
+    bool IsFirst = Own.Counts.empty();
     const TargetInstrInfo &Info = *MF.getSubtarget().getInstrInfo();
     bool IsRelaxed = MF.getTarget().getTargetTriple().isRISCV(); // the linker halves its calls
     int Bytes = 0, Count = 0, Branches = 0, Jumps = 0, Calls = 0, Moves = 0, Constants = 0, Stack = 0;
@@ -82,6 +82,18 @@ struct Probe : MachineFunctionPass {
   }
 };
 
+// A select that the processor has no instruction for is still one instruction here, and a branch after the next pass.
+struct EarlyProbe : Probe {
+  using Probe::Probe;
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    int &Count = All[GlobalValue::dropLLVMManglingEscape(MF.getName()).str()].Expanded;
+    for (MachineBasicBlock &Block : MF)
+      for (MachineInstr &I : Block) Count += I.usesCustomInsertionHook() && !I.mayLoadOrStore() && !I.isCall();
+    return false;
+  }
+};
+
 // Sees each pass as the target adds it.
 struct ProbedPasses : legacy::PassManager {
   std::map<std::string, Lowered> All;
@@ -89,6 +101,7 @@ struct ProbedPasses : legacy::PassManager {
   explicit ProbedPasses(bool Outlines) : Outlines(Outlines) {}
 
   void add(Pass *Next) override {
+    if (Next->getPassName().starts_with("Finalize ISel")) legacy::PassManager::add(new EarlyProbe(All, false));
     bool IsOutliner = Next->getPassName() == "Machine Outliner";
     if (!IsProbed && (IsOutliner || Next->getPassName().ends_with("Assembly Printer")))
       IsProbed = true, legacy::PassManager::add(new Probe(All, IsOutliner && Outlines));
@@ -153,6 +166,7 @@ std::string Generator::generate(Module &M, Directions &Steps, bool Outlines) {
         Functions[Name] = json::Object{{"calls", namesIn(Own.Calls)},
                                        {"jumps", namesIn(Own.Jumps)},
                                        {"outlined", Own.Outlined},
+                                       {"expanded", Own.Expanded},
                                        {"counts", Own.Counts}};
   }
   json::Value Facts = json::Object{{"spoke", Heard->Spoke}, {"functions", std::move(Functions)}};

@@ -19,6 +19,7 @@ public:
   // a message, and for each of `functions`:
   //   calls, jumps  what it calls with its frame on the stack, and what it ends by jumping to; "*" is a pointer
   //   outlined      the bytes that outlining has taken from it
+  //   expanded      its selects, and the like, that the code generator makes branches of
   //   counts        as `Lowered` in ccwrap/size/bench.py names them
   // Without `Outlines`, a function's bytes do not depend on the others'.
   std::string generate(Module &M, Directions &Steps, bool Outlines);

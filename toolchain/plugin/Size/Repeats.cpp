@@ -10,7 +10,6 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SuffixTree.h"
 #include <queue>
 
@@ -283,9 +282,7 @@ bool mayShareRepeats(const Function &F) {
   static const StringRef Obstacles[] = {"+zcmp,", "+xqccmp,", "+reserve-x", "+experimental-zicfi", "+zicfi"};
   return F.hasMinSize() && !F.needsUnwindTableEntry() && !F.hasSection() && !F.hasComdat() &&
          !F.hasFnAttribute(Attribute::ShadowCallStack) && Features.contains("+relax") &&
-         none_of(Obstacles, [&](StringRef Each) { return Features.contains(Each); }) &&
-         !F.hasFnAttribute("nooutline") &&
-         !cl::getRegisteredOptions().lookup("enable-machine-outliner")->getNumOccurrences();
+         none_of(Obstacles, [&](StringRef Each) { return Features.contains(Each); });
 }
 
 void markForRepeats(Function &F) {

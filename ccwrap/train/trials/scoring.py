@@ -1,0 +1,45 @@
+"""What the model's trials save in labelled files, beside what fixed recipes save."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ccwrap.predict import sketch, trials
+from ccwrap.train.trials.labels import Row
+
+
+def _savings(rows: Sequence[Row]) -> np.ndarray[Any, Any]:
+    return np.maximum(-np.array([own for row in rows for _, own in row["functions"]]), 0)
+
+
+def _tried(model: trials.Model, family: str, row: Row, count: int) -> list[list[int]]:
+    """The recipes that a build would try on each function of a file."""
+    chosen: list[list[int]] = [[] for _ in row["functions"]]
+
+    def attempt(wanted: list[tuple[int, int]]) -> list[int]:
+        for at, recipe in wanted:
+            chosen[at].append(recipe)
+        return [row["functions"][at][1][recipe] for at, recipe in wanted]
+
+    model.spend(family, [facts for facts, _ in row["functions"]], count, attempt)
+    return chosen
+
+
+def scores(model: trials.Model, family: str, seen: Sequence[Row], unseen: Sequence[Row]) -> dict[str, Any]:
+    """In percent of the files' bytes. `trials` is what the model spent, where 1 is each function's code once."""
+    true, total = _savings(unseen), sum(row["bytes"] for row in unseen)
+    costs = np.array([trials.cost(facts) for row in unseen for facts, _ in row["functions"]])
+    found: dict[str, Any] = {"functions": len(true), "portfolio": true.max(1).sum()}
+    for count in 1, 2, 3:
+        chosen = [own for row in unseen for own in _tried(model, family, row, count)]
+        found[f"model {count}"] = sum(row[own].max(initial=0) for row, own in zip(true, chosen, strict=True))
+        found[f"trials {count}"] = round(float(costs @ list(map(len, chosen)) / costs.sum()), 2)
+        found[f"fixed {count}"] = true[:, sketch.best_fixed(-_savings(seen), count)].max(1).sum()
+    found["fixed 3 in hindsight"] = true[:, sketch.best_fixed(-true, 3)].max(1).sum()
+    kept = ("functions", "trials")
+    return {
+        name: each if name.startswith(kept) else round(100 * float(each) / total, 2) for name, each in found.items()
+    }
