@@ -1,108 +1,89 @@
-"""From the labels to models/trials.json: a small network for each family, and its scores on packages held out."""
+"""From the labels to models/trials.json: a Poisson regression of each recipe's yield, and its scores.
+
+All families and recipes share one set of weights. Each recipe has its own on top, which a ridge holds near zero.
+"""
 
 from __future__ import annotations
 
 import json
-import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from ccwrap.core import files
 from ccwrap.core.errors import UserError
 from ccwrap.core.targets import SIZE_FAMILIES
 from ccwrap.predict import trials
+from ccwrap.predict.sketch import RECIPES, Array
 from ccwrap.train.trials import labels
-from ccwrap.train.trials.scoring import scores
+from ccwrap.train.trials.scoring import calibrated, scores
 from ccwrap.train.trials.subjects import HELD_OUT
 
-EPOCHS = 8
-_WIDTH, _BATCH, _SUBSETS = 16, 256, 12
-_MOST_SAVING, _MOST_WEIGHT = 6, 20  # in the model's units
-_LEVEL = 0.2  # of the error that all subsets share is forgiven
-_TRIED = (0, 0, 1, 1, 1, 2)
+EPOCHS = 6  # of Newton's method
+_SHARED_RIDGE, _OWN_RIDGE = 1000, 3000  # in bytes saved
+_SPANS, _STATE, _TRIED, _CONSTANT = 2, 4, 2, 4  # scales of the findings, which loosen the ridge on them
+_MOST_SHARE, _MOST_BYTES = 0.1, 10  # of a saving, so that one function does not decide
+Function = tuple[int, list[int], list[int]]  # its family, its facts, and what each recipe adds to its bytes
 
 
-class Network(nn.Module):
-    """The families share the hidden layer."""
-
-    def __init__(self, inputs: Tensor, recipes: int) -> None:
-        super().__init__()
-        self.mean, self.spread = inputs.mean(0), inputs.std(0).nan_to_num() + 0.1
-        self.hidden = nn.Linear(inputs.shape[1], _WIDTH)
-        self.outputs = nn.Linear(_WIDTH, len(SIZE_FAMILIES) * recipes * trials.OUTCOMES)
-        nn.init.uniform_(self.outputs.bias, 0, 0.6)
-        nn.init.normal_(self.outputs.weight, std=0.03)
-
-    def forward(self, inputs: Tensor, families: Tensor) -> Tensor:
-        hidden = nn.functional.dropout(torch.relu(self.hidden((inputs - self.mean) / self.spread)), 0.05, self.training)
-        outputs = self.outputs(hidden).view(len(inputs), len(SIZE_FAMILIES), -1, trials.OUTCOMES)
-        return nn.functional.leaky_relu(outputs[torch.arange(len(inputs)), families], 0.02)
-
-    def exported(self, family: int) -> dict[str, list[list[float]]]:
-        weight = self.hidden.weight / self.spread
-        hidden = torch.cat([weight, (self.hidden.bias - weight @ self.mean)[:, None]], 1)
-        outputs = torch.cat([self.outputs.weight, self.outputs.bias[:, None]], 1).chunk(len(SIZE_FAMILIES))[family]
-        layers = {"hidden": hidden, "outputs": outputs}
-        return {name: np.round(each.detach().double().numpy(), 3).tolist() for name, each in layers.items()}
+def _cases(functions: Sequence[Function]) -> tuple[Array, ...]:
+    """Each function before any trial and after up to three. Returns families, inputs, savings and costs."""
+    draw, rows = np.random.default_rng(0), []
+    for family, facts, changes in functions:
+        order, given = np.argsort(np.arange(RECIPES) + draw.normal(0, 2, RECIPES)).tolist(), trials.features(facts)
+        for tried in (order[:count] for count in range(4)):
+            seen = [changes[number] for number in tried]
+            savings = [min(max(min([0, *seen]) - each, 0), _MOST_SHARE * facts[0] + _MOST_BYTES) for each in changes]
+            costs = [trials.cost(facts) * (number not in tried) for number in range(RECIPES)]
+            rows.append((family, given + trials.findings(facts[0], seen, tried, RECIPES), savings, costs))
+    return tuple(np.array(column, float) for column in zip(*rows, strict=True))
 
 
-def _cases(facts: list[int], changes: list[int], draw: random.Random) -> Iterator[tuple[list[float], list[float]]]:
-    """Inputs and savings: before any trial, and after a few that are drawn. A recipe that was tried has -100."""
-    unit, given = trials.scale(facts[0]), trials.features(facts)
-    for count in _TRIED:
-        tried = draw.sample(range(len(changes)), count)
-        best = min([0, *(changes[number] for number in tried)])
-        savings = [-100 if n in tried else min(max(best - each, 0) / unit, _MOST_SAVING) for n, each in enumerate(changes)]
-        yield given + trials.findings([changes[number] for number in tried], unit), savings
+def _step(inputs: Array, expected: Array, found: Array, weights: Array, ridge: float) -> Array:
+    curvature = (inputs.T * expected) @ inputs + ridge * np.eye(len(weights))
+    return np.clip(np.linalg.solve(curvature, inputs.T @ (found - expected) - ridge * weights), -0.5, 0.5)
 
 
-def fit(functions: Sequence[tuple[int, list[int], list[int]]], epochs: int) -> Network:
-    """Each is a family, facts and changes. What is fitted is the mean of the best of any few recipes."""
-    torch.manual_seed(0)
-    draw = random.Random(0)
-    rows = [(n, trials.scale(facts[0]), *case) for n, facts, own in functions for case in _cases(facts, own, draw)]
-    families, units, inputs, savings = map(torch.tensor, zip(*rows, strict=True))
-    weights, network = units.clamp(max=_MOST_WEIGHT) / units.mean(), Network(inputs, savings.shape[1])
-    parts = [part for _ in range(epochs) for part in torch.randperm(len(inputs)).split(_BATCH)]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, max(len(parts), 10))
-    for part in parts:
-        ranks = torch.rand(_SUBSETS, savings.shape[1]).argsort(1)
-        absent = 100.0 * (ranks > torch.arange(_SUBSETS)[:, None] % 6)
-        true = (savings[part, None] - absent).amax(2)
-        predicted = network(inputs[part], families[part]) + savings[part, :, None].clamp(max=0)
-        error = ((predicted[:, None] - absent[..., None]).amax(2).mean(2) - true) * (true >= 0)
-        loss = (weights[part] * (error - _LEVEL * error.mean(1, keepdim=True)).square().mean(1)).mean()
-        optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        optimiser.step()
-        schedule.step()
-    return network.eval()
+def fit(functions: Sequence[Function], epochs: int) -> list[dict[str, Any]]:
+    """The weights of each family, by recipe, for the logarithm of the yield."""
+    families, raw, savings, costs = _cases(functions)
+    count, mean = len(functions[0][1]), savings.sum() / costs.sum() + 1e-9
+    centre = np.r_[raw[:, :count].mean(0), np.zeros(raw.shape[1] - count)]
+    scale = np.r_[1 / (raw[:, :count].std(0) + 0.1), [_SPANS] * 3, [_STATE] * 3, [_TRIED] * RECIPES, _CONSTANT]
+    inputs, parts = (raw - centre) * scale, [families == number for number in range(len(SIZE_FAMILIES))]
+    shared, own = np.zeros(len(scale)), np.zeros((len(parts), RECIPES, len(scale)))
+
+    def expected() -> Array:
+        logarithms = np.zeros(savings.shape)
+        for part, weights in zip(parts, own, strict=True):
+            logarithms[part] = inputs[part] @ (shared + weights).T
+        return np.asarray(mean * costs * np.exp(logarithms))
+
+    for _ in range(epochs):
+        shared += _step(inputs, expected().sum(1), savings.sum(1), shared, _SHARED_RIDGE)
+        now = expected()
+        for part, weights in zip(parts, own, strict=True):
+            for row, hoped, found in zip(weights, now[part].T, savings[part].T, strict=True):
+                row += _step(inputs[part], hoped, found, row, _OWN_RIDGE)
+    plain = (shared + own) * scale
+    plain[..., -1] += np.log(mean) - plain @ centre
+    return [{"by_facts": each[:, :count].tolist(), "by_findings": each[:, count:].tolist()} for each in plain.round(3)]
 
 
 def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
     """`folder` holds the labels. Returns the model's record."""
-    torch.set_num_threads(1)
     found = {family: labels.read(labels.path(folder, family)) for family in SIZE_FAMILIES}
     seen, unseen = (
-        {
-            family: [row for row in rows if (row["subject"][0] in HELD_OUT) == side]
-            for family, (_, rows) in found.items()
-        }
+        {name: [row for row in rows if (row["subject"][0] in HELD_OUT) == side] for name, (_, rows) in found.items()}
         for side in (False, True)
     )
-    functions = [
-        (n, *each) for n, family in enumerate(SIZE_FAMILIES) for row in seen[family] for each in row["functions"]
-    ]
+    functions = [(n, *each) for n, name in enumerate(found) for row in seen[name] for each in row["functions"]]
     if not functions:
         raise UserError(f"{folder} has no labels of trials to train on; run `python -m ccwrap.train.trials label`")
-    network = fit(functions, epochs)
-    families = {name: {"portfolio": found[name][0]["portfolio"], **network.exported(n)} for n, name in enumerate(found)}
+    fitted = zip(found, fit(functions, epochs), strict=True)
+    families = {name: {"portfolio": found[name][0]["portfolio"], **weights} for name, weights in fitted}
 
     def write(record: dict[str, Any]) -> None:
         text = json.dumps({"version": trials.VERSION, **record, "families": families}, separators=(",", ":"))
@@ -110,6 +91,8 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
 
     write({})
     model = trials.Model(str(output))
+    for name, own in families.items():
+        own["least"] = calibrated(model, name, seen[name])
     judged = {name: scores(model, name, seen[name], unseen[name]) for name in found if seen[name] and unseen[name]}
     write(record := {"trained_on": len(functions), "held_out_packages": HELD_OUT, "held_out": judged})
     return record
