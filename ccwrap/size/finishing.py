@@ -78,7 +78,9 @@ class Finishing:
         for name in free:
             made = bench.lowered[name]
             has_locals = made.frame > -(-made.saved // 4) * 16
-            if (gain := 4 * made.saved - 2 - 4 * has_locals - 2 * len(made.jumps)) > 0 and (name in needless or not made.jumps):
+            if (gain := 4 * made.saved - 2 - 4 * has_locals - 2 * len(made.jumps)) > 0 and (
+                name in needless or not made.jumps
+            ):
                 gains[name] = gain
         if sum(gains.values()) > least:
             bench.do("keep", changes=[tails.change(name) for name in gains if name in needless])

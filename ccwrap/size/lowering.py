@@ -20,8 +20,7 @@ def permitted(own: Traits, recipe: Recipe) -> Recipe:
     return tuple(
         name
         for name in recipe
-        if not ((step := steps.TRIAL_STEPS[name]).rewrites and own.pinned)
-        and (step.gentle or not own.is_timely)
+        if not ((step := steps.TRIAL_STEPS[name]).rewrites and own.pinned) and (step.gentle or not own.is_timely)
     )
 
 

@@ -11,7 +11,17 @@ from ccwrap.size import inlining, lowering, sharing
 from ccwrap.size.bench import Bench
 from ccwrap.size.finishing import Finishing
 
-KINDS = ("merge", "narrow-tables", "share", "inline", "recipe", "share-blocks", "no-tail-calls", "share-saves", "share-repeats")
+KINDS = (
+    "merge",
+    "narrow-tables",
+    "share",
+    "inline",
+    "recipe",
+    "share-blocks",
+    "no-tail-calls",
+    "share-saves",
+    "share-repeats",
+)
 
 
 def _share(bench: Bench, draw: random.Random) -> int:

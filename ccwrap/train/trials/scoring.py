@@ -10,7 +10,7 @@ import numpy as np
 from ccwrap.predict import sketch, trials
 from ccwrap.train.trials.labels import Row
 
-_AIM, _STEPS = 1.9, 4  # trials, and rounds of calibrating
+_AIM, _STEPS = 1.7, 4  # trials, and rounds of calibrating
 
 
 def _savings(rows: Sequence[Row]) -> np.ndarray[Any, Any]:
