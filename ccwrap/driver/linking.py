@@ -30,7 +30,9 @@ def linker_options(plugin: str, identity: str) -> list[str]:
 
 
 def loads_plugin(toolchain: Toolchain, linker: str) -> bool:
-    """Whether it is an lld of clang's own version."""
+    """Whether it is an lld of clang's own version. That for WebAssembly loads none."""
+    if os.path.basename(linker).startswith("wasm-ld"):
+        return False
     said = clang.Run([linker, "--version"], {}).stdout if os.access(linker, os.X_OK) else b""
     return bool(re.search(rb"\bLLD %d\." % toolchain.major, said))
 

@@ -87,7 +87,7 @@ class Model:
 
         for most in _ROUNDS:
             wanted = []
-            for _, at, recipe in sorted(offer for at in active for offer in offers(at, most)):
+            for _, at, recipe in sorted(offer for each in active for offer in offers(each, most)):
                 if cost(asked[at]) <= left:
                     wanted.append((at, recipe))
                     left -= cost(asked[at])

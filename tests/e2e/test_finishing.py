@@ -190,3 +190,8 @@ def test_a_jump_becomes_a_call_only_where_its_chain_is_known_to_end(project):
     int main(int argc, char **v) { printf("%d %d", ends(argc, 2) + leads_on(1, 2), recurs(2000000, argc)); return 0; }"""
     steps = _built(project, text, "cortex-m4", "-fomit-frame-pointer", "-fwrapv")[2]
     assert [name for name in steps if "no-tail-calls" in steps[name]] == ["ends"]
+
+
+def test_a_link_for_webassembly_is_clangs_own(project):
+    command = "$CC --target=wasm32 -Oz -flto -nostdlib -Wl,--no-entry,--export-all kernel.c -o app"
+    assert project.assert_like_clang(command, runs=1)["bypassed"] == {"linker": 1}

@@ -25,11 +25,12 @@ def counted(project, content):
 @pytest.mark.parametrize("machine", cross.FLAGS)
 def test_every_machine_gets_a_smaller_object_with_the_same_results(each_clang, machine):
     project, flags = each_clang, ["-Oz", *cross.FLAGS[machine]]
-    project.write("library.c", LIBRARY), project.write("main.c", MAIN)
+    twin = LIBRARY[LIBRARY.index("int scan") : LIBRARY.index("float spread")].replace("scan", "rescan")
+    project.write("library.c", LIBRARY + twin.replace("654321", "77")), project.write("main.c", MAIN)
     plain, ours = project.plain(*flags, "library.c"), project.compile(*flags, "library.c", CCWRAP_CANDIDATES=4)
     assert project.stats()["planned_functions"] >= 4
     assert Object(ours).size.fixed == counted(project, ours) < counted(project, plain)
-    assert Object(ours).exported == {"note", "blur", "scan", "spread"} and "printf" in Object(ours).needed
+    assert Object(ours).exported == {"note", "blur", "scan", "rescan", "spread"} and "printf" in Object(ours).needed
     main = project.write("main.o", project.plain(*flags, "main.c"))
     assert output(project, ours, machine, main) == output(project, plain, machine, main)
 

@@ -43,6 +43,6 @@ def mine(family: str, most: int) -> dict[str, object]:
 
     seen = (p for p in subjects.subjects(family) if p[0].package not in subjects.HELD_OUT and "-Oz" in p[0].flags)
     for found in subjects.measured(itertools.takewhile(lambda _: sum(row[0] for row in rows) < most, seen), measure):
-        rows += found
+        rows.extend(found)
     table = {recipe: [own[number] for _, own in rows] for number, recipe in enumerate(recipes)}
     return {"mined_on": len(rows), "portfolio": [" ".join(each) for each in choose(table, [0] * len(rows), RECIPES)]}
