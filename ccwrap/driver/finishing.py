@@ -43,7 +43,8 @@ def run(
     bench = Bench(ask, architecture, family, is_link)
     if is_link and bench.own.spoke:  # the linker would say it of our code instead
         return None
-    return finish(bench, settings.models, context.toolchain.major, settings.candidates, is_alone)
+    # A link is a small part of its build, and has dropped what is never used.
+    return finish(bench, settings.models, context.toolchain.major, settings.candidates * (1 + is_link), is_alone)
 
 
 def account(done: Finishing, made: Object) -> list[dict[str, Any]]:

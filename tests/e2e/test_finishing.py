@@ -195,3 +195,13 @@ def test_a_jump_becomes_a_call_only_where_its_chain_is_known_to_end(project):
 def test_a_link_for_webassembly_is_clangs_own(project):
     command = "$CC --target=wasm32 -Oz -flto -nostdlib -Wl,--no-entry,--export-all kernel.c -o app"
     assert project.assert_like_clang(command, runs=1)["bypassed"] == {"linker": 1}
+
+
+def test_trials_share_a_declaration_that_one_of_them_has_added(project):
+    """Inlining declares what marks a scope of aliases, and the next function already uses that."""
+    text = """void sink(int);
+    int copy(int *restrict a, int *restrict b, int k) { if (k) sink(k), sink(*a), sink(*b), sink(a[1]); return *a = *b; }
+    static void put(int *restrict a, int *restrict b) { *a = *b + 1; }
+    int first(int *a, int *b) { return copy(a, b, 0) + 1; }
+    void later(int *a, int *b, int n) { while (n--) put(a + n, b), sink(n); }"""
+    assert project.compile("-Oz", *cross.FLAGS["cortex-m4"], project.write("case.c", text), CCWRAP_CANDIDATES=8)

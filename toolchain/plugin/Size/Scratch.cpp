@@ -26,6 +26,7 @@ Value *Scratch::materialize(Value *Asked) {
   auto *Real = dyn_cast<GlobalValue>(Asked);
   if (!Real) return nullptr;
   GlobalValue *&Made = Stand[Real];
+  if (!Made && isa<Function>(Real)) Made = Own.getFunction(Real->getName()); // a pass may have declared it
   if (Made) return Made;
   if (auto *F = dyn_cast<Function>(Real)) {
     Made = declare(*F, F->getName());
