@@ -14,6 +14,10 @@ from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.objects import ObjectCache
 from ccwrap.driver.sources import ListedSource, Listing, OnlySource
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccwrap.size.shrinking import Smallest
+
 Source = OnlySource | ListedSource
 
 
@@ -207,18 +211,41 @@ class Compilation:
             cache.store.put(files.digest("account", made.key), talk.account.encode())
         return run
 
-    def _smaller(self, source: Source, talk: Conversation, content: bytes, has_plain: bool) -> bytes:
+    def _recompiled(self, source: Source, talk: Conversation, smallest: Smallest) -> bytes:
+        import json
+
+        from ccwrap.driver import sizing
+
+        recompiler, is_plain = smallest.recompiler, smallest.object is smallest.recompiler.plain
+        self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
+        talk.account = json.dumps(sizing.account(smallest))
+        self.accounts.append((source.name, talk.account))
+        if not is_plain:
+            sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
+            self.planned[source.name, "*"] = str(smallest.plan)
+            self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
+        return smallest.object.content
+
+    def _smaller(self, source: Source, made: _Compile, content: bytes, has_plain: bool) -> bytes:
         """The object that the trials for size have led to, or else clang's own."""
         from ccwrap.driver import finishing
 
+        talk = made.talk
         assert talk.finishing is not None
-        told = finishing.settle(talk, content)
+        told, own = finishing.settle(talk, content), talk.finishing.bench.own.content
+        if talk.inlined:
+            from ccwrap.driver import sizing
+            from ccwrap.program.tools import Tools
+
+            tools, best = Tools(self.context.toolchain, source.job, talk.timeout), content if told else own
+            if smallest := sizing.further(self.context, source.name, tools, made.front, talk.inlined, own, best):
+                return self._recompiled(source, talk, smallest)
         self._count("planned_functions" if told else "abstained_functions", talk.functions)
         self.accounts.append((source.name, talk.account))
         if told:
             self.planned[source.name, "*"] = told
             self.notes.append(f"planned for size: {told}")
-        elif content != talk.finishing.bench.own.content:
+        elif content != own:
             if not has_plain and source.plain().status:
                 raise Fallback("codegen", "clang failed without the plugin")
             return files.read(source.output)
@@ -228,7 +255,7 @@ class Compilation:
         """The object, after any steps that need clang's own: trials for size, and for a software pipeline."""
         talk = made.talk
         if talk.finishing is not None:
-            return self._smaller(source, talk, content, has_plain)
+            return self._smaller(source, made, content, has_plain)
         if talk.is_too_large:
             self._count("bypassed.too-large")
             return content
@@ -239,20 +266,10 @@ class Compilation:
 
         tools = Tools(self.context.toolchain, source.job, talk.timeout)
         if talk.request.for_size:
-            import json
-
             from ccwrap.driver import sizing
 
             if smallest := sizing.shrink(self.context, source.name, tools, made.front, talk.text, content):
-                recompiler, is_plain = smallest.recompiler, smallest.object is smallest.recompiler.plain
-                self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
-                talk.account = json.dumps(sizing.account(smallest))
-                self.accounts.append((source.name, talk.account))
-                if not is_plain:
-                    sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
-                    self.planned[source.name, "*"] = str(smallest.plan)
-                    self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
-                return content if is_plain else smallest.object.content
+                return self._recompiled(source, talk, smallest)
             if talk.request.lock:
                 talk.decide(talk.text, None, None)
         from ccwrap.driver import trials

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ccwrap.size.finishing import Finishing
 
 MAX_IR_BYTES = 128 << 20
+MOST_INSIDE = 4  # candidates for size, beyond which a file is also compiled again
 _FEW_FUNCTIONS = 4
 _PATIENCE = 10  # times as long as clang's own work has taken, since a large file or a busy machine slows ours too
 
@@ -27,6 +28,7 @@ class Conversation:
     def __init__(self, context: Context, source: str, is_link: bool = False, is_alone: bool = True) -> None:
         self._is_alone = is_alone
         self.finishing: Finishing | None = None  # what trials for size have made of the module
+        self.inlined = b""  # the IR before those trials, if the file is also to be compiled again
         self.lock_notes: list[str] = []
         self.context, self.request = context, context.request(source, is_link)
         self._profile = context.profile(self.request, source)
@@ -78,7 +80,8 @@ class Conversation:
     def may_compile_again(self, job: Job) -> bool:
         """Whether the front end's IR may be needed, for recipes that steer the whole of a compile for size."""
         request = self.request
-        return request.for_size and bool(request.lock or request.excluded or job.level not in ("s", "z"))
+        is_usual = job.level in ("s", "z") and request.candidates <= MOST_INSIDE
+        return request.for_size and bool(request.lock or request.excluded or not is_usual)
 
     def _gets_trials(self, line: channel.Line, small: int, job: Job | None) -> bool:
         """`small` counts the functions that are built for size. A link need not say that they are."""
@@ -119,6 +122,8 @@ class Conversation:
         if self._profile:
             self.guided = self._ask(line, self._profile).decode("utf-8", "surrogateescape").split("\0")[1:]
         if self._gets_trials(line, int(facts[2]), job):
+            if job and self.request.candidates > MOST_INSIDE:
+                self.inlined = self._ask(line, channel.TEXT)
             self._try_for_size(line, facts[1] == "1")
             self.seconds = time.monotonic() - start
             return self._allowed if self.finishing or self.planned else None

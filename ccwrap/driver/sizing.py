@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from ccwrap.core import steps
+from ccwrap.core.plan import SizePlan
 from ccwrap.driver import client
 from ccwrap.driver.context import Context
+from ccwrap.driver.conversation import MOST_INSIDE
 from ccwrap.program.module import Module, decode
 from ccwrap.program.tools import Tools
 from ccwrap.size.objects import Object, is_readable
@@ -24,6 +27,22 @@ def shrink(context: Context, source: str, tools: Tools, front: bytes, inlined: b
     request.level, request.measured = recompiler.level, {} if recompiler.level in ("s", "z") else recompiler.measured
     answer = json.loads(client.ask(context.settings, context.installation, request, inlined, tools.timeout))
     return None if answer["origin"] == "functions" else by_answer(recompiler, answer, context.settings.candidates)
+
+
+def further(
+    context: Context, source: str, tools: Tools, front: bytes, inlined: bytes, plain: bytes, best: bytes
+) -> Smallest | None:
+    """What a high `candidates` adds to a file's trials, if that beats their `best`: recipes for its whole compile."""
+    count, request = context.settings.candidates - MOST_INSIDE, context.request(source)
+    if count <= 0:
+        return None
+    recompiler = Recompiler(tools, Module(decode(front)), Module(decode(inlined)), Object(plain))
+    request.level, request.measured = recompiler.level, recompiler.measured
+    answer = json.loads(client.ask(context.settings, context.installation, request, inlined, tools.timeout))
+    smallest = by_answer(recompiler, answer, count)
+    if smallest.object is not recompiler.plain:
+        smallest.attempt(SizePlan(smallest.plan.functions, (*smallest.plan.file, steps.TRIALS)))
+    return smallest if smallest.object.size.beats(Object(best).size) else None
 
 
 def account(smallest: Smallest) -> list[dict[str, Any]]:

@@ -205,13 +205,16 @@ class Explanation:
             return [], []
         tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
         places = Places(None if self._command.lto else unit.tools, unit.profile)
-        if tried := self._tried(source, unit):
+        given, smallest = (self._context, source, tools, unit.front_end, inlined, unit.plain), None
+        if (tried := self._tried(source, unit)) and tried[0].inlined:
+            smallest = sizing.further(*given, tried[1].content)
+        elif not tried and self._context.for_size and not self._command.lto:
+            smallest = sizing.shrink(*given)
+        if tried and not smallest:
             own = unit.module.functions
             told = (row for row in json.loads(tried[0].account) if row["name"] in own and self._shows(row["name"]))
             whole = _after_trials(source or self._command.output, unit, *tried)
             return [completed(row, whole["file"], own[row["name"]], places) for row in told], [whole]
-        is_sized = self._context.for_size and not self._command.lto
-        smallest = is_sized and sizing.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
         if smallest:
             told = (row for row in sizing.account(smallest) if self._shows(row["name"]))
             rows = [completed(row, source, unit.module.functions[row["name"]], places) for row in told]

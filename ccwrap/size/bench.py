@@ -23,7 +23,7 @@ class Lowered:
         self.outlined: int = facts["outlined"]
         self.expanded: int = facts["expanded"]  # selects that have become branches
         self.bytes = size + self.outlined
-        self.calls, self.jumps = set(facts["calls"]), set(facts["jumps"])
+        self.calls, self.jumps = set[str](facts["calls"]), set[str](facts["jumps"])
         # Instructions, branches, jumps, calls, moves, constants, uses of the stack, the frame's bytes, saved registers.
         self.counts: list[int] = facts["counts"]
         self.branches, self.frame, self.saved = self.counts[1], self.counts[7], self.counts[8]
@@ -38,7 +38,8 @@ class Made(Object):
         facts = quick_json.loads(head)
         self.spoke: bool = facts["spoke"]
         sizes = self.functions
-        self.lowered = {name: Lowered(sizes[name], own) for name, own in facts["functions"].items() if name in sizes}
+        found = facts["functions"].items()
+        self.lowered: dict[str, Lowered] = {name: Lowered(sizes[name], own) for name, own in found if name in sizes}
 
 
 class Traits:
@@ -70,8 +71,8 @@ class Bench:
 
     def __init__(self, ask: Callable[[bytes], bytes], architecture: str, family: str, is_link: bool) -> None:
         self._ask, self._rest = ask, "globaldce" if is_link else _REST_OF_A_COMPILE
-        self.own = self.whole()
-        self.lowered = dict(self.own.lowered)
+        self.own: Made = self.whole()
+        self.lowered: dict[str, Lowered] = dict(self.own.lowered)
         self.traits: dict[str, Traits] = {}
         self.similar: list[list[list[Any]]] = []
         self.architecture, self.family = architecture, family
@@ -114,7 +115,7 @@ class Bench:
         if tried:
             self.is_spoilt |= bool(self.do("keep", changes=[change for change, _ in tried]))
         for change, made in tried:
-            for name, each in zip([*change["functions"], change.get("shared")], made, strict=False):
+            for name, each in zip([*change["functions"], change.get("shared", "")], made, strict=False):
                 self.lowered[name] = each
 
     def free(self) -> dict[str, Traits]:

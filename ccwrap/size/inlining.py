@@ -38,7 +38,7 @@ class _Round:
 
     def ideas(self) -> list[tuple[float, str, list[Trial]]]:
         """Each with the bytes that it may save, and the callee that it does away with, if any."""
-        found = []
+        found: list[tuple[float, str, list[Trial]]] = []
         for callee, sites in self.sites.items():
             size, own = self.bench.lowered[callee].bytes, self.free[callee]
             found += [((_LOW + 10 - cost) / 10, "", [(c, (n,))]) for c, n, cost in sites if cost <= _LOW]

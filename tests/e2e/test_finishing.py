@@ -135,7 +135,8 @@ def test_riscv_shares_saves_and_repeats_with_no_new_symbol_and_the_same_code_und
     assert "share-saves" in steps["f12"] and "OUTLINED_FUNCTION_R0" in ours.functions
     assert ours.needed == plain.needed and ours.size.fixed < 0.95 * plain.size.fixed
     flags = "-Oz", "-ffunction-sections", "-fwrapv", "-fomit-frame-pointer", *cross.FLAGS["riscv32"], "case.c"
-    assert Object(each_clang.compile("-g", *flags)).functions == ours.functions
+    if Object(each_clang.plain("-g", *flags)).functions == plain.functions:  # which is not so with clang 22
+        assert Object(each_clang.compile("-g", *flags)).functions == ours.functions
     for flag in "-funwind-tables", "-mno-relax", "-mno-outline":
         assert not {"ccwrap.saves", "OUTLINED_FUNCTION_R0"} & Object(each_clang.compile(flag, *flags)).functions.keys()
 
@@ -199,9 +200,27 @@ def test_a_link_for_webassembly_is_clangs_own(project):
 
 def test_trials_share_a_declaration_that_one_of_them_has_added(project):
     """Inlining declares what marks a scope of aliases, and the next function already uses that."""
-    text = """void sink(int);
-    int copy(int *restrict a, int *restrict b, int k) { if (k) sink(k), sink(*a), sink(*b), sink(a[1]); return *a = *b; }
+    text = """struct box { int kind, a, b; };
+    int unpack(struct box *restrict box) { return box->kind == 1 ? box->a : box->kind == 2 ? box->b * box->a : box->b - box->kind * box->a; }
     static void put(int *restrict a, int *restrict b) { *a = *b + 1; }
-    int first(int *a, int *b) { return copy(a, b, 0) + 1; }
-    void later(int *a, int *b, int n) { while (n--) put(a + n, b), sink(n); }"""
-    assert project.compile("-Oz", *cross.FLAGS["cortex-m4"], project.write("case.c", text), CCWRAP_CANDIDATES=8)
+    int first(int a) { struct box box = {1, a, 12345}; return unpack(&box) + 1; }
+    int later(int *a, int *b, int n) { while (n--) put(a + n, b); struct box box = {1, *a, 9}; return unpack(&box) + 2; }"""
+    rows = project.explain("-Oz", *cross.FLAGS["cortex-m4"], "-c", project.write("case.c", text))
+    assert all("inline(unpack)" in rows[name]["plan"]["steps"] for name in ("first", "later"))
+
+
+def test_exceptions_unwind_through_a_shared_body_that_has_sound_debug_information(each_clang):
+    project, step = each_clang, """int NAME(int x) {
+        Guard outer{x + SALT};
+        for (int i = 0; i < x; i++) { Guard inner{i}; try { seen += risky(i + SALT); } catch (long) { seen ^= 5; } }
+        return seen;
+    }"""
+    text = """extern "C" int printf(const char *, ...); volatile int seen;
+    struct Guard { int n; ~Guard() { printf("undo %d\\n", n); } };
+    __attribute__((noinline)) int risky(int x) { if (x == 4) throw 4L; if (x > 9) throw x; return x; }"""
+    text += "".join(step.replace("NAME", name).replace("SALT", salt) for name, salt in (("one", "1"), ("two", "7")))
+    text += 'int main(int n, char **) { try { printf("%d", one(n + 4)), two(n + 4); } catch (int x) { printf("caught %d", x); } }'
+    project.write("case.cpp", text)
+    printed = [project.output_of(cc, "case.cpp", flags=["-Oz", "-g"]) for cc in (project.clang, CCWRAP)]
+    assert printed[0] == printed[1] and "caught 10" in printed[0] and b"_Z3onei.shared" in project.read("case.cpp.o")
+    project.ok(f"llvm-dwarfdump-{project.major}", "--verify", "case.cpp.o")

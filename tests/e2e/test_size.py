@@ -59,13 +59,13 @@ def test_what_cannot_be_made_smaller_is_clangs_own_object(project):
 def test_candidates_trade_trials_for_bytes(project):
     project.write("library.c", LIBRARY)
     reports, flags = {}, ["-Oz", *cross.FLAGS["cortex-m4"], "library.c"]
-    for count in 1, 2, 8:
+    for count in 1, 4, 8:
         text = project.ok(CCWRAP, "explain", "--json", "--", "-c", *flags, CCWRAP_CANDIDATES=count)
         (reports[count],) = json.loads(text)["files"]
         built = project.compile(*flags, CCWRAP_CANDIDATES=count)
         assert reports[count]["bytes"][1] == counted(project, built)
-    assert 0 < reports[1]["trials"] < reports[2]["trials"] < reports[8]["trials"] and not reports[8]["compiles"]
-    assert reports[8]["bytes"][1] < reports[1]["bytes"][1]
+    assert 0 < reports[1]["trials"] < reports[4]["trials"] and not reports[4]["compiles"]
+    assert reports[8]["bytes"][1] < reports[4]["bytes"][1] <= reports[1]["bytes"][1] and reports[8]["compiles"] > 4
     assert project.compile("-Oz", "library.c", CCWRAP_CANDIDATES=0) == project.plain("-Oz", "library.c")
     for bad in "9", "-1", "many", "2.5":
         done = project.run(CCWRAP, "-Oz", "-c", "plain.c", CCWRAP_CANDIDATES=bad)

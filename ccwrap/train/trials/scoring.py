@@ -14,7 +14,7 @@ _AIM, _STEPS = 1.7, 4  # trials, and rounds of calibrating
 
 
 def _savings(rows: Sequence[Row]) -> np.ndarray[Any, Any]:
-    return np.maximum(-np.array([own for row in rows for _, own in row["functions"]]), 0)
+    return np.array([[max(-each, 0) for each in own] for row in rows for _, own in row["functions"]])
 
 
 def _tried(model: trials.Model, family: str, row: Row, count: int) -> list[list[int]]:

@@ -79,7 +79,7 @@ def train(folder: Path, output: Path, epochs: int = EPOCHS) -> dict[str, Any]:
         {name: [row for row in rows if (row["subject"][0] in HELD_OUT) == side] for name, (_, rows) in found.items()}
         for side in (False, True)
     )
-    functions = [(n, *each) for n, name in enumerate(found) for row in seen[name] for each in row["functions"]]
+    functions = [(n, a, b) for n, name in enumerate(found) for row in seen[name] for a, b in row["functions"]]
     if not functions:
         raise UserError(f"{folder} has no labels of trials to train on; run `python -m ccwrap.train.trials label`")
     fitted = zip(found, fit(functions, epochs), strict=True)
