@@ -1,1 +1,1 @@
-"""Smaller code: compile a file again under a few recipes, and keep the smallest object that can stand in."""
+"""Smaller code: trials on single functions inside the one compile (`finishing`), and whole compiles (`shrinking`)."""

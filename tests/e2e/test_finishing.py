@@ -52,9 +52,9 @@ def _built(project, text, machine, *flags):
 
 
 @pytest.mark.parametrize("machine", ["x86-64", "cortex-m4", "wasm32"])
-def test_similar_functions_share_a_body_and_keep_their_addresses(each_clang, machine):
+def test_similar_functions_share_a_body_and_keep_their_addresses(project, machine):
     text = _walks(FIRST=[1, 20, 300], CALLEE=["note", "other", "note"], FIELD="abc")
-    plain, ours, steps = _built(each_clang, text, machine)
+    plain, ours, steps = _built(project, text, machine)
     assert all("share(one.shared)" in steps[name] for name in ("one", "two", "three"))
     assert ours.size.fixed < 0.85 * plain.size.fixed and ours.exported == plain.exported
 
@@ -66,16 +66,16 @@ def test_a_divisor_stays_a_constant_and_an_inline_function_keeps_its_body(projec
     assert len(ours.exported) > 6 and not any(".shared" in name for name in ours.functions)
 
 
-def test_of_two_calls_of_one_function_only_that_which_shrinks_is_inlined(each_clang):
+def test_of_two_calls_of_one_function_only_that_which_shrinks_is_inlined(project):
     text = f"""{HEAD} struct box {{ int kind, a, b; }};
     int unpack(struct box *box) {{ return box->kind == 1 ? box->a : box->kind == 2 ? box->b * box->a : box->b - box->kind * box->a; }}
     int known(int a) {{ struct box box = {{1, a, 12345}}; return unpack(&box) + 1; }}
     int unknown(struct box *box) {{ return unpack(box) + 1; }}
     int main(int argc, char **argv) {{ return printf("%d %d", known(argc), unknown((struct box *)seen)), 0; }}"""
-    plain, ours, steps = _built(each_clang, text, "cortex-m4")
+    plain, ours, steps = _built(project, text, "cortex-m4")
     assert "inline(unpack)" in steps["known"] and "inline(unpack)" not in steps["unknown"]
     assert ours.functions["known"] < plain.functions["known"] / 2
-    kept = _built(each_clang, text.replace("int unpack", "__attribute__((noinline)) int unpack"), "cortex-m4")[2]
+    kept = _built(project, text.replace("int unpack", "__attribute__((noinline)) int unpack"), "cortex-m4")[2]
     assert "inline(unpack)" not in kept["known"]
 
 
@@ -103,7 +103,7 @@ def test_a_chain_of_tail_calls_through_similar_functions_stays_flat(project):
     )
 
 
-def test_a_table_is_narrowed_only_where_nothing_can_see_its_elements(each_clang):
+def test_a_table_is_narrowed_only_where_nothing_can_see_its_elements(project):
     numbers = ", ".join(str(n * n % 199 - 99) for n in range(64))
     text = f"""{HEAD} static const int hidden[] = {{{numbers}}}, passed[] = {{{numbers}, 1}};
     const int shown[] = {{{numbers}, 2}}, *volatile kept;
@@ -112,8 +112,8 @@ def test_a_table_is_narrowed_only_where_nothing_can_see_its_elements(each_clang)
         for (int i = argc; i < 64; i++) printf("%d %d %d %d", hidden[i], passed[i], shown[i], kept[i]);
         return 0;
     }}"""
-    ours = _built(each_clang, text, "cortex-m4")[1]
-    listed = each_clang.ok(f"llvm-nm-{each_clang.major}", "-S", "-td", each_clang.write("ours.o", ours.content))
+    ours = _built(project, text, "cortex-m4")[1]
+    listed = project.ok(f"llvm-nm-{project.major}", "-S", "-td", project.write("ours.o", ours.content))
     sizes = {name: int(size) for size, name in re.findall(r"(\d+) [rR] (\w+)", listed)}
     assert sizes == {"hidden": 64, "passed": 260, "shown": 260}
 
@@ -142,8 +142,7 @@ def test_riscv_shares_saves_and_repeats_with_no_new_symbol_and_the_same_code_und
 
 
 @pytest.mark.parametrize(("machine", "lto"), [("cortex-m4", "-flto"), ("riscv32", "-flto"), ("x86-64", "-flto=thin")])
-def test_the_linker_makes_a_smaller_image_with_the_same_results(each_clang, machine, lto):
-    project = each_clang
+def test_the_linker_makes_a_smaller_image_with_the_same_results(project, machine, lto):
     project.write("case.c", relatives.generate(3))
     sizes, printed = [], []
     for compiler in project.clang, CCWRAP:
@@ -209,8 +208,8 @@ def test_trials_share_a_declaration_that_one_of_them_has_added(project):
     assert all("inline(unpack)" in rows[name]["plan"]["steps"] for name in ("first", "later"))
 
 
-def test_exceptions_unwind_through_a_shared_body_that_has_sound_debug_information(each_clang):
-    project, step = each_clang, """int NAME(int x) {
+def test_exceptions_unwind_through_a_shared_body_that_has_sound_debug_information(project):
+    step = """int NAME(int x) {
         Guard outer{x + SALT};
         for (int i = 0; i < x; i++) { Guard inner{i}; try { seen += risky(i + SALT); } catch (long) { seen ^= 5; } }
         return seen;
@@ -218,7 +217,7 @@ def test_exceptions_unwind_through_a_shared_body_that_has_sound_debug_informatio
     text = """extern "C" int printf(const char *, ...); volatile int seen;
     struct Guard { int n; ~Guard() { printf("undo %d\\n", n); } };
     __attribute__((noinline)) int risky(int x) { if (x == 4) throw 4L; if (x > 9) throw x; return x; }"""
-    text += "".join(step.replace("NAME", name).replace("SALT", salt) for name, salt in (("one", "1"), ("two", "7")))
+    text += "".join(step.replace("NAME", name).replace("SALT", salt) for name, salt in (("one", "3"), ("two", "7")))
     text += 'int main(int n, char **) { try { printf("%d", one(n + 4)), two(n + 4); } catch (int x) { printf("caught %d", x); } }'
     project.write("case.cpp", text)
     printed = [project.output_of(cc, "case.cpp", flags=["-Oz", "-g"]) for cc in (project.clang, CCWRAP)]

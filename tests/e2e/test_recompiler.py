@@ -156,6 +156,11 @@ def test_os_takes_no_work_into_a_loop(project):
 
 @pytest.mark.parametrize("machine", cross.FLAGS)
 def test_a_sample_of_the_differential_run(machine):
-    for clang, kind, count in ("clang-19", "folding", 2), ("clang-22", "folding", 1), ("clang-22", "csmith", 1):
+    for clang, kind, count in (
+        ("clang-19", "folding", 2),
+        ("clang-22", "folding", 1),
+        ("clang-22", "csmith", 1),
+        ("clang-22", "relatives", 1),
+    ):
         outcomes, uses = size_differential.compare(clang, machine, kind, count)
         assert outcomes["same"] == count and not outcomes["different"] + outcomes["fallback"] and uses.total()
