@@ -103,7 +103,16 @@ def _outcome(box: Sandbox, machine: str, kind: str, seed: int, uses: Counter[str
     if expected[0] or not expected[1] or made.content == recompiler.plain.content or not recompiler.can_stand_in(made):
         return "skipped"
     built.write_bytes(made.content)
-    return "same" if cross.run(box.clang, machine, built, *others) == expected else "different"
+    try:
+        return "same" if cross.run(box.clang, machine, built, *others, timeout=10) == expected else "different"
+    except subprocess.TimeoutExpired:
+        # C lets a compiler drop an endless loop that does nothing. So ours may hang where the program itself does.
+        box.run(box.clang, *flags, "-O0", "-w", "-I/usr/include/csmith", "-c", source, "-o", built)
+    try:
+        cross.run(box.clang, machine, built, *others, timeout=10)
+    except subprocess.TimeoutExpired:
+        return "skipped"
+    return "different"
 
 
 def compare(clang: str, machine: str, kind: str, count: int, first: int = 0) -> tuple[Counter[str], Counter[str]]:
