@@ -165,6 +165,10 @@ def test_a_link_is_for_size_if_its_code_is_and_heeds_the_settings(project):
     report = json.loads(project.ok(CCWRAP, "explain", "--json", "--", "-Oz", *link))
     assert report["files"][0]["bytes"][1] < report["files"][0]["bytes"][0]
     assert "share(one.shared)" in next(row for row in report["functions"] if row["name"] == "two")["plan"]["steps"]
+    digest = next(row["hash"] for row in report["functions"] if row["name"] == "main")
+    for selector, has_trials in (f'hash = "{digest}"\n', True), ("", False):  # as tune writes it, and by hand
+        project.lock(main=f'{selector}objective = "size"\npasses = ["instcombine"]')
+        assert (b"one.shared" in image(CCWRAP, "-Oz")) == has_trials
 
 
 def test_what_the_code_generator_says_is_said_once_and_as_clang_says_it(project):
