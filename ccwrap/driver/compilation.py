@@ -14,6 +14,10 @@ from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.objects import ObjectCache
 from ccwrap.driver.sources import ListedSource, Listing, OnlySource
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccwrap.size.shrinking import Smallest
+
 Source = OnlySource | ListedSource
 
 
@@ -50,7 +54,7 @@ class _Compile:
         if self.cached:
             line.tell(channel.SKIP)
             return None
-        self.front = line.ask(channel.TEXT) if self.talk.request.for_size else b""
+        self.front = line.ask(channel.TEXT) if self.talk.may_compile_again(self.source.job) else b""
         line.tell(channel.GO)
         return self.talk.after_inlining(line, line.event()[0], self.source.job)
 
@@ -93,12 +97,22 @@ class Compilation:
 
         start = time.monotonic()
         run, talks = linking.link(self.context, self.command)
+        if not run.status and any(talk.finishing is not None for talk in talks):
+            run = self._link_for_size(run, talks)
         for talk in () if run.status else talks:
             self._note("", talk.planned, talk)
         self._count("misses", not run.status)
         self._count("uncached.link", not run.status)
         self.own_seconds = max(time.monotonic() - start - sum(talk.seconds for talk in talks), 0)
         return run
+
+    def _link_for_size(self, run: clang.Run, talks: list[Conversation]) -> clang.Run:
+        """Links again without us, unless the modules together have become smaller."""
+        from ccwrap.driver import finishing
+
+        if finishing.settle_link(talks):
+            return run
+        return clang.Run([self.context.toolchain.clang, *self.command.arguments], {})
 
     def _several_steps(self, listing: Listing) -> clang.Run:
         """The first run that failed, or else one with the messages of all."""
@@ -178,13 +192,13 @@ class Compilation:
         is_silent = _is_only_a_count(made.run.late)
         is_heard = made.may_warn or not is_silent or any("optimization-record" in flag for flag in self.command.flags)
         # What the code generator says of copies is not what it says of clang's own code.
-        if (talk.planned or talk.guided) and is_heard and (run := source.plain()).status:
+        if (talk.planned or talk.guided or talk.finishing is not None) and is_heard and (run := source.plain()).status:
             return run
         if frames != _large_frames(run.stderr):
             return self._left_to_clang("frame-size", run)
         if self.command.has_side_files and (run is not made.run or talk.later):
             return self._left_to_clang("side-files", run)  # those are of the last compile, so its object stands
-        final = self._finished(source, made, content)
+        final = self._finished(source, made, content, run is not made.run)
         if final is not content or made.output != source.output or run is not made.run:
             files.publish(source.output, final)
         self.unfinished = []
@@ -197,9 +211,51 @@ class Compilation:
             cache.store.put(files.digest("account", made.key), talk.account.encode())
         return run
 
-    def _finished(self, source: Source, made: _Compile, content: bytes) -> bytes:
+    def _recompiled(self, source: Source, talk: Conversation, smallest: Smallest) -> bytes:
+        import json
+
+        from ccwrap.driver import sizing
+
+        recompiler, is_plain = smallest.recompiler, smallest.object is smallest.recompiler.plain
+        self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
+        talk.account = json.dumps(sizing.account(smallest))
+        self.accounts.append((source.name, talk.account))
+        if not is_plain:
+            sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
+            self.planned[source.name, "*"] = str(smallest.plan)
+            self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
+        return smallest.object.content
+
+    def _smaller(self, source: Source, made: _Compile, content: bytes, has_plain: bool) -> bytes:
+        """The object that the trials for size have led to, or else clang's own."""
+        from ccwrap.driver import finishing
+
+        talk = made.talk
+        assert talk.finishing is not None
+        told, own = finishing.settle(talk, content), talk.finishing.bench.own.content
+        if talk.inlined:
+            from ccwrap.driver import sizing
+            from ccwrap.program.tools import Tools
+
+            tools, best = Tools(self.context.toolchain, source.job, talk.timeout), content if told else own
+            if smallest := sizing.further(self.context, source.name, tools, made.front, talk.inlined, own, best):
+                return self._recompiled(source, talk, smallest)
+        self._count("planned_functions" if told else "abstained_functions", talk.functions)
+        self.accounts.append((source.name, talk.account))
+        if told:
+            self.planned[source.name, "*"] = told
+            self.notes.append(f"planned for size: {told}")
+        elif content != own:
+            if not has_plain and source.plain().status:
+                raise Fallback("codegen", "clang failed without the plugin")
+            return files.read(source.output)
+        return content
+
+    def _finished(self, source: Source, made: _Compile, content: bytes, has_plain: bool) -> bytes:
         """The object, after any steps that need clang's own: trials for size, and for a software pipeline."""
         talk = made.talk
+        if talk.finishing is not None:
+            return self._smaller(source, made, content, has_plain)
         if talk.is_too_large:
             self._count("bypassed.too-large")
             return content
@@ -210,20 +266,10 @@ class Compilation:
 
         tools = Tools(self.context.toolchain, source.job, talk.timeout)
         if talk.request.for_size:
-            import json
-
             from ccwrap.driver import sizing
 
             if smallest := sizing.shrink(self.context, source.name, tools, made.front, talk.text, content):
-                recompiler, is_plain = smallest.recompiler, smallest.object is smallest.recompiler.plain
-                self._count("abstained_functions" if is_plain else "planned_functions", len(recompiler.units))
-                talk.account = json.dumps(sizing.account(smallest))
-                self.accounts.append((source.name, talk.account))
-                if not is_plain:
-                    sizes = f"{recompiler.plain.size.fixed} to {smallest.object.size.fixed} bytes"
-                    self.planned[source.name, "*"] = str(smallest.plan)
-                    self.notes.append(f"planned for size: {sizes}, {smallest.plan}")
-                return content if is_plain else smallest.object.content
+                return self._recompiled(source, talk, smallest)
             if talk.request.lock:
                 talk.decide(talk.text, None, None)
         from ccwrap.driver import trials

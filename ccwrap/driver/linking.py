@@ -30,7 +30,9 @@ def linker_options(plugin: str, identity: str) -> list[str]:
 
 
 def loads_plugin(toolchain: Toolchain, linker: str) -> bool:
-    """Whether it is an lld of clang's own version."""
+    """Whether it is an lld of clang's own version. That for WebAssembly loads none."""
+    if os.path.basename(linker).startswith("wasm-ld"):
+        return False
     said = clang.Run([linker, "--version"], {}).stdout if os.access(linker, os.X_OK) else b""
     return bool(re.search(rb"\bLLD %d\." % toolchain.major, said))
 
@@ -71,10 +73,11 @@ def link(context: Context, command: Command) -> tuple[clang.Run, list[Conversati
 
     def converse(line: channel.Line) -> float | None:
         facts, (name, module) = line.event()
-        talks.append(talk := Conversation(context, source_of(name, module), is_link=True))
+        talks.append(talk := Conversation(context, source_of(name, module), True, name == MERGED))
         return talk.after_inlining(line, facts)
 
     options = linker_options(context.plugin.path(), context.identity(command.source))
+    options += ["--thinlto-jobs=1"] * context.for_size  # a step sets options of the whole process
     return _with_plugin([context.toolchain.clang, *command.arguments], options, converse), talks
 
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from ccwrap.core import exclusion
+from ccwrap.core import channel, exclusion, files
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
 from ccwrap.core.spelling import unknown
-from ccwrap.driver import account, notice, sizing
+from ccwrap.driver import account, finishing, linking, notice, sizing
 from ccwrap.driver.bypass import bypass_for
 from ccwrap.driver.command import Command
 from ccwrap.driver.context import Context
+from ccwrap.driver.conversation import Conversation
 from ccwrap.driver.invocation import Invocation
 from ccwrap.driver.planner import Planner
+from ccwrap.driver.sources import ListedSource
 from ccwrap.driver.trials import carry_out
 from ccwrap.driver.unit import Unit
 from ccwrap.program import graph, reader, syntax, views
@@ -26,6 +30,7 @@ from ccwrap.report.causes import against, short_name
 from ccwrap.report.loops import Fates, Places, Row
 from ccwrap.report.transcript import Transcript
 from ccwrap.size import shrinking
+from ccwrap.size.objects import Object
 from ccwrap.speed.resumed import Resumed
 
 
@@ -56,8 +61,31 @@ def _whole(source: str, smallest: shrinking.Smallest) -> Row:
         smallest.compiles and smallest.object is recompiler.plain and "no candidate was smaller than clang's object",
     ]
     whole: Row = {"file": source, "hash": recompiler.inlined.hash, "steps": list(plan.file), "origin": smallest.origin}
-    whole |= {"bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed], "compiles": smallest.compiles}
+    whole |= {
+        "bytes": [recompiler.plain.size.fixed, smallest.object.size.fixed],
+        "compiles": smallest.compiles,
+        "trials": 0,
+    }
     return whole | {"reasons": list(filter(None, reasons))}
+
+
+def _after_trials(source: str, unit: Unit, talk: Conversation, made: Object) -> Row:
+    done = talk.finishing
+    assert done is not None
+    own = done.bench.own
+    reasons = [*talk.lock_notes, *["no trial has led to a smaller object than clang's"] * (made is own)]
+    whole: Row = {
+        "file": source,
+        "hash": unit.module.hash,
+        "steps": [] if made is own else done.file,
+        "origin": "model",
+    }
+    return whole | {
+        "bytes": [own.size.fixed, made.size.fixed],
+        "compiles": 0,
+        "trials": done.bench.trials,
+        "reasons": reasons,
+    }
 
 
 def no_function(pattern: str, names: Collection[str]) -> UserError:
@@ -139,6 +167,37 @@ class Explanation:
             rows.append(row)
         return rows
 
+    @cached_property
+    def _tried_in_link(self) -> list[tuple[Conversation, Object]]:
+        with files.Scratch() as scratch:
+            _, talks = linking.link(self._context, Command(self._command.redirected(scratch / "linked")))
+        tried = [(talk, done) for talk in talks if (done := talk.finishing) is not None]
+        stands = bool(tried) and finishing.settle_link(talks)
+        return [(talk, done.made if stands and done.made else done.bench.own) for talk, done in tried]
+
+    def _tried(self, source: str, unit: Unit) -> tuple[Conversation, Object] | None:
+        """The module's trials for size inside its compile or link, and the object that stands, if it gets any."""
+        functions = unit.module.functions
+        if self._command.lto:
+            tried = self._tried_in_link if any(each.has("optsize") for each in functions.values()) else []
+            shared = [len(functions.keys() & {row["name"] for row in json.loads(talk.account)}) for talk, _ in tried]
+            return tried[shared.index(max(shared))] if any(shared) else None
+        if not self._context.for_size:
+            return None
+        talk, job = Conversation(self._context, source), unit.tools.job
+
+        def converse(line: channel.Line) -> float | None:
+            line.event()
+            line.tell(channel.GO)
+            return talk.after_inlining(line, line.event()[0], job)
+
+        with files.Scratch() as scratch:
+            listed = ListedSource(job, scratch / "object", scratch.path)
+            if listed.compile(listed.output, self._context.plugin.path(), converse).status or talk.finishing is None:
+                return None
+            content = files.read(listed.output)
+        return talk, Object(content) if finishing.settle(talk, content) else talk.finishing.bench.own
+
     def _of(self, source: str, unit: Unit) -> tuple[list[Row], list[Row]]:
         """Its functions, and under the size objective the file as a whole."""
         self.names += unit.module.functions
@@ -146,8 +205,16 @@ class Explanation:
             return [], []
         tools, inlined = Transcript(unit.tools, self._keep), encode(unit.module.text)
         places = Places(None if self._command.lto else unit.tools, unit.profile)
-        is_sized = self._context.for_size and not self._command.lto
-        smallest = is_sized and sizing.shrink(self._context, source, tools, unit.front_end, inlined, unit.plain)
+        given, smallest = (self._context, source, tools, unit.front_end, inlined, unit.plain), None
+        if (tried := self._tried(source, unit)) and tried[0].inlined:
+            smallest = sizing.further(*given, tried[1].content)
+        elif not tried and self._context.for_size and not self._command.lto:
+            smallest = sizing.shrink(*given)
+        if tried and not smallest:
+            own = unit.module.functions
+            told = (row for row in json.loads(tried[0].account) if row["name"] in own and self._shows(row["name"]))
+            whole = _after_trials(source or self._command.output, unit, *tried)
+            return [completed(row, whole["file"], own[row["name"]], places) for row in told], [whole]
         if smallest:
             told = (row for row in sizing.account(smallest) if self._shows(row["name"]))
             rows = [completed(row, source, unit.module.functions[row["name"]], places) for row in told]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ccwrap.size import choices
+from ccwrap.core import steps
 from ccwrap.size.objects import Object
 from tests.support import cross
 from tests.support.project import CCWRAP, PLAIN
@@ -15,19 +15,22 @@ from tests.support.sized import LIBRARY, MAIN, forced, output, recompiler_of
 
 
 def counted(project, content):
-    """Code, constants and unwind tables, by LLVM's own tool."""
+    """Code, constants and unwind tables, less what a linker takes from them, by LLVM's own tools."""
     rows = project.ok(f"llvm-size-{project.major}", "-A", project.write("counted.o", content))
-    return sum(map(int, re.findall(r"^(?:\.text|\.s?rodata|\.eh_frame|\.ARM\.ex|CODE|DATA\b)\S* +(\d+)", rows, re.M)))
+    sizes = re.findall(r"^(?:\.text|\.s?rodata|\.eh_frame|\.ARM\.ex|CODE|DATA\b)\S* +(\d+)", rows, re.M)
+    listed = project.ok(f"llvm-readelf-{project.major}", "-ru", "counted.o") if content.startswith(b"\x7fELF") else ""
+    return sum(map(int, sizes)) - 4 * listed.count("R_RISCV_CALL") - 8 * listed.count("CantUnwind")
 
 
 @pytest.mark.parametrize("machine", cross.FLAGS)
 def test_every_machine_gets_a_smaller_object_with_the_same_results(each_clang, machine):
     project, flags = each_clang, ["-Oz", *cross.FLAGS[machine]]
-    project.write("library.c", LIBRARY), project.write("main.c", MAIN)
+    twin = LIBRARY[LIBRARY.index("int scan") : LIBRARY.index("float spread")].replace("scan", "rescan")
+    project.write("library.c", LIBRARY + twin.replace("654321", "77")), project.write("main.c", MAIN)
     plain, ours = project.plain(*flags, "library.c"), project.compile(*flags, "library.c", CCWRAP_CANDIDATES=4)
     assert project.stats()["planned_functions"] >= 4
     assert Object(ours).size.fixed == counted(project, ours) < counted(project, plain)
-    assert Object(ours).exported == {"note", "blur", "scan", "spread"} and "printf" in Object(ours).needed
+    assert Object(ours).exported == {"note", "blur", "scan", "rescan", "spread"} and "printf" in Object(ours).needed
     main = project.write("main.o", project.plain(*flags, "main.c"))
     assert output(project, ours, machine, main) == output(project, plain, machine, main)
 
@@ -53,16 +56,16 @@ def test_what_cannot_be_made_smaller_is_clangs_own_object(project):
     assert "aarch64" in project.ok(CCWRAP, "explain", "--", "-Oz", "--target=aarch64-linux-gnu", "-c", "kernel.c")
 
 
-def test_candidates_trade_compiles_for_bytes(project):
+def test_candidates_trade_trials_for_bytes(project):
     project.write("library.c", LIBRARY)
     reports, flags = {}, ["-Oz", *cross.FLAGS["cortex-m4"], "library.c"]
-    for count in 1, 2, 8:
+    for count in 1, 4, 8:
         text = project.ok(CCWRAP, "explain", "--json", "--", "-c", *flags, CCWRAP_CANDIDATES=count)
         (reports[count],) = json.loads(text)["files"]
         built = project.compile(*flags, CCWRAP_CANDIDATES=count)
         assert reports[count]["bytes"][1] == counted(project, built)
-    assert reports[1]["compiles"] == 1 and reports[2]["compiles"] <= 3 and reports[8]["compiles"] >= 8
-    assert reports[8]["bytes"][1] < reports[1]["bytes"][1]
+    assert 0 < reports[1]["trials"] < reports[4]["trials"] and not reports[4]["compiles"]
+    assert reports[8]["bytes"][1] < reports[4]["bytes"][1] <= reports[1]["bytes"][1] and reports[8]["compiles"] > 4
     assert project.compile("-Oz", "library.c", CCWRAP_CANDIDATES=0) == project.plain("-Oz", "library.c")
     for bad in "9", "-1", "many", "2.5":
         done = project.run(CCWRAP, "-Oz", "-c", "plain.c", CCWRAP_CANDIDATES=bad)
@@ -81,8 +84,12 @@ def test_the_cache_the_server_and_debug_information_change_no_code(each_clang):
 
 
 def test_a_compile_for_size_leaves_the_heavy_libraries_to_the_server(project):
-    code = "import sys, ccwrap.driver.sizing, ccwrap.size.shrinking; print(*sys.modules)"
-    assert not {"llvmlite", "numpy", "onnxruntime"} & set(project.ok(sys.executable, "-c", code).split())
+    def loaded(name):
+        code = f"import sys; sys.path = {sys.path!r}; import ccwrap.driver.{name}; print(*sys.modules)"
+        return set(project.ok(sys.executable, "-S", "-c", code).split())
+
+    assert not {"llvmlite", "numpy", "onnxruntime"} & loaded("sizing")
+    assert not {"re", "enum", "typing", "dataclasses", "subprocess"} & loaded("finishing")
 
 
 def test_trials_find_included_bytes_and_take_a_very_long_command(project):
@@ -172,7 +179,7 @@ def test_a_choice_that_clang_makes_without_a_branch_gets_none(each_clang, machin
 
 
 def test_a_candidate_that_branches_on_what_clang_selects_by_cannot_stand_in(project, monkeypatch):
-    monkeypatch.setattr(choices, "BRANCHING_STEPS", ())
+    monkeypatch.setattr(steps, "BRANCHING", ())
     recompiler = recompiler_of(project, (Path(__file__).parent / "shapes/secrets.c").read_text())
     made = forced(recompiler, "no-speculation")
     assert {"pick_computed", "updated"} <= recompiler.branching(made) and not recompiler.can_stand_in(made)
