@@ -39,7 +39,6 @@ COLUMNS = {
     "gcc": Column("gcc"),
     "tiled": Column(flags=" -mllvm ".join(["-O3", *TILED.split()])),
     "pgo": Column(flags=profiles.FLAGS),
-    "tuned-pgo": Column(CCWRAP, profiles.FLAGS, Variant.PGO),
     "reassociated": Column(CCWRAP, lock=Variant.REASSOCIATED),
     "opentuner": Column(),  # its flags differ by program
     "native": Column(CCWRAP, _NATIVE, Variant.PLAIN, _NATIVE),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -29,8 +28,3 @@ def trained(name: str) -> Path:
             path.parent.mkdir(parents=True, exist_ok=True)
             files.publish(str(path), (project / FILE_NAME).read_bytes())
     return path
-
-
-def install(name: str, project: Path) -> None:
-    """Put the profile where FLAGS looks for it."""
-    shutil.copy(trained(name), project / FILE_NAME)

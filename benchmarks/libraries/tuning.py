@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.digests import product_digest
-from benchmarks.libraries import profiles, programs, running
+from benchmarks.libraries import programs, running
 from ccwrap.core import config, processes
 from tests.support.sandbox import CCWRAP
 
@@ -25,7 +25,6 @@ BUDGET = 300
 class Variant(enum.StrEnum):
     PLAIN = "plain"
     PROFILED = "profiled"
-    PGO = "pgo"
     REASSOCIATED = "reassociated"
 
     def folder(self, name: str) -> Path:
@@ -40,13 +39,10 @@ def _prepare(name: str, variant: Variant) -> Path:
     if not project.exists():
         staged = programs.prepare(name, project.with_name(f".{name}"))
         settings = (staged / config.FILE_NAME).read_text()
-        if variant is Variant.PGO:
-            profiles.install(name, staged)
-            settings = settings.replace("make -B", f"make -B CFLAGS='{profiles.FLAGS}'")
         if variant is Variant.REASSOCIATED:
             settings += f'tolerance = {running.TOLERANCE}\nfilter = "{running.HASH_LINES}"\n'
         (staged / config.FILE_NAME).write_text(settings)
-        for file_name in RESULTS if variant in (Variant.PGO, Variant.REASSOCIATED) else ():
+        for file_name in RESULTS if variant is Variant.REASSOCIATED else ():
             if (earlier := Variant.PLAIN.folder(name) / file_name).exists():
                 shutil.copy(earlier, staged)  # as a user would have it, who has tuned before
         staged.rename(project)
