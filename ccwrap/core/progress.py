@@ -61,7 +61,8 @@ class Countdown(_Display):
         return time.monotonic() - self.start
 
     def show(self, stage: str, trials: int = 0, best: str = "") -> None:
-        left = "{}:{:02} left".format(*divmod(round(max(0, self.budget - self.elapsed)), 60))
+        seconds, word = (max(0, self.budget - self.elapsed), "left") if self.budget else (self.elapsed, "spent")
+        left = "{}:{:02} {}".format(*divmod(round(seconds), 60), word)
         if not self._bar.disable:
             self._bar.n, self._bar.total = min(self.elapsed, self.budget), self.budget
             self._bar.set_description_str(f"{left}, {best and f'best {best}, '}{stage}")

@@ -163,7 +163,9 @@ class Profiling:
         if found.is_written and self._counts:
             files.publish(os.path.realpath(self._workload.root / config.PROFILE_NAME), self._counts.text().encode())
             plain.touch_sources(self._workload.root)
-            self._progress.say(f"kept {config.PROFILE_NAME}: {found.estimates['gain']}")
+            self._progress.say(
+                f"kept {config.PROFILE_NAME}: {found.estimates['gain']}{', with less code' * found.is_for_code}"
+            )
         # The trial takes about half as long as all this did, and the search needs most of the budget.
         if self._progress.elapsed + (self._progress.elapsed - start) / 2 < self._workload.budget / 2:
             try:

@@ -85,10 +85,16 @@ static void setOption(StringRef Name, ArrayRef<std::string> Values) {
   for (const std::string &Value : Values) Option->addOccurrence(0, Name, Value);
 }
 
-// Polly splits a block into statements. In a loop of one block it then joins the first and last use of a carried value,
-// and so moves the last ahead of any store between them.
+// Polly splits a block into statements. In a loop of one block it then joins the use of a carried value with what
+// computes the next one. Unless they were joined already, that moves the latter ahead of any store between them.
 static bool carriesPastStore(BasicBlock &Block) {
-  return is_contained(successors(&Block), &Block) && hasNItemsOrMore(Block.phis(), 2) &&
+  auto IsApart = [&](PHINode &Phi) {
+    SmallPtrSet<Value *, 16> Joined{&Phi};
+    for (Instruction &I : Block)
+      if (!isa<PHINode>(I) && any_of(I.operands(), [&](Value *V) { return Joined.contains(V); })) Joined.insert(&I);
+    return !Joined.contains(Phi.getIncomingValueForBlock(&Block));
+  };
+  return is_contained(successors(&Block), &Block) && any_of(Block.phis(), IsApart) &&
          any_of(Block, [](Instruction &I) { return I.mayWriteToMemory(); });
 }
 
