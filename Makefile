@@ -4,7 +4,7 @@ demo: setup-demo
 	.venv/bin/python -m benchmarks.demo
 
 test: setup-test
-	.venv/bin/python -m pytest -q -n 2
+	.venv/bin/python -m pytest -q -n 3 --dist worksteal
 
 lint: setup-test
 	.venv/bin/ruff check .

@@ -54,7 +54,8 @@ def _measuring(block: Block, page: Path) -> Generator[None, None, None]:
     start = time.monotonic()
     for steps in block.stages:
         printed = yield from _stage(steps)
-    where = f"in {math.ceil((time.monotonic() - start) / 60)} min on {len(_CORES)} cores of {machine.this().cpu}"
+    cores = f"{len(_CORES)} cores" if len(_CORES) > 1 else "one core"
+    where = f"in {math.ceil((time.monotonic() - start) / 60)} min on {cores} of {machine.this().cpu}"
     files.publish(str(page), page.read_text().replace(block.text, block.filled(printed, where)).encode())
 
 

@@ -36,7 +36,7 @@ _VALUES: dict[str, tuple[Any, ...]] = {
     "align_loops": (0, 32, 64),
     "conditions": ("branch", "", "select"),
     "counts": ("", *COUNTS),
-    **dict.fromkeys(("convert", "search", "extremes", "pack"), (False, True)),
+    **dict.fromkeys(("convert", "search", "extremes", "pack", "fixed_point"), (False, True)),
 }
 SWITCHES = WHOLE_FUNCTION
 _ACCESS = re.compile(r"(?:= load|  store) (?:volatile )?(double|float|ptr|i\d+)\b")
