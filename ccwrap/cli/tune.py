@@ -17,6 +17,7 @@ from ccwrap.cli import workload_options
 from ccwrap.core import config, installation
 from ccwrap.core.config import Settings
 from ccwrap.core.errors import UserError
+from ccwrap.core.exclusion import demangled
 
 if TYPE_CHECKING:
     from ccwrap.measure.estimate import Estimate
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 _TALLIES = ("measured", "resumed", "identical")
 _LEAST_MATCHING = 0.9  # of a profile's counts
+_WORTH_A_LINE = 0.05  # of a run's time
+_MOST_LISTED = 10  # of its stale functions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,10 +72,11 @@ def _print_next_steps(outcome: Outcome) -> None:
 
     if outcome.unsearched:
         whole, waiting = outcome.unsearched
-        line = (
-            f"not searched: {whole:.0%} of the time, with {waiting:.0%} in hot functions that the search did not reach"
-        )
-        print(f"{line}; run the same command again, and it goes on")
+        if waiting:
+            print(f"not searched yet: hot functions that take {waiting:.0%} of the run's time")
+        if whole - waiting >= _WORTH_A_LINE:
+            print(f"out of reach: {whole - waiting:.0%} of the run's time, such as cold functions and other libraries")
+        print("to search further, run the same command again")
     if gain := outcome.profile.estimates.get("thin"):
         print(f"ThinLTO makes clang's build {_in_words(gain, outcome.objective)}; add {thin.FLAGS}, and tune again")
 
@@ -130,15 +134,14 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
     from ccwrap.tune.linking import Linker
 
     locked, counts = locking.read(workload.lock), guidance.of_tree(workload.root, settings)
-    stale, unused, matching, unfit = {}, {}, 1.0, ""
+    stale, unused, matching, unfit, changed = {}, {}, 1.0, "", []
     if (count := len(locked.entries) + len(locked.files)) or counts:
         with workspace.built(workload, settings, Path(options.prefix, "bin")) as space:
             build = space.build
             if counts:
                 unfit = counts.unfit_for(build.toolchain.version)
-                matching = (
-                    0 if unfit else counts.share_of({key for each in build.compiles.values() for key in each.keys})
-                )
+                keys = {key for each in build.compiles.values() for key in each.keys}
+                matching, changed = (0, []) if unfit else (counts.share_of(keys), counts.missing_from(keys))
             if count:
                 build = guidance.guided(build, counts, settings, Linker(build.toolchain, space.scratch))
                 stale, unused = locking.stale(locked, build), locking.unused(locked, build)
@@ -154,17 +157,18 @@ def _check(options: argparse.Namespace, workload: Workload, settings: Settings) 
             print(f"{workload.lock}:{entry.line}: {entry.name} is not checked: {why}")
         advice = "; removed" if options.prune else "; run `ccwrap tune` again, or `ccwrap tune --prune`"
         summary = f"entries: {count}, stale: {len(stale)}{advice if stale else ''}"
-        print(summary if workload.lock.exists() else f"there is no {workload.lock}")
+        if workload.lock.exists():
+            print(summary)
+        elif not counts:
+            print(f"there is no {workload.lock} and no profile, so nothing is stale")
         if counts:
-            state = (
-                f"is ignored: {unfit}"
-                if unfit
-                else f"matches the code with {math.floor(100 * matching)}% of its counts"
-            )
-            print(
-                f"{workload.root / config.PROFILE_NAME} {state}"
-                + "; run `ccwrap tune` again" * (matching < _LEAST_MATCHING)
-            )
+            path = workload.root / config.PROFILE_NAME
+            for each in changed[:_MOST_LISTED]:
+                share = each.total / counts.total
+                print(f"{path}: {demangled(each.name)} has changed or is gone, with {share:.1%} of the counts")
+            state = f"matches the code with {math.floor(100 * matching)}% of its counts"
+            advice = "; run `ccwrap tune` again" * (matching < _LEAST_MATCHING)
+            print(f"{path} {f'is ignored: {unfit}' if unfit else state}{advice}")
     return int(bool(stale or matching < _LEAST_MATCHING) and not options.prune)
 
 

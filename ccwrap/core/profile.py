@@ -61,6 +61,10 @@ class Profile:
         """Of its counts, those that are of these functions."""
         return sum(each.total for key, each in self.functions.items() if key in keys) / max(1, self.total)
 
+    def missing_from(self, keys: Collection[str]) -> list[Counted]:
+        """Its functions that have changed or are gone, the hottest first."""
+        return sorted((each for key, each in self.functions.items() if key not in keys), key=lambda each: -each.total)
+
     def order(self, is_excluded: Callable[[str], bool] = lambda _: False) -> bytes:
         """For the plugin; see toolchain/plugin/Profile/Guidance.h."""
         functions = {key: each.counts for key, each in self.functions.items() if not is_excluded(each.name)}

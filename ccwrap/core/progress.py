@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
@@ -68,6 +69,16 @@ class Countdown(_Display):
             self._bar.set_description_str(f"{left}, {best and f'best {best}, '}{stage}")
         self._log(f"{stage}: {best and f'{trials} trials, best so far {best}, '}{left}", self._state != (stage, best))
         self._state = stage, best
+
+    @contextlib.contextmanager
+    def paused(self, stage: str) -> Iterator[None]:
+        """For a stage that the budget does not count."""
+        spent = self.elapsed
+        if not self._bar.disable:
+            self._bar.set_description_str(stage)
+        self._log(stage, True)
+        yield
+        self.start = time.monotonic() - spent
 
 
 def counted(items: Iterable[_Item], doing: str, unit: str, total: int | None = None) -> Iterator[_Item]:

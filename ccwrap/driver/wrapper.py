@@ -7,7 +7,7 @@ import time
 
 from ccwrap.core import config, files
 from ccwrap.core.config import Settings
-from ccwrap.core.errors import Fallback, UserError
+from ccwrap.core.errors import BYPASS_REASONS, Bypass, Fallback, UserError
 from ccwrap.core.toolchain import Toolchain
 from ccwrap.driver import clang, counters, notice, rebuilds
 from ccwrap.driver.bypass import bypass_for
@@ -23,6 +23,7 @@ OBSERVE_VARIABLE = "CCWRAP_OBSERVE"  # set by `compare`, for builds that are as 
 JOURNAL_VARIABLE = "CCWRAP_JOURNAL"  # set by `report` and `bisect`, for a file that gets a line for each command
 # A change to the project's files can change what becomes of such a compile, or of its link.
 _OPEN_BYPASSES = ("lto", "no-plugin", "size-objective")
+_CACHE_EVENTS = {"hits": "taken from the cache", "misses": "not in the cache"}
 _START = time.monotonic() - time.process_time()
 
 
@@ -56,9 +57,13 @@ def _journal(
 def _record(settings: Settings, command: Command, counts: dict[str, int], notes: list[str]) -> None:
     counters.add(settings.dir, counts)
     if settings.logfile:
-        events = [*(name for name in ("hits", "misses") if name in counts), *notes]
+        events = [*(words for name, words in _CACHE_EVENTS.items() if name in counts), *notes]
         subject = command.source or " ".join(command.arguments)[:80]
         _append(settings.logfile, "".join(f"{subject}: {event}\n" for event in events))
+
+
+def _record_bypass(settings: Settings, command: Command, bypass: Bypass) -> None:
+    _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass} ({BYPASS_REASONS[bypass.reason]})"])
 
 
 def identity_of(invocation: Invocation, settings: Settings, source: str) -> str:
@@ -123,7 +128,7 @@ def _compile(program: str, route: str, arguments: list[str]) -> NoReturn:
             _pass_on(command, invocation.untouched(settings), True)
         clang.become(untouched("off"))
     if invocation.launches_another(settings):
-        _record(settings, command, {"bypassed.not-clang": 1}, ["bypass not-clang"])
+        _record_bypass(settings, command, Bypass("not-clang"))
         clang.become(untouched("not-clang"))
     toolchain, is_open = invocation.find(settings), True
     if rebuilds.is_for_ccache(command):
@@ -143,7 +148,7 @@ def _compile(program: str, route: str, arguments: list[str]) -> NoReturn:
 
         kernels.run(settings, toolchain, command, invocation.untouched(settings, toolchain))
     elif bypass := bypass_for(command, settings, toolchain):
-        _record(settings, command, {f"bypassed.{bypass.reason}": 1}, [f"bypass {bypass}"])
+        _record_bypass(settings, command, bypass)
         _journal(toolchain, command, {f"bypassed.{bypass.reason}": 1}, detail=bypass.detail)
         notice.give(bypass, command, settings, toolchain)
         is_open = bypass.reason in _OPEN_BYPASSES

@@ -128,11 +128,9 @@ def compare(
         shutil.copytree(known, memo.folder(cold.dir))
 
     def build(name: str, **added: str) -> _Side:
-        progress.show(f"building with {name}")
-        start = progress.elapsed
         given = os.environ | added | {"CCWRAP_SERVER_IDLE": "10"}
-        made = Build(place.new_tree(), workload.build, place.scratch / name, cold, scripts, given, OBSERVE_VARIABLE)
-        progress.budget += progress.elapsed - start
+        with progress.paused(f"building with {name}"):
+            made = Build(place.new_tree(), workload.build, place.scratch / name, cold, scripts, given, OBSERVE_VARIABLE)
         return _Side(made, toolchain, place.scratch / f"linked-{name}")
 
     plain = build("clang", CCWRAP_PLUGIN="0")

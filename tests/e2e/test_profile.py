@@ -113,6 +113,8 @@ def test_a_profile_is_taken_kept_used_and_outlived(each_clang):
     project.compile(*FLAGS.split(), "lib/mix.c")  # in silence
     stale = project.run(CCWRAP, "tune", "--check", "--json")
     assert stale.returncode == 1 and 0.1 < json.loads(stale.stdout)["profile"] < 0.9
+    said = project.run(CCWRAP, "tune", "--check").stdout.decode()
+    assert "run has changed or is gone" in said and "hot_step" not in said and "ccwrap.lock" not in said
 
 
 def test_clangs_own_profile_would_change_these_results_and_the_planner_reads_it(project):

@@ -160,7 +160,8 @@ def test_explain_stats_doctor_help_and_the_log(project):
     for level in "-O2", "-O0":
         project.compile(level, "kernel.c", CCWRAP_LOGFILE=project.root / "log")
     log = (project.root / "log").read_text()
-    assert "kernel.c: planned product: " in log and "kernel.c: bypass opt-level" in log
+    assert "kernel.c: planned product: " in log and "kernel.c: bypass opt-level: -O0 (not -O2, -O3" in log
+    assert log.startswith("kernel.c: not in the cache\n")
     assert "planned functions 1" in " ".join(project.ok(CCWRAP, "stats").split())
     assert {line.split()[0] for line in project.ok(CCWRAP, "doctor").splitlines()} == {"ok"}
     assert "explain" in project.ok(CCWRAP, "help") and "example:" in project.ok(CCWRAP, "help", "stats")

@@ -111,7 +111,7 @@ def test_a_move_on_all_hot_functions_comes_first_and_what_was_not_reached_is_sai
     project.write("main.c", "unsigned other(unsigned *, int, unsigned);" + project.read("main.c").decode().replace("sum + 1", "other(v, 4000, sum)"))  # fmt: skip
     said = project.ok(CCWRAP, "tune", "--trials", "2")
     assert "mix: clone avx2\n" in said and "other: clone avx2\n" in said and "gain: 1.800x" in said
-    assert "not searched: 100% of the time" in said and "run the same command again" in said
+    assert "not searched yet: hot functions that take" in said and "run the same command again" in said
 
 
 def test_time_in_the_queue_for_a_core_is_not_the_workloads_waiting(tmp_path):
