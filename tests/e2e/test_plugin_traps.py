@@ -319,3 +319,4 @@ def test_a_counter_that_each_branch_advances_for_itself(each_clang):
         }"""
     source = Source(each_clang, text, "-O3").build(f={"jams": [{"loop": 0, "factor": 8, "vector": True}], "align": 64})
     source.assert_same_output()
+    assert source.done == {"f": {"align": 64}} and source.reasons["f"].startswith("loop 0: jam 8 in vectors: ")
