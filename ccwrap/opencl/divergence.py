@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ccwrap.opencl import effects
+from ccwrap.opencl import edges, effects
 from ccwrap.opencl.effects import Effects, stripped
 from ccwrap.opencl.rule import Refusal
 from ccwrap.opencl.syntax import Function, Node, Variable
@@ -104,6 +104,8 @@ class Divergence:
         if node.kind not in (*LOOPS, Kind.IF, Kind.SWITCH):
             return False
         parts = self.parts(node)
+        if node.kind == Kind.IF and self.effects.is_collective(node) and self.is_pure(node.children[0]):
+            return not edges.is_shared(node.children[0], self.effects, self.varies)
         exits = (
             () if node.kind == Kind.IF else (Kind.BREAK,) if node.kind == Kind.SWITCH else (Kind.BREAK, Kind.CONTINUE)
         )

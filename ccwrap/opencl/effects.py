@@ -26,16 +26,14 @@ _TRANSPARENT = (Kind.OTHER_EXPRESSION, Kind.PARENTHESES)
 
 def stripped(node: Node) -> Node:
     """Without parentheses and implicit conversions."""
-    while len(node.children) == 1 and (node.kind == Kind.PARENTHESES or _is_implicit(node)):
+    while len(node.children) == 1 and (node.kind == Kind.PARENTHESES or is_implicit(node)):
         node = node.children[0]
     return node
 
 
-def _is_implicit(node: Node) -> bool:
-    return node.kind == Kind.OTHER_EXPRESSION and (node.start, node.end) == (
-        node.children[0].start,
-        node.children[0].end,
-    )
+def is_implicit(node: Node) -> bool:
+    extents = [(child.start, child.end) for child in node.children]
+    return node.kind == Kind.OTHER_EXPRESSION and extents == [(node.start, node.end)]
 
 
 def root(place: Node) -> Variable | None:

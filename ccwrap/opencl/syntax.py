@@ -42,7 +42,7 @@ class Node:
     type: str = ""  # of an expression
     is_pointer: bool = False
     is_array: bool = False
-    value: float | None = None  # of a call's argument that is constant
+    value: float | None = None  # of a constant that is a factor, or a call's only argument
     variable: Variable | None = None  # the one that it names or declares
 
     @property
@@ -212,6 +212,8 @@ class Program:
             node.name = clang.unary_spelling(clang.unary_operator(cursor))
         elif kind in (Kind.BINARY, Kind.COMPOUND_ASSIGNMENT):
             node.name = clang.binary_spelling(clang.binary_operator(cursor))
+            for child, operand in zip(node.children, cursors, strict=True) if node.name == "*" else ():
+                child.value = clang.value(operand)
         inner = node.children[0] if kind in (Kind.OTHER_EXPRESSION, Kind.PARENTHESES) and node.children else None
         if node.is_array and (inner.is_pointer if inner else node.variable and node.variable.is_parameter):
             node.is_pointer, node.is_array = True, False  # libclang gives a parameter's type as it was written

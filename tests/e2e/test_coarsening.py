@@ -46,6 +46,20 @@ __kernel void k(__global const float *restrict in, __global float *restrict out,
     atomic_inc(&count[get_local_id(0) % 3]);
 }
 """
+TILES = """
+__attribute__((reqd_work_group_size(8, 1, 1)))
+__kernel void k(__global const float *in, __global float *out, int n) {
+    __local float part[8];
+    const int own = get_local_id(0);
+    int at = own * 4 + get_group_id(0) * 32, edge = n / 32 * 32;
+    BEFORE;
+    if (TEST) {
+        part[own] = in[at];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[at] = part[7 - own];
+    } else if (at < n) out[at] = -in[at];
+}
+"""
 
 
 def parsed(text, options="", clang="", dialect=None):
@@ -71,6 +85,45 @@ def test_a_guarded_product_by_every_factor_with_an_offset():
 @pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
 def test_local_memory_barriers_and_a_required_size(clang):
     assert_same(REDUCTION, Launch((128,), (64,), 128, 9), [Coarsening(4), Coarsening(2, 0, 32)], clang=clang)
+
+
+@pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
+@pytest.mark.parametrize("test", ["at < edge", "n > 3 && !(at >= n / 64 * 64)", "32 * (n / 32) > (size_t)at"])
+def test_a_barrier_under_a_test_for_whole_tiles(test, clang):
+    text = TILES.replace("BEFORE", "").replace("TEST", test)
+    assert_same(text, Launch((40,), (8,), 160, 1, {"n": 110}), [Coarsening(8), Coarsening(2, 0, 4)], clang=clang)
+
+
+@pytest.mark.parametrize(
+    ("before", "test"),
+    [
+        ("", "at < n"),
+        ("", "at <= edge"),
+        ("", "at + 4 < edge"),
+        ("", "at < n / 16 * 16"),
+        ("", "at < n / 48 * 48"),
+        ("", "at < edge + own"),
+        ("", "at * 3 < edge"),
+        ("", "at * 1.5f < edge"),
+        ("", "at * -1 < edge"),
+        ("", "at < edge && own"),
+        ("", "get_local_id(n) < edge"),
+        ("at += 8", "at < edge"),
+        ("edge--", "at < edge"),
+        ("int *p = &at; ++*p", "at < edge"),
+    ],
+)
+def test_a_test_that_may_cut_a_tile_is_refused(before, test):
+    with pytest.raises(Refusal, match="may not arrive together"):
+        coarsening.coarsen(parsed(TILES.replace("BEFORE", before).replace("TEST", test)), "k", Coarsening(2))
+
+
+def test_tiles_of_unknown_length_are_refused():
+    text = (
+        TILES.replace("BEFORE", "").replace("TEST", "at < edge").replace("reqd_work_group_size", "work_group_size_hint")
+    )
+    with pytest.raises(Refusal, match="may not arrive together"):
+        coarsening.coarsen(parsed(text), "k", Coarsening(2))
 
 
 def test_work_that_the_items_share_is_done_once():
