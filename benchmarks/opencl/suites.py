@@ -119,7 +119,8 @@ def _viennacl() -> Suite:
     def unit(path: Path, folder: Path) -> Unit:
         program = f"{FOLDER}/viennacl-{path.parent.name}-{path.stem}"
         flags = "-DVIENNACL_WITH_OPENCL", "-DNDEBUG", "-DBOOST_UBLAS_NDEBUG", f"-I{tree}", f"-I{tree}/external"
-        return Unit(path.stem, [program], [[*_CXX, *flags, str(path), "-lOpenCL", program]], folder)
+        argv = ["env", "POCL_MAX_PTHREAD_COUNT=4", program]  # on a CPU, most launches have a work-item for each thread
+        return Unit(path.stem, argv, [[*_CXX, *flags, str(path), "-lOpenCL", program]], folder)
 
     listed = re.findall(r"foreach\(PROG ([^)]*)\)", (tree / "tests" / "CMakeLists.txt").read_text())[1].split()
     benchmarks = "dense_blas", "direct_solve", "opencl", "scheduler", "solver", "sparse"
