@@ -95,7 +95,10 @@ def _kind_of(why: str) -> str:
         return "it tests a macro that only the device's compiler defines"
     if why.startswith("it requires groups"):
         return "no coarsening suits its sizes"
-    why = re.sub(r"^\w+ (?=uses |returns |is (recursive|overloaded))", "it ", why)
+    if why.startswith("it calls another kernel"):
+        return "it calls another kernel"
+    why = re.sub(r"^\w+ returns a value", "a helper with a barrier returns a value", why)
+    why = re.sub(r"^\w+ (?=uses |is (recursive|overloaded))", "it ", why)
     return re.sub(r"`.*`", "a value", why.partition(": ")[0])
 
 
@@ -133,8 +136,8 @@ def main() -> None:
                 share = f"{sums['coarsened'] / max(1, sums['launches']):.1%}"
                 printing.row(f"{name}'s {what}", f"{len(ran)} of {len(units)}", mode, *cells, share)
                 faults += sums["lost"] + sums["changed"]
-            names = ", ".join(f"{unit} ({why})" if why else unit for unit, why in omitted.items())
-            notes += [f"{name}'s {what}: {names}"] * (0 < len(drawn) < len(units) or ran != plain)
+            names = [f"{unit} ({why})" if why else unit for unit, why in omitted.items() if why or count]
+            notes += [f"{name}'s {what}: {', '.join(names)}"] * bool(names)
     printing.head("Why a launch ran as the original", *(f"Launches, {mode}" for mode in reasons))
     for why, _ in sum(reasons.values(), Counter[str]()).most_common():
         printing.row(why[:1].upper() + why[1:], *(f"{each[why]:,}" for each in reasons.values()))
