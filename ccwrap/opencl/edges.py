@@ -7,7 +7,6 @@ and when it is converted to another integer type.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -17,7 +16,6 @@ from ccwrap.opencl.effects import Effects
 from ccwrap.opencl.syntax import Node
 from ccwrap.program.syntax.library import Kind
 
-_INTEGER = re.compile(r"(const |__private )*((unsigned |u)?(int|long)|(__)?size_t)")
 _LONGEST = 1 << 30
 
 
@@ -57,7 +55,7 @@ def is_shared(test: Node, found: Effects, varies: Callable[[Node], bool]) -> boo
 
     @cache
     def block(node: Node) -> _Block | None:
-        own = of_integer(node) if _INTEGER.fullmatch(node.type) else None
+        own = of_integer(node) if node.is_wide_integer else None
         if own and own.most < own.length:
             return own
         return None if varies(node) else _Block(1, 0)

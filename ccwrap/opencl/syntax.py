@@ -19,6 +19,7 @@ from ccwrap.program.syntax.library import EXPRESSIONS, Cursor, Kind
 
 _MAX_DEPTH = 200
 _POINTER_TYPE, _ARRAY_TYPES = 101, (112, 114, 115)  # values of CXTypeKind
+_WIDE_INTEGERS = (9, 10, 17, 18)  # uint, ulong, int and long
 _SHARED_SPACES = (1, 2, 3)  # global, local and constant
 _KERNEL = re.compile(r"\b(?:__)?kernel\b")
 
@@ -42,6 +43,7 @@ class Node:
     type: str = ""  # of an expression
     is_pointer: bool = False
     is_array: bool = False
+    is_wide_integer: bool = False
     value: float | None = None  # of a constant that is a factor, or a call's only argument
     variable: Variable | None = None  # the one that it names or declares
 
@@ -202,6 +204,7 @@ class Program:
             own = clang.type(cursor)
             node.type, canonical = clang.type_spelling(own), clang.canonical(own).kind
             node.is_pointer, node.is_array = canonical == _POINTER_TYPE, canonical in _ARRAY_TYPES
+            node.is_wide_integer = canonical in _WIDE_INTEGERS
         if kind in (Kind.NAME, Kind.VARIABLE, Kind.PARAMETER):
             node.variable = self._variable(clang.referenced(cursor))
         elif kind in (Kind.CALL, Kind.FUNCTION):

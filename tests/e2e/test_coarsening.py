@@ -110,6 +110,8 @@ def test_a_barrier_under_a_test_for_whole_tiles(test, clang):
         ("", "get_local_id(n) < edge"),
         ("at += 8", "at < edge"),
         ("edge--", "at < edge"),
+        ("typedef bool uint", "own < (uint)(n * 8)"),
+        ("typedef float size_t; size_t rest = n / 8.f", "own < (int)(rest * 8)"),
         ("int *p = &at; ++*p", "at < edge"),
     ],
 )
