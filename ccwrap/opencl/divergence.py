@@ -104,8 +104,8 @@ class Divergence:
         if node.kind not in (*LOOPS, Kind.IF, Kind.SWITCH):
             return False
         parts = self.parts(node)
-        if node.kind == Kind.IF and self.effects.is_collective(node) and self.is_pure(node.children[0]):
-            return not edges.is_shared(node.children[0], self.effects, self.varies)
+        if node.kind == Kind.IF and self.effects.is_collective(node) and self.is_pure(test := node.children[0]):
+            return self.varies(test) and not edges.is_shared(test, self.effects, self.varies)
         exits = (
             () if node.kind == Kind.IF else (Kind.BREAK,) if node.kind == Kind.SWITCH else (Kind.BREAK, Kind.CONTINUE)
         )
