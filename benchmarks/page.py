@@ -4,7 +4,8 @@ A block starts with `<!-- run: COMMAND -->` and ends with `<!-- measured: HASH -
 no time, and may run beside others. A command is a module of this package or of tests/fuzz, with its arguments.
 Variables, or a program to run it under, come first and end with `--`. `&&` joins commands that run in turn, and `&`
 those that run at once, each on a core of its own. The last one's output is kept, and `| rows WORD ...` keeps only the
-rows of a table that start with one of the words. The hash is of the product and the command.
+rows of a table that start with one of the words. The hash is of the product and the command. With `peer` for `run`,
+ccwrap has no part in what is timed, so the hash is of the command alone.
 """
 
 from __future__ import annotations
@@ -19,16 +20,20 @@ from dataclasses import dataclass
 from benchmarks.digests import product_digest
 from ccwrap.core import files
 
-_BLOCK = re.compile(r"^<!-- (run|count): (.+?) -->\n(?:(?!<!-- ).*\n)*<!-- measured: *(\w*) *-->$", re.MULTILINE)
+_BLOCK = re.compile(r"^<!-- (run|count|peer): (.+?) -->\n(?:(?!<!-- ).*\n)*<!-- measured: *(\w*) *-->$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Block:
     section: str
-    is_timed: bool
+    kind: str
     command: str
     measured: str
     text: str
+
+    @property
+    def is_timed(self) -> bool:
+        return self.kind != "count"
 
     @property
     def stages(self) -> list[list[str]]:
@@ -36,7 +41,7 @@ class Block:
 
     @property
     def digest(self) -> str:
-        return files.digest(product_digest(self.command), self.command)[:12]
+        return files.digest("" if self.kind == "peer" else product_digest(self.command), self.command)[:12]
 
     def filled(self, printed: str, where: str) -> str:
         rows = [f"| {word}" for word in shlex.split(self.command.partition(" | rows ")[2])]
@@ -48,7 +53,7 @@ class Block:
 def blocks(page: str) -> Iterator[Block]:
     for found in _BLOCK.finditer(page):
         titles = re.findall(r"^## (.+)", page[: found.start()], re.MULTILINE)
-        yield Block("".join(titles[-1:]), found[1] == "run", found[2], found[3], found[0])
+        yield Block("".join(titles[-1:]), found[1], found[2], found[3], found[0])
 
 
 def argv_of(step: str) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 from benchmarks import chart, figures
 from benchmarks.digests import product_digest
 from benchmarks.page import argv_of, blocks, markdown
+from benchmarks.whole import options
 from ccwrap.measure import machine
 
 
@@ -49,6 +50,21 @@ def test_a_table_keeps_its_head_and_the_rows_that_are_asked_for():
 def test_a_figure_depends_on_the_features_that_its_command_runs():
     assert product_digest("sizes") == product_digest("loop_programs")
     assert len({product_digest(command) for command in ("sizes", "sizes --tune 9", "opencl", "split.latency")}) == 4
+
+
+def test_a_change_of_the_product_leaves_only_the_peers_figures_standing(monkeypatch):
+    page = "".join(f"<!-- {kind}: sizes -->\n<!-- measured: -->\n" for kind in ("run", "count", "peer"))
+    before = [block.digest for block in blocks(page)]
+    monkeypatch.setattr("benchmarks.page.product_digest", lambda _: "another")
+    assert [block.digest in before for block in blocks(page)] == [False, False, True]
+    assert [block.is_timed for block in blocks(page)] == [True, False, True]
+
+
+def test_a_clang_named_from_the_checkout_is_found_from_a_packages_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parser = options.parser(None, [], layouts=1)
+    assert parser.parse_args(["--clang", "conda/clang"]).clang == str(tmp_path / "conda" / "clang")
+    assert parser.parse_args(["--clang", "clang-22"]).clang == "clang-22"
 
 
 def test_the_chart_is_that_of_the_figures():

@@ -26,10 +26,13 @@ def parser(description: str | None, names: Collection[str], layouts: int) -> arg
             raise argparse.ArgumentTypeError(f"{path} is no program")
         return os.path.abspath(path)
 
+    def from_any_folder(program: str) -> str:
+        return os.path.abspath(program) if os.sep in program else program
+
     made = argparse.ArgumentParser(description=description)
     made.add_argument("names", nargs="*", type=known, default=list(names))
     made.add_argument("--columns", nargs="+", type=Column, choices=list(Column), default=list(Column))
     made.add_argument("--layouts", type=positive, default=layouts)
-    made.add_argument("--clang", default="clang-19")
+    made.add_argument("--clang", type=from_any_folder, default="clang-19")
     made.add_argument("--ccwrap", type=launcher, default=CCWRAP, metavar="PATH", help="another copy's launcher")
     return made
