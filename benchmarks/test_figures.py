@@ -8,6 +8,8 @@ from benchmarks import chart, figures
 from benchmarks.digests import product_digest
 from benchmarks.page import argv_of, blocks, markdown
 from benchmarks.whole import options
+from benchmarks.whole.recording import Recorder
+from ccwrap.core import processes
 from ccwrap.measure import machine
 
 
@@ -65,6 +67,16 @@ def test_a_clang_named_from_the_checkout_is_found_from_a_packages_folder(tmp_pat
     parser = options.parser(None, [], layouts=1)
     assert parser.parse_args(["--clang", "conda/clang"]).clang == str(tmp_path / "conda" / "clang")
     assert parser.parse_args(["--clang", "clang-22"]).clang == "clang-22"
+
+
+def test_a_recorded_link_has_copies_of_only_the_objects_that_are_gone(tmp_path):
+    (recorder := Recorder(tmp_path / "build")).start("cc", "c++", [])
+    start, temporary, product = (tmp_path / name for name in ("start.o", "temporary.o", "both.o"))
+    for path in start, temporary:
+        processes.check(["as", "/dev/null", "-o", str(path)], 60)
+    processes.check([str(tmp_path / "build/bin/ld"), "-r", "-o", str(product), str(start), str(temporary)], 60)
+    temporary.unlink()
+    assert recorder.link_of(product).argv[-2:] == (str(start), f"{tmp_path}/build/records{temporary}")
 
 
 def test_the_chart_is_that_of_the_figures():

@@ -22,7 +22,7 @@ printf '%s\\0' "$PWD" "$@" '
 {extra}
 exec "$@"
 """
-# A command that compiles and links deletes its objects, and only those have an absolute path outside /usr and /lib.
+# A command that compiles and links deletes its objects, which have an absolute path outside /usr and /lib.
 _KEEP = 'for word; do case $word in /usr/*|/lib*) ;; /*.o) cp --parents "$word" {kept} ;; esac; done'
 
 
@@ -88,7 +88,7 @@ class Recorder:
         return [command for command in self._commands("compiles") if command.compiles]
 
     def link_of(self, product: Path) -> Command:
-        """The last one, with our copies in place of its temporary objects."""
+        """The last one, with our copies in place of the objects that are gone. A compiler's start files are not."""
         link = next(each for each in reversed(self._commands("links")) if each.output == product.resolve())
-        copies = {word: f"{self._records}{word}" for word in link.argv if word.startswith("/")}
+        copies = {w: f"{self._records}{w}" for w in link.argv if w.startswith("/") and not os.path.exists(w)}
         return Command(link.cwd, tuple(copies[w] if os.path.isfile(copies.get(w, "")) else w for w in link.argv))
