@@ -88,7 +88,7 @@ class Recorder:
         return [command for command in self._commands("compiles") if command.compiles]
 
     def link_of(self, product: Path) -> Command:
-        """The last one, with our copies in place of the objects that are gone. A compiler's start files are not."""
+        """The last one, with our copies in place of the objects that are gone. A compiler's start files stay put."""
         link = next(each for each in reversed(self._commands("links")) if each.output == product.resolve())
         copies = {w: f"{self._records}{w}" for w in link.argv if w.startswith("/") and not os.path.exists(w)}
         return Command(link.cwd, tuple(copies[w] if os.path.isfile(copies.get(w, "")) else w for w in link.argv))
